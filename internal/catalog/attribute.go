@@ -1,0 +1,129 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Kind is the form of an attribute's values.
+type Kind int
+
+// The kinds.
+const (
+	Text    Kind = iota // up to Max bytes
+	Name                // the name of an object, up to Max bytes, or blank
+	Secret              // text that nothing here uses, so only the fact that it was set is kept
+	Integer             // from Min to Max, or one of Words
+	Enum                // one of Words
+	Flag                // written KEYWORD or NOKEYWORD, and kept as YES or NO
+	List                // any of Words, joined by commas
+)
+
+// Effect says what setting an attribute does here.
+type Effect int
+
+// The effects.
+const (
+	// Works means that the attribute does what it does in IBM MQ.
+	Works Effect = iota
+	// Inert means that it is valid in IBM MQ, and is stored and displayed, but has no effect here.
+	Inert
+	// Unenforced means that it restricts access in IBM MQ but does not here. Its default is the value that restricts
+	// nothing, whatever IBM's is, so that every restriction differs from the default and draws a warning.
+	Unenforced
+)
+
+// Attribute is one row of the table.
+type Attribute struct {
+	Name     string
+	Synonyms []string
+	Kind     Kind
+	Min, Max int
+	Words    []string
+	Default  string // of a read-only attribute: its value, if that never changes
+	Effect   Effect
+	ReadOnly bool
+	ZOS      bool // only IBM MQ for z/OS has it
+}
+
+// masked stands in for the value of a Secret.
+const masked = "********"
+
+// Canonical checks a value and returns it in canonical form.
+func (a Attribute) Canonical(value string) (string, error) {
+	word := strings.ToUpper(strings.TrimSpace(value))
+	switch a.Kind {
+	case Text, Name, Secret:
+		return a.canonicalText(strings.TrimRight(value, " "))
+	case Integer:
+		if n, err := strconv.Atoi(word); err == nil && a.Min <= n && n <= a.Max {
+			return strconv.Itoa(n), nil
+		}
+	case List:
+		items := strings.FieldsFunc(word, func(r rune) bool { return r == ',' || r == ' ' })
+		if len(items) > 0 && !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(a.Words, item) }) {
+			slices.Sort(items)
+			return strings.Join(slices.Compact(items), ","), nil
+		}
+	case Enum, Flag:
+	}
+	if slices.Contains(a.Words, word) {
+		return word, nil
+	}
+	return "", invalid("%s takes %s, not %.60q", a.Name, a.Accepts(), value)
+}
+
+func (a Attribute) canonicalText(value string) (string, error) {
+	switch {
+	case len(value) > a.Max:
+		return "", invalid("%s holds at most %d bytes, not %d", a.Name, a.Max, len(value))
+	case !utf8.ValidString(value):
+		return "", invalid("the value of %s is not UTF-8; save it in that encoding", a.Name)
+	case strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
+		return "", invalid("the value of %s may not hold control characters", a.Name)
+	case a.Kind == Name && !isName(value):
+		return "", invalid("the name %q in %s may hold only %s", value, a.Name, nameCharacters)
+	case a.Kind == Secret && value != "":
+		return masked, nil
+	}
+	return value, nil
+}
+
+// Accepts describes the attribute's values for a person.
+func (a Attribute) Accepts() string {
+	switch a.Kind {
+	case Text, Secret:
+		return fmt.Sprintf("text of up to %d bytes", a.Max)
+	case Name:
+		return "a name"
+	case Integer:
+		return alternatives(append([]string{fmt.Sprintf("%d to %d", a.Min, a.Max)}, a.Words...))
+	case List:
+		return "a list of " + alternatives(a.Words)
+	default:
+		return alternatives(a.Words)
+	}
+}
+
+func alternatives(words []string) string {
+	last := len(words) - 1
+	if last == 0 {
+		return words[0]
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
+// EffectOf says what giving the attribute this canonical value does. A default asks for nothing, so it always works.
+func (a Attribute) EffectOf(value string) Effect {
+	if value == a.Default {
+		return Works
+	}
+	if a.Name == "CUSTOM" && a.Effect == Works && strings.TrimSpace(customCap.ReplaceAllString(value, "")) != "" {
+		return Inert
+	}
+	return a.Effect
+}
