@@ -1,0 +1,64 @@
+package file
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"mqbridge/internal/archive"
+	"mqbridge/sinks"
+)
+
+const stateVersion = 1
+
+// state is what the journal keeps for the sink. A file is named here before it
+// is created, and Sealing is set before its seal is written, so whatever a crash
+// leaves on disk is accounted for.
+type state struct {
+	Version int `json:"version"`
+	// Sequence is the number of the open file, or else of the last sealed one.
+	Sequence uint64    `json:"sequence"`
+	Open     *position `json:"open,omitempty"`
+}
+
+// position is how far the open file is settled.
+type position struct {
+	// Dir is the archive folder that holds the file, which the settings may no longer name.
+	Dir string `json:"dir"`
+	// Path is the name within Dir that the file will have once sealed.
+	Path    string `json:"path"`
+	Bytes   int64  `json:"bytes"`
+	SHA256  string `json:"sha256,omitempty"`
+	Sealing bool   `json:"sealing,omitempty"`
+}
+
+func (p *position) sealedName() string { return filepath.Join(p.Dir, p.Path) }
+func (p *position) openName() string   { return p.sealedName() + archive.OpenSuffix }
+func (p *position) folder() string     { return filepath.Dir(p.sealedName()) }
+
+func (s state) encode() []byte {
+	s.Version = stateVersion
+	encoded, err := json.Marshal(s)
+	if err != nil {
+		panic(err) // it holds only strings, integers and a flag
+	}
+	return encoded
+}
+
+func decodeState(encoded []byte) (state, error) {
+	var s state
+	if len(encoded) == 0 {
+		return s, nil
+	}
+	if err := json.Unmarshal(encoded, &s); err != nil || s.Version == 0 {
+		return s, unrecognised("the saved progress is not that of an archive sink")
+	}
+	if s.Version != stateVersion {
+		return s, unrecognised("the saved progress has version %d, from a newer release", s.Version)
+	}
+	return s, nil
+}
+
+func unrecognised(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", sinks.ErrUnrecognised, fmt.Errorf(format, args...))
+}
