@@ -1,0 +1,215 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"mqbridge/internal/vfs"
+)
+
+// ErrLocked means that the folder is open elsewhere.
+var ErrLocked = errors.New("the journal is in use by another process")
+
+var errNotReplayed = errors.New("the journal has not been replayed")
+
+// Options are the settings of Open. The zero value is the one for production.
+type Options struct {
+	// FS is the file system, or nil for the operating system's.
+	FS vfs.FS
+	// SegmentBytes is the size of a new journal's segments, from 4 KiB to 1 GiB,
+	// or 0 for 16 MiB. An existing journal keeps its own. A record must fit in one.
+	SegmentBytes int64
+	// Logger hears of torn tails and a full disk. Nil discards.
+	Logger *slog.Logger
+}
+
+// Journal is a Log in a local folder.
+//
+// It has no goroutine but an idle timer. Callers do the I/O: the first to need a
+// write does it for all, and the first to find space short adds a segment.
+type Journal struct {
+	folder
+	logger  *slog.Logger
+	lock    io.Closer
+	readers readers
+	close   func() error
+
+	// layout is held to change the set of files, and is taken before mu. Append,
+	// Sync and Read never wait for it.
+	layout   sync.Mutex
+	manifest *manifestFile
+
+	// writer belongs to whoever set flushing.
+	writer struct {
+		segment Segment
+		file    vfs.File
+	}
+
+	// mu guards the rest, and is never held across I/O.
+	mu               sync.Mutex
+	replayed, closed bool
+	err              error // why nothing more can be written
+	epoch            uint32
+	oldest, last     Segment // as in the manifest
+	full             bool
+
+	end       Position // where the next frame goes
+	recordEnd Position // where the last record ends
+	durable   Position // all before this is synced
+	confirmed Position // the greatest value of durable that a frame carries
+
+	chunks   []*chunk // appended and not yet written, in order
+	idle     []*chunk // for reuse
+	buffered int      // bytes in chunks
+
+	flushing bool
+	syncing  Position   // what durable will be after this flush
+	thisTurn *sync.Cond // waits for the end of this flush
+	nextTurn *sync.Cond // needs a later one
+
+	confirmTimer *time.Timer // nil unless set
+	confirming   sync.WaitGroup
+
+	appendedBytes, syncs int64
+}
+
+var _ Log = (*Journal)(nil)
+
+// Open locks the journal in dir, creating it if there is none. Call Replay next.
+func Open(dir string, o Options) (*Journal, error) {
+	fsys := cmp.Or(o.FS, vfs.OS)
+	segmentBytes := cmp.Or(o.SegmentBytes, defaultSegmentBytes)
+	if !validSegmentBytes(segmentBytes) {
+		return nil, fmt.Errorf("a journal's segments take from %d to %d bytes, not %d", minSegmentBytes, maxSegmentBytes, segmentBytes)
+	}
+	if err := fsys.MkdirAll(dir); err != nil {
+		return nil, fmt.Errorf("open the journal: %w", err)
+	}
+	lock, err := fsys.Lock(filepath.Join(dir, "lock"))
+	if errors.Is(err, vfs.ErrLocked) {
+		return nil, fmt.Errorf("%s: %w: stop that one, or use another folder", dir, ErrLocked)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the journal: %w", err)
+	}
+	m, err := openOrCreateManifest(fsys, dir, segmentBytes)
+	if err != nil {
+		_ = lock.Close()
+		return nil, fmt.Errorf("open the journal: %w", err)
+	}
+	j := &Journal{
+		folder:   newFolder(fsys, dir, m.manifest),
+		logger:   cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		lock:     lock,
+		manifest: m,
+		oldest:   m.oldest,
+		last:     m.last,
+		end:      position(m.oldest, firstFrame),
+	}
+	j.thisTurn, j.nextTurn = sync.NewCond(&j.mu), sync.NewCond(&j.mu)
+	j.close = sync.OnceValue(j.shutDown)
+	return j, nil
+}
+
+func openOrCreateManifest(fsys vfs.FS, dir string, segmentBytes int64) (*manifestFile, error) {
+	entries, err := fsys.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(entries, func(e vfs.Entry) bool { return e.Name == manifestName }) {
+		if slices.ContainsFunc(entries, func(e vfs.Entry) bool { _, ok := parseSegmentName(e.Name); return ok }) {
+			return nil, damaged(filepath.Join(dir, manifestName), 0, "the file is missing")
+		}
+		if err := createManifest(fsys, dir, segmentBytes); err != nil {
+			return nil, err
+		}
+	}
+	return openManifest(fsys, dir)
+}
+
+// Usage implements Log. It does no I/O, so Full is as Admit or Release last found it.
+func (j *Journal) Usage() Usage {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return Usage{
+		Oldest:        j.oldest,
+		Head:          j.end.Segment(),
+		SegmentBytes:  j.segmentBytes,
+		DiskBytes:     int64(j.last+1-j.oldest)*j.segmentBytes + 2*manifestPage,
+		AppendedBytes: j.appendedBytes,
+		Syncs:         j.syncs,
+		Full:          j.full,
+	}
+}
+
+// Close implements Log. Later calls return the same result.
+func (j *Journal) Close() error { return j.close() }
+
+func (j *Journal) shutDown() error {
+	j.mu.Lock()
+	j.closed = true
+	if j.confirmTimer != nil && j.confirmTimer.Stop() {
+		j.confirming.Done()
+	}
+	j.mu.Unlock()
+	j.confirming.Wait()
+
+	j.layout.Lock()
+	defer j.layout.Unlock()
+	var err error
+	if j.replayed {
+		if err = j.confirm(); err == nil {
+			err = j.storeManifest()
+		}
+	}
+
+	j.mu.Lock()
+	j.stopLocked(ErrClosed)
+	for j.flushing {
+		j.thisTurn.Wait()
+	}
+	j.mu.Unlock()
+	j.readers.close()
+	return errors.Join(err, j.closeWriter(), j.manifest.file.Close(), j.lock.Close())
+}
+
+// usableLocked returns why new work is refused, if it is.
+func (j *Journal) usableLocked() error {
+	switch {
+	case j.closed:
+		return ErrClosed
+	case j.err != nil:
+		return j.err
+	case !j.replayed:
+		return errNotReplayed
+	}
+	return nil
+}
+
+// fail stops the journal for good. Nothing is retried, because a kernel may drop
+// the data of a failed sync and report success for the next.
+func (j *Journal) fail(cause error) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.failLocked(cause)
+}
+
+func (j *Journal) failLocked(cause error) error {
+	j.stopLocked(fmt.Errorf("%w: %w", ErrFailed, cause))
+	return j.err
+}
+
+func (j *Journal) stopLocked(err error) {
+	if j.err == nil {
+		j.err = err
+	}
+	j.thisTurn.Broadcast()
+	j.nextTurn.Broadcast()
+}
