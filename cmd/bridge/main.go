@@ -1,0 +1,89 @@
+// Command bridge is a durable queue manager that copies messages to stream
+// queues and drains them to Kafka and to archives.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"mqbridge/config"
+	"mqbridge/internal/apiclient"
+)
+
+// commands is the command line. A command's Run method may take a
+// context.Context, which SIGINT and SIGTERM end, and the *globals.
+type commands struct {
+	Serve   serveCmd   `cmd:"" group:"Server" help:"Run the queue manager and its sinks."`
+	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts and sinks, offline."`
+	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies and sinks."`
+	Health  healthCmd  `cmd:"" group:"Server" help:"Exit 0 if the server can take a durable put."`
+	Sink    sinkCmd    `cmd:"" group:"Server" help:"Pause, resume, skip, reset or remove a sink."`
+	MQSC    mqscCmd    `cmd:"" group:"Server" name:"mqsc" help:"Run MQSC commands, as runmqsc does."`
+	Put     putCmd     `cmd:"" group:"Messages" help:"Put a persistent message for each line of standard input."`
+	Get     getCmd     `cmd:"" group:"Messages" help:"Print messages and remove them from a queue."`
+	Browse  browseCmd  `cmd:"" group:"Messages" help:"Print messages and leave them on a queue."`
+	Archive archiveCmd `cmd:"" group:"Messages" help:"Read an archive."`
+}
+
+// globals is what every command shares. Data goes to stdout, and notices to stderr.
+type globals struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// client returns a client of the server that the environment names.
+func (*globals) client() (*apiclient.Client, error) {
+	settings, err := config.LoadClient(os.Environ())
+	if err != nil {
+		return nil, err
+	}
+	return apiclient.New(apiclient.Options{URL: settings.URL, User: settings.User, Password: string(settings.Password)})
+}
+
+// exitCode is an error that ends the program with that status, and prints nothing.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func (c exitCode) ExitCode() int { return int(c) }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the program at once, which loses nothing that was acknowledged.
+	context.AfterFunc(ctx, stop)
+
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := kong.Must(&commands{},
+		kong.Name("bridge"),
+		kong.Description("A durable queue manager that streams copies of messages to Kafka and to archives. Settings come from BRIDGE_* variables."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)))
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "bridge: %v; see `bridge --help`\n", err)
+		return 2
+	}
+
+	err = command.Run(&globals{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr})
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "bridge: %v\n", err)
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,76 @@
+package drain
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+// The properties that a dead letter gains. Nothing else about it changes.
+const (
+	propertyCause = "DeadLetterCause"
+	propertySink  = "DeadLetterSink"
+	propertyTime  = "DeadLetterTime"
+
+	maxCauseRunes = 500
+)
+
+// deadLetterOrWait moves the rejected message to the dead-letter queue in the
+// commit that settles it. If it cannot, it says why and backs off.
+func (l *loop) deadLetterOrWait() error {
+	record, cause := l.blockedAt, l.cut.cause
+	if err := l.putDeadLetter(record, cause); err != nil {
+		if err := l.ledger.conn.Backout(); err != nil {
+			return err
+		}
+		mend := "set its deadLetterQueue"
+		if l.spec.DeadLetterQueue != "" {
+			mend = fmt.Sprintf("see that %s can take the message, and the sink goes on unaided", l.spec.DeadLetterQueue)
+		}
+		l.complain(Blocked, fmt.Sprintf("the destination rejects %s: %s; %v", describe(record), cause, err),
+			fmt.Sprintf("%s; or offer the message again with %s; or discard it with %s", mend, l.command("resume"), l.command("skip")))
+		l.waitToRetry()
+		return l.manager.Err()
+	}
+	if err := l.ledger.settle(1, func(p *progress) { p.DeadLettered++ }); err != nil {
+		return err
+	}
+	l.blockedAt, l.cut = nil, cut{}
+	l.recovered()
+	l.deadLetterLog.Do(func() {
+		l.log.Warn("dead-lettered a message", "queue", l.spec.DeadLetterQueue, "message", describe(record),
+			"cause", cause, "total", l.ledger.current().DeadLettered)
+	})
+	return nil
+}
+
+func (l *loop) putDeadLetter(record *message.Record, cause string) error {
+	if l.spec.DeadLetterQueue == "" {
+		return errors.New("the sink has no dead-letter queue")
+	}
+	// STREAMQ may have been altered since the start.
+	if err := checkCycle(l.ledger.conn, l.spec, l.peers); err != nil {
+		return err
+	}
+	letter := record.Message
+	letter.Properties = slices.DeleteFunc(slices.Clone(letter.Properties), func(p message.Property) bool {
+		return p.Name == propertyCause || p.Name == propertySink || p.Name == propertyTime
+	})
+	runes := []rune(cause)
+	letter.Properties = append(letter.Properties,
+		message.Property{Name: propertyCause, Value: string(runes[:min(len(runes), maxCauseRunes)])},
+		message.Property{Name: propertySink, Value: l.spec.Name},
+		message.Property{Name: propertyTime, Value: time.Now().UTC().Format(time.RFC3339)})
+	err := l.ledger.conn.Put(l.spec.DeadLetterQueue, &letter,
+		mqcore.PutOptions{Syncpoint: true, KeepContext: true, SourceQueue: record.SourceQueue})
+	if err != nil {
+		return fmt.Errorf("dead-letter queue %s cannot take it: %w", l.spec.DeadLetterQueue, err)
+	}
+	return nil
+}
+
+func describe(r *message.Record) string { return fmt.Sprintf("message %s (MsgId %s)", r.ID, r.MsgID) }

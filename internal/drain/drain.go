@@ -1,0 +1,127 @@
+// Package drain is the one loop from a queue to a sink.
+//
+// A batch takes four steps: take its members, commit the intent, deliver, and
+// commit the settlement. From the second until the fourth the batch is in doubt.
+// There is one way out of doubt, whether a crash or an error caused it: open the
+// sink afresh and ask what became of the batch.
+//
+// An operator's command stops the sink's loop, changes what is journaled, and
+// starts the loop again, so the loop itself knows nothing of commands.
+package drain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"mqbridge/mqcore"
+	"mqbridge/sinks"
+)
+
+// Spec says what one sink drains, and where to.
+type Spec struct {
+	Name, Queue string
+	// DeadLetterQueue takes what the destination rejects. It may be blank.
+	DeadLetterQueue string
+	// Kind says who can read the sink's saved state: "kafka", "file" and so on.
+	Kind string
+	Sink sinks.Sink
+}
+
+// Options tune every loop of a Set. The zero value is ready for use.
+type Options struct {
+	Logger *slog.Logger
+	// BatchMessages and BatchBytes bound a batch, which always has at least one message.
+	BatchMessages, BatchBytes int
+	// BatchInterval is the least time from the start of a batch that was not full
+	// to the next, so that a trickle does not cost two commits a message.
+	BatchInterval time.Duration
+	// MinBackoff and MaxBackoff bound the wait between attempts.
+	MinBackoff, MaxBackoff time.Duration
+	// CallTimeout bounds each call of a sink's method.
+	CallTimeout time.Duration
+}
+
+func (o Options) withDefaults() Options {
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.BatchMessages = min(cmp.Or(o.BatchMessages, 5000), mqcore.MaxTake)
+	o.BatchBytes = cmp.Or(o.BatchBytes, 4<<20)
+	o.BatchInterval = cmp.Or(o.BatchInterval, 10*time.Millisecond)
+	o.MinBackoff = cmp.Or(o.MinBackoff, 100*time.Millisecond)
+	o.MaxBackoff = cmp.Or(o.MaxBackoff, 10*time.Second)
+	o.CallTimeout = cmp.Or(o.CallTimeout, 5*time.Minute)
+	return o
+}
+
+// Set is the sinks of one queue manager. Its methods are safe for concurrent use.
+type Set struct {
+	mu      sync.Mutex
+	runners []*runner // by name
+}
+
+// Start claims each sink's queue and starts its loop. It does not wait for any
+// destination. A claim that no spec names is kept, and reported as Unconfigured.
+// A manager has one Set at a time, which must be stopped before it is closed.
+func Start(m *mqcore.Manager, specs []Spec, o Options) (*Set, error) {
+	if err := Check(m, specs); err != nil {
+		return nil, err
+	}
+	o = o.withDefaults()
+	all := slices.Clone(specs)
+	for _, claim := range m.Claims() {
+		if !slices.ContainsFunc(specs, func(s Spec) bool { return s.Name == claim.Name() }) {
+			all = append(all, Spec{Name: claim.Name(), Queue: claim.Queue()})
+		}
+	}
+	slices.SortFunc(all, func(a, b Spec) int { return cmp.Compare(a.Name, b.Name) })
+
+	// Every claim is made before any loop runs, or a quick sink would settle
+	// queued messages before a new one had claimed them.
+	set := &Set{}
+	for _, spec := range all {
+		r, err := newRunner(m, spec, all, o)
+		if err != nil {
+			_ = set.Stop(context.Background()) // no loop runs yet
+			return nil, fmt.Errorf("sink %s: %w", spec.Name, err)
+		}
+		set.runners = append(set.runners, r)
+	}
+	for _, r := range set.runners {
+		r.start()
+	}
+	return set, nil
+}
+
+// Stop lets each sink settle the batch in flight and finish, and interrupts
+// those still at it when ctx ends. An interrupted batch stays in doubt until the
+// next start, so the error is news, and never means a loss.
+func (s *Set) Stop(ctx context.Context) error {
+	runners := s.all()
+	errs := make([]error, len(runners))
+	var wg sync.WaitGroup
+	for i, r := range runners {
+		wg.Go(func() { errs[i] = r.close(ctx) })
+	}
+	wg.Wait()
+	return errors.Join(errs...)
+}
+
+// Statuses reports on every sink, in order of name.
+func (s *Set) Statuses() []Status {
+	statuses := []Status{}
+	for _, r := range s.all() {
+		statuses = append(statuses, r.status())
+	}
+	return statuses
+}
+
+func (s *Set) all() []*runner {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.runners)
+}
