@@ -1,0 +1,224 @@
+// Package apiclient talks to a running bridge over /api/v1, and defines the
+// JSON that both ends exchange.
+package apiclient
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	// retryFor is how long a request whose answer was lost is repeated. It is
+	// well inside the time for which the server is sure to keep a key.
+	retryFor   = 30 * time.Second
+	retryPause = 250 * time.Millisecond
+
+	maxErrorBytes = 1 << 20
+)
+
+// Options say where a bridge is and who is calling.
+type Options struct {
+	// URL is the server's address, such as http://127.0.0.1:9080.
+	URL string
+	// User and Password are sent if Password is set. A user and password in URL win.
+	User, Password string
+}
+
+// Client calls one bridge. It is safe for concurrent use.
+type Client struct {
+	base           string
+	user, password string
+	http           *http.Client
+	retryFor       time.Duration
+}
+
+// New checks the options. It does not connect.
+func New(o Options) (*Client, error) {
+	u, err := url.Parse(o.URL)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+		// The value is left out as it may hold a password.
+		return nil, errors.New("the server's address is not an HTTP URL; set BRIDGE_URL to one such as http://127.0.0.1:9080")
+	}
+	if password, ok := u.User.Password(); ok {
+		o.User, o.Password = u.User.Username(), password
+	}
+	return &Client{
+		base: u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/"),
+		user: o.User, password: o.Password, retryFor: retryFor,
+		// Following a redirect would turn a put into a GET that seems to succeed.
+		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+	}, nil
+}
+
+// URL returns the server's address, without credentials.
+func (c *Client) URL() string { return c.base }
+
+// Status returns the state of the queue manager, its queues and its sinks.
+func (c *Client) Status(ctx context.Context) (*Status, error) {
+	var status Status
+	if err := c.call(ctx, request{method: http.MethodGet, path: "/status"}, &status); err != nil {
+		return nil, err
+	}
+	return &status, nil
+}
+
+// Sink applies an action to the named sink.
+func (c *Client) Sink(ctx context.Context, name string, action SinkAction) (SinkResult, error) {
+	var result SinkResult
+	err := c.call(ctx, request{method: http.MethodPost, path: "/sinks/" + segment(name) + "/" + string(action)}, &result)
+	return result, err
+}
+
+// MQSC runs a script. Commands that fail show in the result, not as an error.
+func (c *Client) MQSC(ctx context.Context, script []byte) (MQSCResult, error) {
+	var result MQSCResult
+	err := c.call(ctx, request{method: http.MethodPost, path: "/mqsc", contentType: "text/plain", body: script}, &result)
+	return result, err
+}
+
+type request struct {
+	method, path string
+	query        url.Values
+	contentType  string
+	key          string
+	body         []byte
+}
+
+// segment escapes a name for a path. Queue names may hold "/" and be all dots.
+func segment(name string) string {
+	if strings.Trim(name, ".") == "" {
+		return strings.Repeat("%2E", len(name))
+	}
+	return url.PathEscape(name)
+}
+
+// callOnce makes a request take effect at most once, and repeats it under one
+// idempotency key until its outcome is known or retryFor has passed.
+func (c *Client) callOnce(ctx context.Context, r request, result any) error {
+	r.key = rand.Text()
+	doubt := c.call(ctx, r, result)
+	if !IsUnknown(doubt) {
+		return doubt
+	}
+	for deadline := time.Now().Add(c.retryFor); time.Now().Before(deadline); {
+		select {
+		case <-ctx.Done():
+			return doubt
+		case <-time.After(retryPause):
+		}
+		if err := c.call(ctx, r, result); settlesDoubt(err) {
+			return err
+		}
+	}
+	return doubt
+}
+
+// settlesDoubt reports whether the server looked the key up before it answered.
+func settlesDoubt(err error) bool {
+	var e *Error
+	return err == nil || errors.As(err, &e) && e.Outcome == OutcomeFailed && e.Reason != 0 &&
+		e.Status != http.StatusServiceUnavailable && e.Status != http.StatusUnauthorized
+}
+
+// IsUnknown reports whether the request that returned err may have taken effect.
+func IsUnknown(err error) bool {
+	var e *Error
+	return errors.As(err, &e) && e.Outcome == OutcomeUnknown
+}
+
+// call sends a request and decodes its JSON answer into result, unless that is nil.
+func (c *Client) call(ctx context.Context, r request, result any) error {
+	resp, err := c.send(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if result == nil {
+		return nil
+	}
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return c.lost(err)
+	}
+	if err := json.Unmarshal(body, result); err != nil {
+		return c.stranger(resp)
+	}
+	return nil
+}
+
+// send returns a successful response, whose body the caller closes, or an *Error.
+func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	target := c.base + "/api/v1" + r.path
+	if len(r.query) > 0 {
+		target += "?" + r.query.Encode()
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, target, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	if r.contentType != "" {
+		req.Header.Set("Content-Type", r.contentType)
+	}
+	if r.key != "" {
+		req.Header.Set(HeaderIdempotencyKey, r.key)
+		// Else the transport repeats a keyed request by itself, and a refused
+		// second connection would pass for proof that nothing was sent.
+		req.GetBody = nil
+		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.body)), int64(len(r.body))
+	}
+	if c.password != "" {
+		req.SetBasicAuth(c.user, c.password)
+	}
+	resp, err := c.http.Do(req)
+	if op := (*net.OpError)(nil); errors.As(err, &op) && op.Op == "dial" {
+		return nil, &Error{Outcome: OutcomeFailed, Message: fmt.Sprintf(
+			"no server answers at %s (%v); start one with `bridge serve`, or set BRIDGE_URL to where it runs", c.base, op.Err)}
+	}
+	if err != nil {
+		return nil, c.lost(err)
+	}
+	if resp.StatusCode < http.StatusMultipleChoices {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	return nil, c.refusal(resp)
+}
+
+func (c *Client) refusal(resp *http.Response) error {
+	var body ErrorBody
+	if json.NewDecoder(io.LimitReader(resp.Body, maxErrorBytes)).Decode(&body) != nil || body.Error == nil {
+		return c.stranger(resp)
+	}
+	body.Error.Status = resp.StatusCode
+	if resp.StatusCode == http.StatusUnauthorized {
+		body.Error.Message += "; set BRIDGE_ADMIN_PASSWORD or BRIDGE_APP_PASSWORD to the value that the server has"
+	}
+	return body.Error
+}
+
+func (c *Client) lost(err error) error {
+	if u := (*url.Error)(nil); errors.As(err, &u) {
+		err = u.Err
+	}
+	return &Error{Outcome: OutcomeUnknown, Message: fmt.Sprintf("lost the connection to %s: %v", c.base, err)}
+}
+
+// stranger describes an answer that no bridge gives, such as a proxy's.
+func (c *Client) stranger(resp *http.Response) error {
+	outcome := OutcomeFailed
+	if resp.StatusCode >= http.StatusInternalServerError {
+		outcome = OutcomeUnknown
+	}
+	return &Error{Status: resp.StatusCode, Outcome: outcome, Message: fmt.Sprintf(
+		"%s answered %s, but not as a bridge does; check that BRIDGE_URL names the server's BRIDGE_HTTP_ADDR", c.base, resp.Status)}
+}

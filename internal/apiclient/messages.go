@@ -1,0 +1,136 @@
+package apiclient
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"mqbridge/mqcore/message"
+)
+
+// PutOptions modify a put.
+type PutOptions struct {
+	// Unit is the id of a unit of work, or blank to commit at once.
+	Unit string
+	// KeepContext keeps the context of the records that have a PutTime.
+	KeepContext bool
+}
+
+// Put stores all of the records or none. Outside a unit of work, a put whose
+// answer is lost is repeated safely; see IsUnknown for when that fails too.
+func (c *Client) Put(ctx context.Context, queue string, records []*message.Record, o PutOptions) (PutResult, error) {
+	r := request{method: http.MethodPost, path: recordsPath(queue), query: url.Values{}, contentType: ContentTypeRecords}
+	for _, record := range records {
+		r.body = append(record.AppendJSON(r.body), '\n')
+	}
+	if o.KeepContext {
+		r.query.Set("keepContext", "true")
+	}
+	call := c.callOnce
+	if o.Unit != "" {
+		r.query.Set("unit", o.Unit)
+		call = c.call
+	}
+	var result PutResult
+	err := call(ctx, r, &result)
+	return result, err
+}
+
+// GetOptions select messages.
+type GetOptions struct {
+	// Unit is the id of a unit of work, or blank to remove the messages at once.
+	Unit string
+	// Count is the most messages to return. Zero means one for Get and all for Browse.
+	Count int
+	// Wait is how long Get waits for its first message, and Browse for each.
+	Wait            time.Duration
+	MsgID, CorrelID message.ID
+}
+
+// Get removes messages and hands each to visit. It may return fewer than Count
+// although more are queued; none means that there were none.
+func (c *Client) Get(ctx context.Context, queue string, o GetOptions, visit func(*message.Record) error) error {
+	return c.read(ctx, http.MethodDelete, queue, o, visit)
+}
+
+// Browse hands messages to visit as they arrive, and leaves them on the queue.
+func (c *Client) Browse(ctx context.Context, queue string, o GetOptions, visit func(*message.Record) error) error {
+	return c.read(ctx, http.MethodGet, queue, o, visit)
+}
+
+func (c *Client) read(ctx context.Context, method, queue string, o GetOptions, visit func(*message.Record) error) error {
+	resp, err := c.send(ctx, request{method: method, path: recordsPath(queue), query: o.query()})
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.Header.Get("Content-Type") != ContentTypeRecords {
+		return c.stranger(resp)
+	}
+	for lines := bufio.NewReaderSize(resp.Body, 64<<10); ; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) && len(line) == 0 {
+			return nil
+		}
+		if err != nil {
+			return c.lost(err)
+		}
+		record, err := message.ParseRecord(line)
+		if err != nil {
+			return fmt.Errorf("read a record from %s: %w", c.base, err)
+		}
+		if err := visit(record); err != nil {
+			return err
+		}
+	}
+}
+
+func (o GetOptions) query() url.Values {
+	q := url.Values{}
+	if o.Unit != "" {
+		q.Set("unit", o.Unit)
+	}
+	if o.Count != 0 {
+		q.Set("count", strconv.Itoa(o.Count))
+	}
+	if o.Wait != 0 {
+		q.Set("wait", o.Wait.String())
+	}
+	if !o.MsgID.IsZero() {
+		q.Set("msgId", o.MsgID.String())
+	}
+	if !o.CorrelID.IsZero() {
+		q.Set("correlId", o.CorrelID.String())
+	}
+	return q
+}
+
+func recordsPath(queue string) string { return "/queues/" + segment(queue) + "/records" }
+
+// Begin opens a unit of work, which Commit or Backout ends.
+func (c *Client) Begin(ctx context.Context) (Unit, error) {
+	var unit Unit
+	err := c.call(ctx, request{method: http.MethodPost, path: "/units"}, &unit)
+	return unit, err
+}
+
+// Touch keeps a unit of work from being backed out as idle.
+func (c *Client) Touch(ctx context.Context, unit string) error {
+	return c.call(ctx, request{method: http.MethodPost, path: "/units/" + segment(unit) + "/touch"}, nil)
+}
+
+// Commit makes a unit's puts and gets final. After an error they are undone, unless IsUnknown.
+func (c *Client) Commit(ctx context.Context, unit string) error {
+	return c.callOnce(ctx, request{method: http.MethodPost, path: "/units/" + segment(unit) + "/commit"}, nil)
+}
+
+// Backout undoes a unit's puts and gets.
+func (c *Client) Backout(ctx context.Context, unit string) error {
+	return c.call(ctx, request{method: http.MethodPost, path: "/units/" + segment(unit) + "/backout"}, nil)
+}

@@ -1,0 +1,168 @@
+package apiclient
+
+import (
+	"time"
+
+	"mqbridge/mqcore/message"
+)
+
+// Limits of /api/v1 that a client has to plan for.
+const (
+	// MaxBatch is the most records that one request puts or gets.
+	MaxBatch = 10_000
+	// MaxWait is the longest that one request waits for a message.
+	MaxWait = 5 * time.Minute
+	// MaxScriptBytes is the size of the largest MQSC script.
+	MaxScriptBytes = 8 << 20
+)
+
+// Names in requests and responses.
+const (
+	// ContentTypeRecords marks a body of JSON records, one a line.
+	ContentTypeRecords = "application/x-ndjson"
+	// HeaderIdempotencyKey makes a put or a commit safe to repeat.
+	HeaderIdempotencyKey = "Idempotency-Key"
+)
+
+// Outcomes of a request that failed.
+const (
+	// OutcomeFailed means that the request stored and removed nothing.
+	OutcomeFailed = "failed"
+	// OutcomeUnknown means that the request took effect wholly or not at all.
+	OutcomeUnknown = "unknown"
+)
+
+// ErrorBody is the body of every response of /api/v1 with a status of 400 or more.
+type ErrorBody struct {
+	Error *Error `json:"error"`
+}
+
+// Error is a request that did not succeed. It matches its reason under errors.Is.
+type Error struct {
+	// Status is the HTTP status, or zero if no answer came.
+	Status     int    `json:"-"`
+	Message    string `json:"message"`
+	Reason     int32  `json:"reason,omitempty"`
+	ReasonName string `json:"reasonName,omitempty"`
+	Outcome    string `json:"outcome"`
+	// Record is the position, from 1, of the record that made a batch fail.
+	Record int `json:"record,omitempty"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns the reason code, if there is one.
+func (e *Error) Unwrap() error {
+	if e.Reason == 0 {
+		return nil
+	}
+	return message.Reason(e.Reason)
+}
+
+// PutResult answers a put.
+type PutResult struct {
+	Count  int      `json:"count"`
+	MsgIDs []string `json:"msgIds,omitempty"`
+	// Replayed is set when an earlier request with the same key did the work.
+	Replayed bool `json:"replayed,omitempty"`
+}
+
+// Unit is a unit of work that spans requests.
+type Unit struct {
+	ID string `json:"id"`
+	// IdleSeconds is how long the unit may go unused before it is backed out.
+	IdleSeconds float64 `json:"idleSeconds"`
+}
+
+// MQSCResult is what runmqsc would print for a script, and its exit code.
+type MQSCResult struct {
+	Output   string `json:"output"`
+	ExitCode int    `json:"exitCode"`
+}
+
+// Status is the state of a queue manager. Counters run from the start of the process.
+type Status struct {
+	QMgr    string `json:"qmgr"`
+	Version string `json:"version,omitempty"`
+	// Ready says that a durable put would succeed; if not, Problem says why.
+	Ready   bool          `json:"ready"`
+	Problem string        `json:"problem,omitempty"`
+	Queues  []QueueStatus `json:"queues"`
+	Sinks   []SinkStatus  `json:"sinks"`
+	Storage Storage       `json:"storage"`
+}
+
+// QueueStatus is the state of one local queue.
+type QueueStatus struct {
+	Name          string       `json:"name"`
+	Depth         int          `json:"depth"`
+	MaxDepth      int          `json:"maxDepth"`
+	Uncommitted   int          `json:"uncommitted"`
+	InputHandles  int          `json:"inputHandles"`
+	OutputHandles int          `json:"outputHandles"`
+	StreamQueue   string       `json:"streamQueue,omitempty"`
+	StreamQoS     string       `json:"streamQoS,omitempty"`
+	Puts          uint64       `json:"puts"`
+	Gets          uint64       `json:"gets"`
+	Expired       uint64       `json:"expired"`
+	Copies        uint64       `json:"copies"`
+	LostCopies    []LostCopies `json:"lostCopies,omitempty"`
+	LastPut       time.Time    `json:"lastPut,omitzero"`
+	LastGet       time.Time    `json:"lastGet,omitzero"`
+	OldestPut     time.Time    `json:"oldestPut,omitzero"`
+	Sinks         []string     `json:"sinks,omitempty"`
+}
+
+// LostCopies counts the best-effort copies that were not stored for one reason.
+type LostCopies struct {
+	Reason     int32  `json:"reason"`
+	ReasonName string `json:"reasonName"`
+	Count      uint64 `json:"count"`
+}
+
+// SinkStatus is the state of one sink.
+type SinkStatus struct {
+	Name  string `json:"name"`
+	Kind  string `json:"kind,omitempty"`
+	Queue string `json:"queue"`
+	State string `json:"state"`
+	// Problem says what is wrong, and NextStep what to do about it.
+	Problem       string    `json:"problem,omitempty"`
+	NextStep      string    `json:"nextStep,omitempty"`
+	Since         time.Time `json:"since,omitzero"`
+	Backlog       int       `json:"backlog"`
+	OldestPut     time.Time `json:"oldestPut,omitzero"`
+	LastDelivery  time.Time `json:"lastDelivery,omitzero"`
+	Delivered     uint64    `json:"delivered"`
+	DeadLettered  uint64    `json:"deadLettered"`
+	Skipped       uint64    `json:"skipped"`
+	Expired       uint64    `json:"expired"`
+	NonPersistent uint64    `json:"nonPersistent"`
+	LostAtStop    uint64    `json:"lostAtStop"`
+}
+
+// Storage describes the journal.
+type Storage struct {
+	DiskBytes     int64 `json:"diskBytes"`
+	LiveBytes     int64 `json:"liveBytes"`
+	AppendedBytes int64 `json:"appendedBytes"`
+	Syncs         int64 `json:"syncs"`
+	Full          bool  `json:"full"`
+}
+
+// SinkAction is something that an operator does to a sink.
+type SinkAction string
+
+// The actions on a sink.
+const (
+	SinkPause  SinkAction = "pause"
+	SinkResume SinkAction = "resume"
+	SinkSkip   SinkAction = "skip"
+	SinkReset  SinkAction = "reset"
+	SinkRemove SinkAction = "remove"
+)
+
+// SinkResult says in words what a SinkAction did.
+type SinkResult struct {
+	Message string `json:"message"`
+}
