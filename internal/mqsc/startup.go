@@ -1,0 +1,165 @@
+package mqsc
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"mqbridge/internal/catalog"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+// Startup applies a script, or a folder of *.mqsc, to a queue manager that nothing is connected to yet.
+func Startup(m *mqcore.Manager, path string, log *slog.Logger) error {
+	scripts, err := Load(path)
+	if err != nil {
+		return err
+	}
+	return StartupScripts(m, scripts, log)
+}
+
+// StartupScripts is Startup for scripts that have been read.
+//
+// They run at every start, so "already exists" is harmless and no command discards a message. Any other failure to
+// define or alter a queue is an error, made of a Problem for each; other failures are logged. If Check finds a fatal
+// problem, nothing is run.
+func StartupScripts(m *mqcore.Manager, scripts []Script, log *slog.Logger) error {
+	var fatal []error
+	for _, p := range Check(scripts) {
+		if p.Fatal {
+			fatal = append(fatal, p)
+		} else {
+			log.Warn(p.Text, "file", p.File, "line", p.Line)
+		}
+	}
+	if len(fatal) > 0 {
+		return errors.Join(fatal...)
+	}
+	conn, err := m.Connect(mqcore.Identity{Application: "MQSC start-up", Privileged: true})
+	if err != nil {
+		return err
+	}
+	run := startup{conn: conn, log: log, watched: map[objectKey]*watch{}}
+	err = run.apply(scripts)
+	run.report()
+	return errors.Join(err, conn.Close())
+}
+
+type startup struct {
+	conn    *mqcore.Conn
+	log     *slog.Logger
+	watched map[objectKey]*watch
+	order   []objectKey
+}
+
+type objectKey struct{ objectType, name string }
+
+// A watch is an object that existed before a script defined it. What became of it is reported once all scripts have
+// run, because DEFINE ... REPLACE followed by ALTER resets and restores an attribute at every start.
+type watch struct {
+	log    *slog.Logger // names the first DEFINE
+	before mqcore.Object
+	// wanted is what the scripts asked for.
+	wanted map[string]string
+}
+
+func (run *startup) apply(scripts []Script) error {
+	for _, script := range scripts {
+		for _, s := range script.Statements {
+			c, err := s.Parse()
+			if err != nil {
+				continue // Check has reported it
+			}
+			log := run.log.With("file", script.Name, "line", s.Line)
+			result := run.execute(c, log)
+			if !result.Failed() {
+				continue
+			}
+			text := strings.Join(result.Text, " ")
+			if s.mayDefineQueue() {
+				return Problem{File: script.Name, Line: s.Line, Text: text, Fatal: true}
+			}
+			log.Warn("start-up command failed", "error", text)
+		}
+		run.log.Info("applied MQSC", "file", script.Name, "commands", len(script.Statements))
+	}
+	return nil
+}
+
+func (run *startup) execute(c *Command, log *slog.Logger) Result {
+	switch c.Verb {
+	case "CLEAR":
+		status, err := run.conn.QueueStatus(c.Name)
+		if err == nil && status.Depth > 0 {
+			log.Warn("CLEAR skipped: a start-up script never discards messages", "queue", c.Name, "depth", status.Depth)
+		}
+		return c.outcome(err, "kept")
+	case "DELETE":
+		delete(c.Options, "PURGE")
+	case "DEFINE", "ALTER":
+		run.watch(c, log)
+	}
+	result := c.verb.run(c, run.conn)
+	switch {
+	case c.Verb == "DEFINE" && result.Reason == message.ReasonObjectAlreadyExists:
+		return Result{}
+	case c.Verb == "DELETE" && result.Reason == message.ReasonQNotEmpty:
+		log.Warn("DELETE skipped: a start-up script never discards messages", "queue", c.Name)
+		return Result{}
+	}
+	return result
+}
+
+func (run *startup) watch(c *Command, log *slog.Logger) {
+	key := objectKey{c.Type, c.Name}
+	w := run.watched[key]
+	if w == nil {
+		before, err := run.conn.Object(c.Type, c.Name)
+		if err != nil || c.Verb != "DEFINE" {
+			return
+		}
+		w = &watch{log: log.With("type", c.Type, "name", c.Name), before: before, wanted: map[string]string{}}
+		run.watched[key], run.order = w, append(run.order, key)
+	}
+	if c.has("REPLACE") {
+		clear(w.wanted)
+	}
+	maps.Copy(w.wanted, c.Attributes)
+}
+
+func (run *startup) report() {
+	for _, key := range run.order {
+		w := run.watched[key]
+		after, err := run.conn.Object(key.objectType, key.name)
+		if err != nil {
+			continue // a later command deleted it
+		}
+		if changed := differences(key.objectType, w.before.Attributes, after.Attributes); changed != "" {
+			w.log.Info("start-up script changed an existing definition", "changes", changed)
+		}
+		if w.before.Attributes["STREAMQ"] != "" && after.Attributes["STREAMQ"] == "" {
+			if _, named := w.wanted["STREAMQ"]; !named {
+				w.log.Warn(streamingStopped(w.before))
+			}
+		}
+		if ignored := differences(key.objectType, after.Attributes, w.wanted); ignored != "" {
+			w.log.Warn("the object already exists, so the script did not change it; use ALTER or REPLACE", "unapplied", ignored)
+		}
+	}
+}
+
+// differences describes the attributes to which to gives another value than from.
+func differences(t catalog.Type, from, to map[string]string) string {
+	var changes []string
+	for _, name := range slices.Sorted(maps.Keys(to)) {
+		if old, had := from[name]; had && old != to[name] {
+			a, _ := catalog.Lookup(t, name)
+			changes = append(changes, fmt.Sprintf("%s to %s", Field{name, old, a.Kind}, Field{name, to[name], a.Kind}))
+		}
+	}
+	return strings.Join(changes, ", ")
+}
