@@ -1,0 +1,146 @@
+package message
+
+import (
+	"encoding/binary"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+const ccsidASCII = 367
+
+// codePage is a single-byte character set.
+type codePage struct {
+	base *charmap.Charmap
+	// changes turns base into a near relation that x/text lacks.
+	changes map[byte]rune
+}
+
+// international is where EBCDIC 500 differs from 37, and 1148 from 1140.
+var international = map[byte]rune{0x4A: '[', 0x4F: '!', 0x5A: ']', 0x5F: '^', 0xB0: '¢', 0xBA: '¬', 0xBB: '|'}
+
+var codePages = map[int32]codePage{
+	37:   {base: charmap.CodePage037},
+	500:  {base: charmap.CodePage037, changes: international},
+	1047: {base: charmap.CodePage1047},
+	1140: {base: charmap.CodePage1140},
+	1148: {base: charmap.CodePage1140, changes: international},
+
+	437: {base: charmap.CodePage437},
+	850: {base: charmap.CodePage850},
+	852: {base: charmap.CodePage852},
+	858: {base: charmap.CodePage858},
+	866: {base: charmap.CodePage866},
+
+	819: {base: charmap.ISO8859_1},
+	912: {base: charmap.ISO8859_2},
+	915: {base: charmap.ISO8859_5},
+	813: {base: charmap.ISO8859_7},
+	916: {base: charmap.ISO8859_8},
+	920: {base: charmap.ISO8859_9},
+	923: {base: charmap.ISO8859_15},
+
+	// IBM numbers each Windows code page twice: without the euro sign, and with it.
+	1250: {base: charmap.Windows1250}, 5346: {base: charmap.Windows1250},
+	1251: {base: charmap.Windows1251}, 5347: {base: charmap.Windows1251},
+	1252: {base: charmap.Windows1252}, 5348: {base: charmap.Windows1252},
+	1253: {base: charmap.Windows1253}, 5349: {base: charmap.Windows1253},
+	1254: {base: charmap.Windows1254}, 5350: {base: charmap.Windows1254},
+	1257: {base: charmap.Windows1257}, 5353: {base: charmap.Windows1257},
+}
+
+// Text converts the data to UTF-8 by its CCSID, whatever its Format. It never
+// guesses or substitutes: an unknown CCSID is ReasonSourceCCSIDError, and data
+// that is not text in its CCSID is ReasonNotConverted.
+func (p Payload) Text() (string, error) {
+	if isUTF8(p.Data, p.CCSID) {
+		return string(p.Data), nil
+	}
+	var text string
+	var ok bool
+	switch ccsid := resolveCCSID(p.CCSID, CCSIDUTF8); ccsid {
+	case CCSIDUTF8, ccsidASCII: // Valid data was returned above.
+	case 1200, 13488, 17584:
+		text, ok = decodeUTF16(p.Data, byteOrder(p.Encoding))
+	case 1201:
+		text, ok = decodeUTF16(p.Data, binary.BigEndian)
+	case 1202:
+		text, ok = decodeUTF16(p.Data, binary.LittleEndian)
+	default:
+		page, known := codePages[ccsid]
+		if !known {
+			return "", Errorf(ReasonSourceCCSIDError, "CCSID %d is not a code page that can be converted; take the data as bytes", ccsid)
+		}
+		text, ok = page.decode(p.Data)
+	}
+	if !ok {
+		return "", Errorf(ReasonNotConverted, "the data is not text in CCSID %d; take it as bytes, or correct the sender's CCSID", p.CCSID)
+	}
+	return text, nil
+}
+
+// isUTF8 reports whether data is valid UTF-8 and means the same in the CCSID.
+func isUTF8(data []byte, ccsid int32) bool {
+	if resolveCCSID(ccsid, CCSIDUTF8) == CCSIDUTF8 {
+		return utf8.Valid(data)
+	}
+	page, known := codePages[ccsid]
+	extendsASCII := ccsid == ccsidASCII || (known && page.base.DecodeByte('A') == 'A')
+	return extendsASCII && isASCII(data)
+}
+
+func isASCII(data []byte) bool {
+	for _, b := range data {
+		if b >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+func (c codePage) decode(data []byte) (string, bool) {
+	var text strings.Builder
+	text.Grow(len(data))
+	for _, b := range data {
+		r, changed := c.changes[b]
+		if !changed {
+			r = c.base.DecodeByte(b)
+		}
+		if r == utf8.RuneError {
+			return "", false
+		}
+		text.WriteRune(r)
+	}
+	return text.String(), true
+}
+
+// decodeUTF16 lets a byte order mark overrule order. Unlike the decoder of
+// x/text it refuses half a surrogate pair, where that one substitutes.
+func decodeUTF16(data []byte, order binary.ByteOrder) (string, bool) {
+	if len(data)%2 != 0 {
+		return "", false
+	}
+	switch string(data[:min(2, len(data))]) {
+	case "\xFE\xFF":
+		data, order = data[2:], binary.BigEndian
+	case "\xFF\xFE":
+		data, order = data[2:], binary.LittleEndian
+	}
+	var text strings.Builder
+	text.Grow(len(data) / 2)
+	for ; len(data) > 0; data = data[2:] {
+		r := rune(order.Uint16(data))
+		if utf16.IsSurrogate(r) {
+			if data = data[2:]; len(data) == 0 {
+				return "", false
+			}
+			if r = utf16.DecodeRune(r, rune(order.Uint16(data))); r == utf8.RuneError {
+				return "", false
+			}
+		}
+		text.WriteRune(r)
+	}
+	return text.String(), true
+}

@@ -1,0 +1,132 @@
+package message
+
+import (
+	"encoding/hex"
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// header is one member of the record's "headers".
+type header struct {
+	name string
+	// field returns a *string, *int32, *ID, *[32]byte or *time.Time.
+	field func(*Record) any
+}
+
+// headers is the one list behind writing, reading and Record.Headers.
+var headers = [...]header{
+	{"MsgId", func(r *Record) any { return &r.MsgID }},
+	{"CorrelId", func(r *Record) any { return &r.CorrelID }},
+	{"QMgr", func(r *Record) any { return &r.QMgr }},
+	{"SourceQueue", func(r *Record) any { return &r.SourceQueue }},
+	{"PutTime", func(r *Record) any { return &r.PutTime }},
+	{"Format", func(r *Record) any { return &r.Format }},
+	{"CCSID", func(r *Record) any { return &r.CCSID }},
+	{"Encoding", func(r *Record) any { return &r.Encoding }},
+	{"Priority", func(r *Record) any { return &r.Priority }},
+	{"Persistence", func(r *Record) any { return &r.Persistence }},
+	{"Expiry", func(r *Record) any { return &r.Expiry }},
+	{"Report", func(r *Record) any { return &r.Report }},
+	{"ReplyToQ", func(r *Record) any { return &r.ReplyToQ }},
+	{"ReplyToQMgr", func(r *Record) any { return &r.ReplyToQMgr }},
+	{"MsgType", func(r *Record) any { return &r.MsgType }},
+	{"Feedback", func(r *Record) any { return &r.Feedback }},
+	{"BackoutCount", func(r *Record) any { return &r.BackoutCount }},
+	{"UserIdentifier", func(r *Record) any { return &r.UserIdentifier }},
+	{"AccountingToken", func(r *Record) any { return &r.AccountingToken }},
+	{"ApplIdentityData", func(r *Record) any { return &r.ApplIdentityData }},
+	{"PutApplType", func(r *Record) any { return &r.PutApplType }},
+	{"PutApplName", func(r *Record) any { return &r.PutApplName }},
+	{"ApplOriginData", func(r *Record) any { return &r.ApplOriginData }},
+	{"GroupId", func(r *Record) any { return &r.GroupID }},
+	{"MsgSeqNumber", func(r *Record) any { return &r.MsgSeqNumber }},
+	{"Offset", func(r *Record) any { return &r.Offset }},
+	{"MsgFlags", func(r *Record) any { return &r.MsgFlags }},
+	{"OriginalLength", func(r *Record) any { return &r.OriginalLength }},
+}
+
+// Headers yields the names and values of the record's "headers", in order. A
+// blank PutTime is "". Text fields are yielded as they are, so they may hold
+// control characters and bytes that are not UTF-8.
+func (r *Record) Headers() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, h := range &headers {
+			if !yield(h.name, fieldText(h.field(r))) {
+				return
+			}
+		}
+	}
+}
+
+func fieldText(field any) string {
+	if text, ok := field.(*string); ok {
+		return *text
+	}
+	var buffer [64]byte
+	return string(appendField(buffer[:0], field))
+}
+
+// appendField appends any field but a string. What it appends needs no escaping.
+func appendField(dst []byte, field any) []byte {
+	switch v := field.(type) {
+	case *int32:
+		return strconv.AppendInt(dst, int64(*v), 10)
+	case *ID:
+		return hex.AppendEncode(dst, v[:])
+	case *[32]byte:
+		return hex.AppendEncode(dst, v[:])
+	case *time.Time:
+		return appendTime(dst, *v)
+	}
+	return dst
+}
+
+// appendTime always writes the hundredths, so that times sort as text.
+func appendTime(dst []byte, t time.Time) []byte {
+	const hundredth = int(10 * time.Millisecond)
+	switch {
+	case t.IsZero():
+		return dst
+	case t.Nanosecond()%hundredth != 0:
+		return t.UTC().AppendFormat(dst, time.RFC3339Nano)
+	}
+	return t.UTC().AppendFormat(dst, "2006-01-02T15:04:05.00Z")
+}
+
+// setField is the inverse of fieldText.
+func setField(field any, text string) (err error) {
+	switch v := field.(type) {
+	case *string:
+		*v = text
+	case *int32:
+		number, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			return fmt.Errorf("%.80q is not a whole number of 32 bits", text)
+		}
+		*v = int32(number)
+	case *ID:
+		if text != "" {
+			*v, err = ParseID(text)
+		}
+	case *[32]byte:
+		if text != "" {
+			err = decodeHex(v[:], text)
+		}
+	case *time.Time:
+		if text != "" {
+			*v, err = parseTime(text)
+		}
+	}
+	return err
+}
+
+func parseTime(text string) (time.Time, error) {
+	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	if t = t.UTC(); err != nil || t.Year() < 0 || t.Year() > maxYear {
+		return time.Time{}, fmt.Errorf("%.80q is not a time with its zone; write it like 2026-12-25T09:30:00.12Z", text)
+	}
+	return t, nil
+}

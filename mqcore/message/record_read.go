@@ -1,0 +1,195 @@
+package message
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+var (
+	recordFields   = []string{"id", "headers", "headersBase64", "properties", "body", "bodyBase64"}
+	propertyFields = []string{"name", "type", "value", "valueBase64", "explicit"}
+	headerFields   = func() (names []string) {
+		for _, h := range &headers {
+			names = append(names, h.name)
+		}
+		return names
+	}()
+)
+
+// ParseRecord reads one JSON record. It refuses unknown and repeated fields, and
+// gives a missing one the value that New does, or NewText if there is a "body".
+// It keeps no reference to line, and does not call Validate.
+func ParseRecord(line []byte) (*Record, error) {
+	r, err := parseRecord(bytes.TrimPrefix(line, []byte("\uFEFF")))
+	if err != nil {
+		return nil, fmt.Errorf("not a message record: %w", err)
+	}
+	return r, nil
+}
+
+// UnmarshalJSON replaces r with what ParseRecord reads.
+func (r *Record) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil // as encoding/json expects
+	}
+	parsed, err := ParseRecord(data)
+	if err == nil {
+		*r = *parsed
+	}
+	return err
+}
+
+// recordInput is a record's fields as given. They depend on each other, and may come in any order.
+type recordInput struct {
+	jsonReader
+	id           scalar
+	headers      [len(headers)]scalar
+	exactHeaders [len(headers)][]byte
+	properties   []propertyInput
+	text         scalar
+	data         []byte
+	hasData      bool
+}
+
+type propertyInput struct {
+	Property
+	explicit bool
+}
+
+func parseRecord(line []byte) (*Record, error) {
+	// encoding/json would put U+FFFD in place of such bytes, and so change the message.
+	if !utf8.Valid(line) {
+		return nil, errors.New("it is not UTF-8; save it as UTF-8, and put binary data in bodyBase64")
+	}
+	if !bytes.HasPrefix(bytes.TrimLeft(line, blanks), []byte("{")) {
+		return nil, errors.New(`expected a JSON object, such as {"body":"hello"}`)
+	}
+	in := recordInput{jsonReader: newJSONReader(line)}
+	if err := in.object(recordFields, in.readField); err != nil {
+		return nil, err
+	}
+	if !in.atEnd() {
+		return nil, errors.New("there is more after the object; write one record on each line")
+	}
+	return in.record()
+}
+
+func (in *recordInput) readField(index int) (err error) {
+	switch recordFields[index] {
+	case "id":
+		in.id, err = in.scalar()
+	case "headers":
+		err = in.object(headerFields, func(i int) (err error) {
+			in.headers[i], err = in.scalar()
+			return err
+		})
+	case "headersBase64":
+		err = in.object(headerFields, func(i int) (err error) {
+			in.exactHeaders[i], _, err = in.base64()
+			return err
+		})
+	case "properties":
+		err = in.each('[', `an array, such as [{"name":"region","value":"EU"}]`, in.readProperty)
+	case "body":
+		in.text, err = in.scalar()
+	case "bodyBase64":
+		in.data, in.hasData, err = in.base64()
+	}
+	return err
+}
+
+func (in *recordInput) readProperty() error {
+	if len(in.properties) == MaxProperties+maxRFH2Properties {
+		return Errorf(ReasonPropertiesTooBig, "there are more than a message can have; move some into the body")
+	}
+	var name, kind, value, explicit scalar
+	var exact []byte
+	err := in.object(propertyFields, func(i int) (err error) {
+		switch propertyFields[i] {
+		case "name":
+			name, err = in.scalar()
+		case "type":
+			kind, err = in.scalar()
+		case "value":
+			value, err = in.scalar()
+		case "valueBase64":
+			exact, _, err = in.base64()
+		case "explicit":
+			if explicit, err = in.scalar(); explicit.given() && explicit.kind != typeBoolean {
+				err = errors.New("expected true or false")
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("number %d: %w", len(in.properties)+1, err)
+	}
+	if name.text == "" {
+		return fmt.Errorf("number %d has no name", len(in.properties)+1)
+	}
+	typed, err := typedValue(valueType(strings.ToLower(kind.text)), restore(value, exact))
+	if err != nil {
+		return fmt.Errorf("%.80q: %w", name.text, err)
+	}
+	in.properties = append(in.properties, propertyInput{Property{name.text, typed}, explicit.text == "true"})
+	return nil
+}
+
+func typedValue(kind valueType, value scalar) (any, error) {
+	kind = cmp.Or(kind, value.kind, typeNull)
+	if !slices.Contains(valueTypes, kind) {
+		return nil, fmt.Errorf("unknown type %.80q; use one of %v", kind, valueTypes)
+	}
+	if !value.given() && kind != typeNull {
+		return nil, errors.New(`there is no value; give one, or the type "null"`)
+	}
+	typed, ok := kind.parse(value.text)
+	if !ok {
+		return nil, fmt.Errorf("the value does not fit the type %s; change one of them", kind)
+	}
+	return typed, nil
+}
+
+// restore returns the exact bytes of a text that is not UTF-8, unless its
+// readable form has been edited since the two were written.
+func restore(text scalar, exact []byte) scalar {
+	if len(exact) > 0 && (!text.given() || text.text == readable(string(exact))) {
+		return scalar{string(exact), typeString}
+	}
+	return text
+}
+
+func (in *recordInput) record() (*Record, error) {
+	r := &Record{ID: in.id.text, Message: *New(in.data)}
+	if in.text.given() {
+		if in.hasData {
+			return nil, errors.New("it has both body and bodyBase64; remove one")
+		}
+		r.Message = *NewText(in.text.text)
+	}
+	for i, h := range &headers {
+		if value := restore(in.headers[i], in.exactHeaders[i]); value.given() {
+			if err := setField(h.field(r), value.text); err != nil {
+				return nil, fmt.Errorf("headers: %s: %w", h.name, err)
+			}
+		}
+	}
+	if len(r.Body) == 0 {
+		r.Body = nil
+	} else if in.text.given() && !isUTF8(r.Body, r.CCSID) {
+		return nil, fmt.Errorf("body is UTF-8, which is not what CCSID %d means; set CCSID to 1208, or give the bytes in bodyBase64", r.CCSID)
+	}
+
+	inHeaders := r.headerProperties()
+	for _, p := range in.properties {
+		if p.explicit || !repeats(inHeaders, p.Property) {
+			r.Properties = append(r.Properties, p.Property)
+		}
+	}
+	return r, nil
+}

@@ -1,0 +1,139 @@
+package message
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// AppendJSON appends the record as one line of JSON, without a newline.
+// ParseRecord restores it. docs/record.md describes the format.
+func (r *Record) AppendJSON(dst []byte) []byte {
+	const usualHeaderBytes = 1024
+	dst = slices.Grow(dst, usualHeaderBytes+base64.StdEncoding.EncodedLen(len(r.Body)))
+	dst = appendString(append(dst, `{"id":`...), readable(r.ID))
+	dst = r.appendHeaders(dst)
+	dst = r.appendProperties(dst)
+	if unpadded(r.Format) == FormatString && isUTF8(r.Body, r.CCSID) {
+		dst = appendString(append(dst, `,"body":`...), r.Body)
+	} else {
+		dst = appendBase64(append(dst, `,"bodyBase64":`...), r.Body)
+	}
+	return append(dst, '}')
+}
+
+// MarshalJSON returns what AppendJSON appends.
+func (r Record) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil), nil }
+
+func (r *Record) appendHeaders(dst []byte) []byte {
+	var exact []byte // the members of "headersBase64"
+	dst = append(dst, `,"headers":{`...)
+	for _, h := range &headers {
+		dst = appendName(dst, h.name)
+		switch field := h.field(r).(type) {
+		case *string:
+			dst = appendString(dst, readable(*field))
+			if !utf8.ValidString(*field) {
+				exact = append(appendBase64(appendName(exact, h.name), []byte(*field)), ',')
+			}
+		case *int32:
+			dst = appendField(dst, field)
+		default:
+			if t, isTime := field.(*time.Time); isTime && t.IsZero() {
+				dst = append(dst, "null"...)
+			} else {
+				dst = append(appendField(append(dst, '"'), field), '"')
+			}
+		}
+		dst = append(dst, ',')
+	}
+	dst = closeList(dst, '}')
+	if exact != nil {
+		dst = closeList(append(append(dst, `,"headersBase64":{`...), exact...), '}')
+	}
+	return dst
+}
+
+func (r *Record) appendProperties(dst []byte) []byte {
+	inHeaders := r.headerProperties()
+	all := overlay(inHeaders, r.Properties)
+	firstOwn := len(all) - len(r.Properties)
+
+	dst = append(dst, `,"properties":[`...)
+	for i, p := range all {
+		kind, _ := describe(p.Value)
+		dst = appendString(append(dst, `{"name":`...), readable(p.Name))
+		dst = appendString(append(dst, `,"type":`...), string(kind))
+		dst = append(dst, `,"value":`...)
+		switch text := p.Text(); {
+		case kind == typeNull:
+			dst = append(dst, "null"...)
+		case utf8.ValidString(text):
+			dst = appendString(dst, text)
+		default:
+			dst = appendString(dst, readable(text))
+			dst = appendBase64(append(dst, `,"valueBase64":`...), []byte(text))
+		}
+		// Without the mark, a reader would take this for the RFH2's own property and drop it.
+		if i >= firstOwn && repeats(inHeaders, p) {
+			dst = append(dst, `,"explicit":true`...)
+		}
+		dst = append(dst, "},"...)
+	}
+	return closeList(dst, ']')
+}
+
+// readable returns text as a JSON string can hold it.
+func readable(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return strings.ToValidUTF8(text, string(utf8.RuneError))
+}
+
+// closeList ends an object or array whose members were each followed by a comma.
+func closeList(dst []byte, bracket byte) []byte {
+	if dst[len(dst)-1] == ',' {
+		dst = dst[:len(dst)-1]
+	}
+	return append(dst, bracket)
+}
+
+func appendName(dst []byte, name string) []byte {
+	return append(append(append(dst, '"'), name...), '"', ':')
+}
+
+func appendBase64(dst, data []byte) []byte {
+	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), data), '"')
+}
+
+// escapes holds, for each byte that a JSON string cannot hold, the letter that follows the backslash.
+var escapes = func() (letters [256]byte) {
+	for b := range byte(' ') {
+		letters[b] = 'u'
+	}
+	letters['"'], letters['\\'], letters['\n'], letters['\r'], letters['\t'] = '"', '\\', 'n', 'r', 't'
+	return letters
+}()
+
+// appendString appends valid UTF-8 as a JSON string.
+func appendString[T string | []byte](dst []byte, text T) []byte {
+	const hexDigits = "0123456789abcdef"
+	dst = append(dst, '"')
+	start := 0
+	for i := range len(text) {
+		b := text[i]
+		letter := escapes[b]
+		if letter == 0 {
+			continue
+		}
+		dst = append(append(dst, text[start:i]...), '\\', letter)
+		if letter == 'u' {
+			dst = append(dst, '0', '0', hexDigits[b>>4], hexDigits[b&0xF])
+		}
+		start = i + 1
+	}
+	return append(append(dst, text[start:]...), '"')
+}
