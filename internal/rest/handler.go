@@ -1,0 +1,143 @@
+// Package rest serves IBM's messaging and MQSC APIs, and /api/v1. It translates
+// between HTTP and the queue manager, and holds no queue rule.
+package rest
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"mqbridge/internal/auth"
+	"mqbridge/internal/drain"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+// Options configure a Handler. Manager and Users are required.
+type Options struct {
+	Manager *mqcore.Manager
+	// Users should be the manager's Authorizer too.
+	Users *auth.Users
+	// Sinks is nil where none run.
+	Sinks *drain.Set
+	// Version is the program's, for the status.
+	Version string
+	Logger  *slog.Logger
+	// Now is the clock for idle units of work, idempotency keys and logins.
+	Now func() time.Time
+}
+
+// Handler is the http.Handler for /ibmmq/rest/ and /api/v1/. It sets its own
+// read and write deadlines, so its server needs only a ReadHeaderTimeout and
+// an IdleTimeout; a ReadTimeout or a WriteTimeout would cut waits short.
+type Handler struct {
+	manager *mqcore.Manager
+	users   *auth.Users
+	sinks   *drain.Set
+	version string
+	log     *slog.Logger
+
+	mux     *http.ServeMux
+	origins *http.CrossOriginProtection
+	bodies  *bodyBudget
+	units   *units
+	keys    *keys
+	logins  *logins
+
+	// closing ends when Close begins. mu orders that with additions to running.
+	mu      sync.RWMutex
+	closing context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// New returns a Handler, which must be closed before the manager is.
+func New(o Options) *Handler {
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	h := &Handler{
+		manager: o.Manager, users: o.Users, sinks: o.Sinks, version: o.Version,
+		log:     cmp.Or(o.Logger, slog.Default()),
+		mux:     http.NewServeMux(),
+		origins: http.NewCrossOriginProtection(),
+		bodies:  newBodyBudget(),
+		units:   newUnits(o.Now),
+		keys:    loadKeys(o.Manager, o.Now),
+		logins:  newLogins(o.Now),
+	}
+	h.closing, h.cancel = context.WithCancel(context.Background())
+	h.register()
+	h.running.Go(h.keepHouse)
+	return h
+}
+
+// Close refuses new requests, ends waits, lets the other requests finish and
+// backs out the open units of work. Call it before http.Server.Shutdown.
+func (h *Handler) Close() error {
+	h.mu.Lock()
+	h.cancel()
+	h.mu.Unlock()
+	h.running.Wait()
+	h.units.closeAll()
+	return nil
+}
+
+var errStopping = message.Errorf(message.ReasonQMgrStopping, "the server is stopping; try again when it has restarted")
+
+// ServeHTTP implements http.Handler.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Any response may hold a user's text, which no browser is to run or keep.
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'; frame-ancestors 'none'")
+	w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+	w.Header().Set("Cache-Control", "no-store")
+	if !h.enter() {
+		writeError(w, r, errStopping)
+		return
+	}
+	defer h.running.Done()
+	if err := h.checkLocal(r); err != nil {
+		writeError(w, r, err)
+		return
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(h.closing, cancel)()
+	h.mux.ServeHTTP(w, r.WithContext(ctx))
+}
+
+func (h *Handler) enter() bool {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if h.closing.Err() != nil {
+		return false
+	}
+	h.running.Add(1)
+	return true
+}
+
+func (h *Handler) keepHouse() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-h.closing.Done():
+			return
+		case <-ticker.C:
+			h.sweep()
+		}
+	}
+}
+
+func (h *Handler) sweep() {
+	for _, u := range h.units.closeIdle() {
+		h.log.Warn("backed out an idle unit of work", "user", u.user, "idle", unitIdle)
+	}
+	if err := h.keys.sweep(); err != nil {
+		h.log.Debug("idempotency keys were not swept, and will be later", "error", err)
+	}
+}
