@@ -2,6 +2,7 @@ package drain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -73,7 +74,7 @@ type ledger struct {
 }
 
 func openLedger(m *mqcore.Manager, spec Spec) (*ledger, error) {
-	p := progress{Version: progressVersion, Kind: spec.Kind, Identity: newIdentity()}
+	p := progress{Version: progressVersion, Identity: newIdentity()}
 	if stored, ok := m.Key(keySpace, spec.Name); ok {
 		var err error
 		if p, err = parseProgress(stored); err != nil {
@@ -91,7 +92,7 @@ func openLedger(m *mqcore.Manager, spec Spec) (*ledger, error) {
 	l := &ledger{name: spec.Name, source: claim, conn: conn}
 	l.progress.Store(&p)
 	// No destination may hear of an identity that a crash could take back.
-	if err := l.update(func(*progress) {}); err != nil {
+	if err := l.update(func(p *progress) { p.Kind = cmp.Or(p.Kind, spec.Kind) }); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return l, nil

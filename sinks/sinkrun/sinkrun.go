@@ -1,0 +1,72 @@
+// Package sinkrun lets a program that embeds a queue manager drain one of its
+// queues to a sink, with the loop and the guarantees of the bridge itself.
+package sinkrun
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"mqbridge/internal/drain"
+	"mqbridge/mqcore"
+	"mqbridge/sinks"
+)
+
+// Route joins a queue to a sink.
+type Route struct {
+	// Name identifies the sink's progress, and must stay the same from run to run.
+	Name string
+	// Queue is a local queue. Each route that names it gets every message.
+	Queue string
+	// DeadLetterQueue takes what the sink rejects. Without one the route stops there.
+	DeadLetterQueue string
+	Sink            sinks.Sink
+}
+
+// Runner runs routes. It is safe for concurrent use.
+type Runner struct{ set *drain.Set }
+
+// Start runs all of a manager's routes, each in a goroutine of its own, and
+// retries their outages for ever. The logger may be nil. Stop the runner before
+// closing the manager, and before starting another on it.
+func Start(m *mqcore.Manager, logger *slog.Logger, routes ...Route) (*Runner, error) {
+	specs := make([]drain.Spec, len(routes))
+	for i, r := range routes {
+		specs[i] = drain.Spec{Name: r.Name, Queue: r.Queue, DeadLetterQueue: r.DeadLetterQueue, Kind: "custom", Sink: r.Sink}
+	}
+	set, err := drain.Start(m, specs, drain.Options{Logger: cmp.Or(logger, slog.Default())})
+	if err != nil {
+		return nil, err
+	}
+	return &Runner{set}, nil
+}
+
+// Stop lets each sink settle the batch in flight and finish, until ctx ends. An
+// error means only that a batch is left for the next start to settle.
+func (r *Runner) Stop(ctx context.Context) error { return r.set.Stop(ctx) }
+
+// Status is how a route fares.
+type Status struct {
+	// State is running, retrying, blocked, halted, paused or unconfigured.
+	State string
+	// Trouble says what is wrong, and is blank when all is well.
+	Trouble string
+	// Backlog counts the messages not yet settled.
+	Backlog int
+}
+
+// Statuses reports on every route by name, and on those of earlier runs that
+// were never removed.
+func (r *Runner) Statuses() map[string]Status {
+	statuses := map[string]Status{}
+	for _, s := range r.set.Statuses() {
+		statuses[s.Name] = Status{State: string(s.State), Trouble: s.Trouble, Backlog: s.Backlog}
+	}
+	return statuses
+}
+
+// Do is `bridge sink COMMAND NAME`, where the command is pause, resume, skip,
+// reset or remove. The notice says what it did, and what may repeat.
+func (r *Runner) Do(ctx context.Context, command, name string) (notice string, err error) {
+	return r.set.Do(ctx, name, drain.Command(command))
+}

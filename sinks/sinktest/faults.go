@@ -1,0 +1,117 @@
+package sinktest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"mqbridge/sinks"
+)
+
+var errInjected = errors.New("injected fault")
+
+// fault stands between the loop and one call of Deliver. A nil one does nothing.
+type fault func(context.Context, sinks.Sink, sinks.Batch) (sinks.Receipt, error)
+
+func loseRequest(context.Context, sinks.Sink, sinks.Batch) (sinks.Receipt, error) {
+	return sinks.Receipt{}, errInjected
+}
+
+func loseReply(ctx context.Context, sink sinks.Sink, batch sinks.Batch) (sinks.Receipt, error) {
+	_, err := sink.Deliver(ctx, batch)
+	return sinks.Receipt{}, errors.Join(errInjected, err)
+}
+
+func interruptAfter(d time.Duration) fault {
+	return func(ctx context.Context, sink sinks.Sink, batch sinks.Batch) (sinks.Receipt, error) {
+		ctx, cancel := context.WithTimeout(ctx, d)
+		defer cancel()
+		return sink.Deliver(ctx, batch)
+	}
+}
+
+func after(prepare func()) fault {
+	return func(ctx context.Context, sink sinks.Sink, batch sinks.Batch) (sinks.Receipt, error) {
+		prepare()
+		return sink.Deliver(ctx, batch)
+	}
+}
+
+const stepAfterDeliver = "AfterDeliver"
+
+// faults wraps a sink for one run of the queue manager.
+type faults struct {
+	// deliveries apply to successive calls of Deliver.
+	deliveries []fault
+	// crashAt picks the step, counted from 0, at which the queue manager stops dead.
+	crashAt func(n int, step string) bool
+
+	sink    sinks.Sink
+	crash   func()
+	crashed bool
+	steps   []string
+}
+
+// step notes a point at which a process could die. From a crash on, nothing
+// more is journaled, and the sink is only closed.
+func (f *faults) step(name string) error {
+	if !f.crashed && f.crashAt != nil && f.crashAt(len(f.steps), name) {
+		f.crashed = true
+		f.crash()
+	}
+	if f.crashed {
+		return errInjected
+	}
+	f.steps = append(f.steps, name)
+	return nil
+}
+
+func (f *faults) Open(ctx context.Context, session sinks.Session) (sinks.Receipt, error) {
+	save := session.Save
+	session.Save = func(state []byte) error {
+		if err := f.step("BeforeSave"); err != nil {
+			return err
+		}
+		return errors.Join(save(state), f.step("AfterSave"))
+	}
+	receipt, err := f.sink.Open(ctx, session)
+	return receipt, errors.Join(err, f.step("AfterOpen"))
+}
+
+func (f *faults) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, error) {
+	if err := f.step("BeforeDeliver"); err != nil {
+		return sinks.Receipt{}, err
+	}
+	deliver := after(func() {})
+	if len(f.deliveries) > 0 {
+		if f.deliveries[0] != nil {
+			deliver = f.deliveries[0]
+		}
+		f.deliveries = f.deliveries[1:]
+	}
+	receipt, err := deliver(ctx, f.sink, batch)
+	if crash := f.step(stepAfterDeliver); crash != nil {
+		return sinks.Receipt{}, crash
+	}
+	return receipt, err
+}
+
+func (f *faults) Maintain(ctx context.Context, now time.Time) (time.Time, error) {
+	if maintainer, ok := f.sink.(sinks.Maintainer); ok && !f.crashed {
+		return maintainer.Maintain(ctx, now)
+	}
+	return time.Time{}, nil
+}
+
+func (f *faults) Finish(ctx context.Context) error {
+	finisher, ok := f.sink.(sinks.Finisher)
+	if !ok {
+		return nil
+	}
+	if err := f.step("BeforeFinish"); err != nil {
+		return err
+	}
+	return finisher.Finish(ctx)
+}
+
+func (f *faults) Close() error { return f.sink.Close() }
