@@ -1,0 +1,162 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"time"
+
+	"mqbridge/internal/pack"
+	"mqbridge/mqcore/message"
+)
+
+// A content is a message as it was put, cut into pieces:
+//
+//	run         8 bytes, drawn when the queue manager that stored it started
+//	put time    hundredths of a second after the zero time.Time
+//	descriptor  numbers, then text, then ids without their trailing zeros
+//	properties  a count, then name, type and value of each
+//	body        the rest
+//
+// Expiry and BackoutCount belong to each entry, and are not here.
+
+// Run is the random value that a queue manager draws at each start.
+type Run [8]byte
+
+const (
+	typeNull byte = iota
+	typeBool
+	typeInt8
+	typeInt16
+	typeInt32
+	typeInt64
+	typeFloat32
+	typeFloat64
+	typeString
+	typeBytes
+)
+
+func numbersOf(d *message.Descriptor) [12]*int32 {
+	return [...]*int32{
+		&d.Report, &d.MsgType, &d.Feedback, &d.Encoding, &d.CCSID, &d.Priority, &d.Persistence,
+		&d.PutApplType, &d.MsgSeqNumber, &d.Offset, &d.MsgFlags, &d.OriginalLength,
+	}
+}
+
+func textsOf(d *message.Descriptor) [7]*string {
+	return [...]*string{
+		&d.Format, &d.ReplyToQ, &d.ReplyToQMgr, &d.UserIdentifier, &d.ApplIdentityData, &d.PutApplName, &d.ApplOriginData,
+	}
+}
+
+func idsOf(d *message.Descriptor) [4][]byte {
+	return [...][]byte{d.MsgID[:], d.CorrelID[:], d.GroupID[:], d.AccountingToken[:]}
+}
+
+var zeroTimeMillis = time.Time{}.UnixMilli()
+
+// AppendHeader appends all of a content that comes before the body.
+func AppendHeader(dst []byte, run Run, d *message.Descriptor, properties []message.Property) []byte {
+	dst = binary.AppendVarint(append(dst, run[:]...), (d.PutTime.UnixMilli()-zeroTimeMillis)/10)
+	for _, number := range numbersOf(d) {
+		dst = binary.AppendVarint(dst, int64(*number))
+	}
+	for _, text := range textsOf(d) {
+		dst = pack.AppendBytes(dst, *text)
+	}
+	for _, id := range idsOf(d) {
+		dst = pack.AppendBytes(dst, bytes.TrimRight(id, "\x00"))
+	}
+	dst = binary.AppendUvarint(dst, uint64(len(properties)))
+	for _, p := range properties {
+		dst = appendValue(pack.AppendBytes(dst, p.Name), p.Value)
+	}
+	return dst
+}
+
+func appendValue(dst []byte, value any) []byte {
+	switch v := value.(type) {
+	case bool:
+		if v {
+			return append(dst, typeBool, 1)
+		}
+		return append(dst, typeBool, 0)
+	case int8:
+		return binary.AppendVarint(append(dst, typeInt8), int64(v))
+	case int16:
+		return binary.AppendVarint(append(dst, typeInt16), int64(v))
+	case int32:
+		return binary.AppendVarint(append(dst, typeInt32), int64(v))
+	case int64:
+		return binary.AppendVarint(append(dst, typeInt64), v)
+	case float32:
+		return binary.LittleEndian.AppendUint32(append(dst, typeFloat32), math.Float32bits(v))
+	case float64:
+		return binary.AppendUvarint(append(dst, typeFloat64), math.Float64bits(v))
+	case string:
+		return pack.AppendBytes(append(dst, typeString), v)
+	case []byte:
+		return pack.AppendBytes(append(dst, typeBytes), v)
+	}
+	return append(dst, typeNull)
+}
+
+// ReadContent decodes a whole content into m, which keeps slices of data.
+func ReadContent(data []byte, m *message.Message) (Run, error) {
+	r := pack.NewReader(data)
+	var run Run
+	copy(run[:], r.Fixed(len(run)))
+	m.PutTime = readTime(&r)
+	for _, number := range numbersOf(&m.Descriptor) {
+		*number = int32(r.Varint())
+	}
+	for _, text := range textsOf(&m.Descriptor) {
+		*text = r.Text()
+	}
+	for _, id := range idsOf(&m.Descriptor) {
+		copy(id, r.Bytes())
+	}
+	for count := r.Uvarint(); count > 0 && r.Err() == nil; count-- {
+		m.Properties = append(m.Properties, message.Property{Name: r.Text(), Value: readValue(&r)})
+	}
+	m.Body = r.Rest()
+	return run, r.Err()
+}
+
+// ReadPutTime needs only the first piece of a content.
+func ReadPutTime(piece []byte) time.Time {
+	r := pack.NewReader(piece)
+	r.Fixed(len(Run{}))
+	return readTime(&r)
+}
+
+func readTime(r *pack.Reader) time.Time {
+	return time.UnixMilli(r.Varint()*10 + zeroTimeMillis).UTC()
+}
+
+func readValue(r *pack.Reader) any {
+	switch r.Byte() {
+	case typeNull:
+	case typeBool:
+		return r.Byte() != 0
+	case typeInt8:
+		return int8(r.Varint())
+	case typeInt16:
+		return int16(r.Varint())
+	case typeInt32:
+		return int32(r.Varint())
+	case typeInt64:
+		return r.Varint()
+	case typeFloat32:
+		return math.Float32frombits(r.Uint32())
+	case typeFloat64:
+		return math.Float64frombits(r.Uvarint())
+	case typeString:
+		return r.Text()
+	case typeBytes:
+		return r.Bytes()
+	default:
+		r.Fail()
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package mqcore
+
+import "mqbridge/mqcore/message"
+
+// Access is one thing that a user may be allowed to do to an object.
+type Access uint32
+
+// The kinds of access. They are distinct bits, so an Authorizer can keep sets of them.
+const (
+	AccessConnect Access = 1 << iota
+	AccessPut
+	AccessGet
+	AccessBrowse
+	AccessSetContext
+	AccessDisplay
+	AccessCreate
+	AccessChange
+	AccessDelete
+	AccessClear
+)
+
+var accessVerbs = map[Access]string{
+	AccessConnect:    "connect to",
+	AccessPut:        "put to",
+	AccessGet:        "get from",
+	AccessBrowse:     "browse",
+	AccessSetContext: "set the context of messages on",
+	AccessDisplay:    "display",
+	AccessCreate:     "define",
+	AccessChange:     "alter",
+	AccessDelete:     "delete",
+	AccessClear:      "clear",
+}
+
+// Authorizer decides what users may do.
+type Authorizer interface {
+	// Allows is called under the manager's lock. It must be quick, and must not
+	// call the manager.
+	Allows(user string, access Access, kind ObjectType, name string) bool
+}
+
+func (c *Conn) allowed(access Access, kind ObjectType, name string) bool {
+	return c.who.Privileged || c.m.authorizer == nil || c.m.authorizer.Allows(c.who.User, access, kind, name)
+}
+
+func (c *Conn) authorize(access Access, kind ObjectType, name string) error {
+	if c.allowed(access, kind, name) {
+		return nil
+	}
+	return message.Errorf(message.ReasonNotAuthorized,
+		"user %q may not %s %q; use an account that may", c.who.User, accessVerbs[access], name)
+}

@@ -1,0 +1,61 @@
+package mqcore
+
+import (
+	"mqbridge/internal/store"
+	"mqbridge/mqcore/message"
+)
+
+// A commit has two steps. write appends it and changes memory, under the lock.
+// awaitDurable then waits for the disk, without the lock, and only after that
+// lets readers see the new entries and lets the caller report success.
+//
+// Removals and definitions take effect at the first step. That is safe because
+// whatever depends on them comes later in the log, and a crash keeps a prefix.
+
+// keptBuffer bounds the buffers that are kept for reuse.
+const keptBuffer = 1 << 20
+
+// write appends a commit and applies it. After an error it has not happened.
+func (m *Manager) write(c *store.Commit) error { return m.writeRecord(c, false) }
+
+// writeRecord is write, and can insist on a record for a commit that needs none.
+func (m *Manager) writeRecord(c *store.Commit, evenIfEmpty bool) error {
+	if m.stopped != nil {
+		return m.stopped
+	}
+	encoded, durable := m.state.AppendCommit(m.encoding[:0], c)
+	if cap(encoded) <= keptBuffer {
+		m.encoding = encoded
+	}
+	if !durable && !evenIfEmpty {
+		m.state.Apply(c, 0)
+		return nil
+	}
+	first, last, err := store.WriteCommit(m.log, encoded, m.pieceBytes)
+	if err != nil {
+		return m.logError(err)
+	}
+	if last.Segment() != m.lastCommit.Segment() {
+		m.wantSpace()
+	}
+	m.lastCommit = last
+	m.state.Apply(c, first.Segment())
+	return nil
+}
+
+// awaitDurable returns once every commit written so far is durable and visible.
+// It lets go of the lock meanwhile.
+func (m *Manager) awaitDurable() error {
+	through, seq := m.lastCommit, m.state.LastSeq()
+	if through != 0 {
+		var err error
+		m.unlocked(func() { err = m.log.Sync(through) })
+		if err != nil {
+			m.fail(err)
+			return message.Errorf(message.ReasonCallInterrupted,
+				"the commit may or may not have happened; check once the queue manager is back: %w", err)
+		}
+	}
+	m.visible = max(m.visible, seq)
+	return nil
+}

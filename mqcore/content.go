@@ -1,0 +1,164 @@
+package mqcore
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"mqbridge/internal/journal"
+	"mqbridge/internal/store"
+	"mqbridge/mqcore/message"
+)
+
+// writeContent appends a header and a body, and returns a reference to them.
+// Between pieces it lets go of the lock.
+func (m *Manager) writeContent(class journal.Class, header, body []byte) (store.ContentID, error) {
+	var content store.ContentID
+	for len(header)+len(body) > 0 {
+		fromHeader := min(len(header), m.pieceBytes)
+		fromBody := min(len(body), m.pieceBytes-fromHeader)
+		extent, err := m.appendPiece(class, content != 0, store.ContentPrefix, header[:fromHeader], body[:fromBody])
+		if err != nil {
+			if content != 0 {
+				m.state.Contents.Release(content)
+			}
+			return 0, err
+		}
+		if content == 0 {
+			content = m.state.Contents.Add(extent)
+		} else {
+			m.state.Contents.Extend(content, extent)
+		}
+		header, body = header[fromHeader:], body[fromBody:]
+	}
+	return content, nil
+}
+
+// admitAttempts bounds how often others may take the room that a writer waited for.
+const admitAttempts = 100
+
+func (m *Manager) appendPiece(class journal.Class, wait bool, parts ...[]byte) (extent store.Extent, err error) {
+	for _, part := range parts {
+		extent.Size += len(part)
+	}
+	for range admitAttempts {
+		if wait {
+			if m.unlocked(func() { err = m.log.Admit(class, extent.Size) }); err != nil {
+				break
+			}
+		}
+		if extent.At, err = m.log.Append(class, parts...); !errors.Is(err, journal.ErrFull) {
+			break
+		}
+		wait = true
+	}
+	if err != nil {
+		return extent, m.logError(err)
+	}
+	return extent, nil
+}
+
+// stored is an entry, and all it takes to read its message without the lock.
+type stored struct {
+	store.Entry
+	route   string
+	extents []store.Extent
+}
+
+func (m *Manager) locate(e *store.Entry) stored {
+	return stored{*e, m.state.Routes.Text(e.Route), m.state.Contents.AppendExtents(nil, e.Content)}
+}
+
+func (s *stored) size() (size int) {
+	for _, extent := range s.extents {
+		size += extent.Size
+	}
+	return size
+}
+
+// reading runs work without the lock. Until it ends, no extent that was located
+// under the lock is released. An error from it is the journal's.
+func (m *Manager) reading(work func() error) (err error) {
+	readers := m.readers
+	readers.Add(1)
+	m.unlocked(func() {
+		defer readers.Done()
+		err = work()
+	})
+	if err != nil {
+		return m.logError(err)
+	}
+	return nil
+}
+
+// readRecords reads located entries of a queue. It lets go of the lock meanwhile.
+func (m *Manager) readRecords(q *queue, entries ...stored) ([]*message.Record, error) {
+	records, now := make([]*message.Record, len(entries)), m.now()
+	err := m.reading(func() (err error) {
+		for i := 0; i < len(entries) && err == nil; i++ {
+			records[i], err = m.readRecord(q.name, &entries[i], now)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+func (m *Manager) readRecord(queueName string, s *stored, now time.Time) (*message.Record, error) {
+	data, err := m.readContent(s)
+	if err != nil {
+		return nil, err
+	}
+	record := &message.Record{QMgr: m.name, SourceQueue: queueName}
+	run, err := store.ReadContent(data, &record.Message)
+	if err != nil {
+		return nil, fmt.Errorf("%w: a message of %s: %w", journal.ErrDamaged, queueName, err)
+	}
+	record.ID = hexOf(run) + "-" + strconv.FormatUint(s.Place.Seq(), 10)
+	record.Expiry, record.BackoutCount = expiryLeft(now, s.Expires), s.Backouts
+	decodeRoute(s.route).apply(record)
+	return record, nil
+}
+
+func (m *Manager) readContent(s *stored) ([]byte, error) {
+	if len(s.extents) == 1 {
+		return m.readPiece(s.extents[0])
+	}
+	data := make([]byte, 0, s.size())
+	for _, extent := range s.extents {
+		piece, err := m.readPiece(extent)
+		if err != nil {
+			return nil, err
+		}
+		data = append(data, piece...)
+	}
+	return data, nil
+}
+
+func (m *Manager) readPiece(extent store.Extent) ([]byte, error) {
+	record, err := m.log.Read(extent.At, extent.Size)
+	if err != nil {
+		return nil, err
+	}
+	return record[len(store.ContentPrefix):], nil
+}
+
+// putTimeOf reads an entry's put time, which is zero for no entry. It lets go
+// of the lock meanwhile.
+func (m *Manager) putTimeOf(e *store.Entry) (putTime time.Time) {
+	if e == nil || m.stopped != nil {
+		return putTime
+	}
+	first := m.locate(e).extents[0]
+	_ = m.reading(func() error { // A failed read stops the manager, which reports it.
+		piece, err := m.readPiece(first)
+		if err == nil {
+			putTime = store.ReadPutTime(piece)
+		}
+		return err
+	})
+	return putTime
+}

@@ -1,0 +1,160 @@
+// Package mqcore is a durable queue manager that a Go program can embed.
+//
+// Open a Manager on a folder, Connect, and then define queues and put and get
+// messages as in IBM's MQI. Every error carries a reason code: test for one with
+// errors.Is(err, message.ReasonQFull), or read it with message.ReasonOf.
+//
+// Once a put or a commit returns nil, its persistent messages survive a crash,
+// a power cut and a full disk. Until then no getter or sink sees them.
+package mqcore
+
+import (
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"mqbridge/internal/journal"
+	"mqbridge/internal/store"
+	"mqbridge/mqcore/message"
+)
+
+// Manager is a running queue manager. It is safe for concurrent use.
+type Manager struct {
+	name       string
+	storeID    string
+	run        store.Run
+	log        journal.Log
+	pieceBytes int
+	logger     *slog.Logger
+	now        func() time.Time
+	authorizer Authorizer
+
+	done        chan struct{}
+	spaceWanted chan struct{}
+	background  sync.WaitGroup
+	closeOnce   func() error
+
+	// mu guards all that follows, and every queue and claim. It is held while a
+	// record is appended, so memory and log change in the same order, and never
+	// while waiting for the disk.
+	mu    sync.Mutex
+	state *store.State
+	// lastCommit is the position of the last commit appended.
+	lastCommit journal.Position
+	// visible is the highest entry number whose commit is known to be durable.
+	// Later entries are on their queues already, but no reader may take them.
+	visible uint64
+	// readers counts the reads under way, which keep their segments from release.
+	readers *sync.WaitGroup
+	stopped error
+
+	objects map[objectName]*definition
+	limits  limits
+	queues  map[string]*queue
+	// sources holds the queues that have STREAMQ set.
+	sources  map[string]*queue
+	claims   map[string]*Claim
+	lastID   uint64
+	encoding []byte
+}
+
+// Name returns the queue manager's name.
+func (m *Manager) Name() string { return m.name }
+
+// StoreID returns the random id that the data folder was given when it was created.
+func (m *Manager) StoreID() string { return m.storeID }
+
+// RunID returns a random id drawn at this start. Unlike StoreID, it tells a
+// folder from its clones and its backups.
+func (m *Manager) RunID() string { return hexOf(m.run) }
+
+// Done is closed when the manager has been closed or has failed. A failed
+// manager cannot go on: close it, and open the folder again.
+func (m *Manager) Done() <-chan struct{} { return m.done }
+
+// Err returns nil until Done is closed, and then the reason.
+func (m *Manager) Err() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.stopped
+}
+
+// Ready returns nil if the manager could store a persistent message now.
+func (m *Manager) Ready() error {
+	if err := m.Err(); err != nil {
+		return err
+	}
+	if err := m.log.Admit(journal.Ordinary, m.pieceBytes); err != nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return m.logError(err)
+	}
+	return nil
+}
+
+// Storage describes the journal.
+type Storage struct {
+	// DiskBytes is what the journal occupies, and LiveBytes about what it needs.
+	DiskBytes, LiveBytes int64
+	// AppendedBytes and Syncs count from the start.
+	AppendedBytes, Syncs int64
+	// Full is set while puts are refused for lack of disk space.
+	Full bool
+}
+
+// Storage returns the journal's size and activity.
+func (m *Manager) Storage() Storage {
+	use := m.log.Usage()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return Storage{use.DiskBytes, m.state.LiveBytes(), use.AppendedBytes, use.Syncs, use.Full}
+}
+
+// Close stops the manager. Waiting gets end, open units of work are backed out,
+// and non-persistent messages are lost.
+func (m *Manager) Close() error { return m.closeOnce() }
+
+func (m *Manager) close() error {
+	m.mu.Lock()
+	if m.stopped == nil {
+		m.countLostAtStop()
+	}
+	m.stop(message.Errorf(message.ReasonQMgrStopping, "queue manager %s is stopping", m.name))
+	m.mu.Unlock()
+	m.background.Wait()
+	return m.log.Close()
+}
+
+func (m *Manager) stop(cause error) {
+	if m.stopped == nil {
+		m.stopped = cause
+		close(m.done)
+	}
+}
+
+// logError turns an error of the log into one for callers. Anything but a full
+// disk stops the manager: memory may then be ahead of the disk, or the disk wrong.
+func (m *Manager) logError(err error) error {
+	if errors.Is(err, journal.ErrFull) {
+		m.wantSpace()
+		return message.Errorf(message.ReasonQSpaceNotAvailable,
+			"%w; drain some queues or give the data folder more space", err)
+	}
+	m.fail(err)
+	return m.stopped
+}
+
+func (m *Manager) fail(err error) {
+	if m.stopped == nil {
+		m.logger.Error("the queue manager has failed and must be recovered", "error", err)
+		m.stop(message.Errorf(message.ReasonQMgrNotAvailable, "queue manager %s has failed: %w", m.name, err))
+	}
+}
+
+// unlocked runs slow work without the lock, which the caller holds.
+func (m *Manager) unlocked(work func()) {
+	m.mu.Unlock()
+	defer m.mu.Lock()
+	work()
+}

@@ -1,0 +1,205 @@
+package mqcore
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"mqbridge/internal/journal"
+	"mqbridge/internal/store"
+)
+
+// Space is reclaimed from the oldest end of the log. What is still live there is
+// first copied to the head, in this order:
+//
+//  1. The contents, of entries and of open units of work alike.
+//  2. The persistent entries that point at them, restated under their own places.
+//  3. The keys.
+//
+// Then the log is synced, and only then are the segments released. A crash at any
+// step leaves the old segments, and a replay that meets an entry twice keeps one.
+
+const (
+	reclaimInterval = time.Second
+	// toleratedGarbage, in segments, is never worth copying anything for.
+	toleratedGarbage = 4
+	// restateBatch bounds the entries handled in one hold of the lock.
+	restateBatch = 4096
+)
+
+func (m *Manager) wantSpace() {
+	select {
+	case m.spaceWanted <- struct{}{}:
+	default:
+	}
+}
+
+func (m *Manager) reclaimLoop() {
+	ticker := time.NewTicker(reclaimInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-m.done:
+			return
+		case <-ticker.C:
+		case <-m.spaceWanted:
+		}
+		m.reclaim()
+	}
+}
+
+// reclaim releases all that is worth releasing. An error is a full disk, which
+// the next round tries again, or has stopped the manager.
+func (m *Manager) reclaim() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// What is copied forward waits for another round, so each round ends.
+	head := m.log.Usage().Head
+	for m.stopped == nil {
+		through := m.reclaimable(head)
+		if through == 0 || m.reclaimThrough(through) != nil {
+			return
+		}
+	}
+}
+
+// reclaimable returns the last segment before head to release next, or 0. It
+// picks about one segment of live data at most, which the reserve can take.
+func (m *Manager) reclaimable(head journal.Segment) (through journal.Segment) {
+	use, live := m.log.Usage(), m.state.LiveBytes()
+	kept := int64(use.Head-use.Oldest) * use.SegmentBytes
+	garbage := kept - live
+	tolerated := toleratedGarbage * use.SegmentBytes
+
+	// An eighth of a log may be framing and the unused ends of segments, which
+	// no copying removes.
+	pressing := garbage > max(live, tolerated) || use.Full && garbage > kept/8
+	var budget int64
+	switch {
+	case pressing:
+		budget = use.SegmentBytes
+	case use.Full:
+		budget = use.SegmentBytes / 4
+	case garbage > tolerated:
+		budget = use.SegmentBytes / 16
+	}
+	for segment := use.Oldest; segment < head; segment++ {
+		content, keys := m.state.LiveIn(segment)
+		if budget -= content + keys; budget < 0 && (through != 0 || !pressing) {
+			break
+		}
+		through = segment
+	}
+	return through
+}
+
+func (m *Manager) reclaimThrough(through journal.Segment) error {
+	if err := m.moveContents(through); err != nil {
+		return err
+	}
+	if err := m.restateEntries(); err != nil {
+		return err
+	}
+	if err := m.restateKeys(through); err != nil {
+		return err
+	}
+	// Every commit carries the last entry number, so one must outlive the release.
+	if err := m.writeRecord(&store.Commit{}, true); err != nil {
+		return err
+	}
+	if err := m.awaitDurable(); err != nil {
+		return err
+	}
+	readers := m.readers
+	m.readers = new(sync.WaitGroup)
+	var err error
+	m.unlocked(func() {
+		readers.Wait()
+		err = m.log.Release(through)
+	})
+	if err != nil {
+		return m.logError(err)
+	}
+	return nil
+}
+
+func (m *Manager) holdsContent(through journal.Segment) bool {
+	_, holds := m.state.MissingSegment(through + 1)
+	return holds
+}
+
+func (m *Manager) moveContents(through journal.Segment) error {
+	for next := store.ContentID(1); next != 0 && m.holdsContent(through); {
+		var pieces []store.Piece
+		pieces, next = m.state.Contents.PiecesThrough(through, next)
+		records := make([][]byte, len(pieces))
+		err := m.reading(func() (err error) {
+			for i := 0; i < len(pieces) && err == nil; i++ {
+				records[i], err = m.log.Read(pieces[i].At, pieces[i].Size)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for i, piece := range pieces {
+			if err := m.movePiece(piece, records[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Manager) movePiece(piece store.Piece, record []byte) error {
+	if !m.state.Contents.Holds(piece) {
+		return nil
+	}
+	extent, err := m.appendPiece(journal.Essential, true, record)
+	if err == nil && m.state.Contents.Holds(piece) {
+		m.state.Contents.Move(piece, extent.At)
+	}
+	return err
+}
+
+func (m *Manager) restateEntries() error {
+	if !m.state.Contents.AnyMoved() {
+		return nil
+	}
+	type moved struct {
+		queue   *store.Queue
+		place   store.Place
+		content store.ContentID
+	}
+	var entries []moved
+	for _, q := range slices.Collect(m.state.Queues()) {
+		for next := store.Place(0); next != store.End; m.unlocked(func() {}) {
+			next = q.Scan(next, restateBatch, func(e *store.Entry) {
+				if e.Persistent && m.state.Contents.Moved(e.Content) {
+					entries = append(entries, moved{q, e.Place, e.Content})
+				}
+			})
+		}
+	}
+	// Entries that share a content must be neighbours to share it after a restart.
+	slices.SortStableFunc(entries, func(a, b moved) int { return cmp.Compare(a.content, b.content) })
+	for batch := range slices.Chunk(entries, restateBatch) {
+		var commit store.Commit
+		for _, entry := range batch {
+			if e := entry.queue.Entry(entry.place); e != nil {
+				commit.Adds = append(commit.Adds, store.Add{Queue: entry.queue.ID, Entry: *e})
+			}
+		}
+		if err := m.write(&commit); err != nil {
+			return err
+		}
+		m.unlocked(func() {})
+	}
+	m.state.Contents.Restated()
+	return nil
+}
+
+func (m *Manager) restateKeys(through journal.Segment) error {
+	return m.write(&store.Commit{Keys: slices.Collect(m.state.KeysThrough(through))})
+}

@@ -1,0 +1,164 @@
+package mqcore
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"mqbridge/internal/catalog"
+	"mqbridge/internal/journal"
+	"mqbridge/internal/store"
+	"mqbridge/mqcore/message"
+)
+
+// Options configure a Manager. The zero value is ready to use.
+type Options struct {
+	// Name is the queue manager's name. Blank means the folder's, or QM1 for a
+	// new one. A folder keeps its name, so any other is an error.
+	Name string
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+	// Now is the clock for put times and expiry. It defaults to time.Now.
+	Now func() time.Time
+	// Authorizer decides what connections may do. Nil allows everything.
+	Authorizer Authorizer
+	// Prepare runs after recovery and before messages start to expire. Its error fails Open.
+	Prepare func(*Manager) error
+}
+
+// Open starts the queue manager in a data folder, creating it if need be. Only
+// one process at a time can have a folder open.
+func Open(dir string, o Options) (*Manager, error) {
+	log, err := journal.Open(filepath.Join(dir, "journal"), journal.Options{Logger: o.Logger})
+	if err != nil {
+		return nil, err
+	}
+	return OpenLog(log, o)
+}
+
+// OpenLog is Open on one of this module's other logs. It closes the log if it
+// fails, and otherwise Close does.
+func OpenLog(log journal.Log, o Options) (*Manager, error) {
+	m := &Manager{
+		log:         log,
+		logger:      cmp.Or(o.Logger, slog.Default()),
+		now:         o.Now,
+		authorizer:  o.Authorizer,
+		done:        make(chan struct{}),
+		spaceWanted: make(chan struct{}, 1),
+		state:       store.New(),
+		readers:     new(sync.WaitGroup),
+		objects:     map[objectName]*definition{},
+		queues:      map[string]*queue{},
+		sources:     map[string]*queue{},
+		claims:      map[string]*Claim{},
+	}
+	if m.now == nil {
+		m.now = time.Now
+	}
+	m.closeOnce = sync.OnceValue(m.close)
+	m.run = randomRun()
+	idBase := randomRun()
+	m.lastID = binary.BigEndian.Uint64(idBase[:])
+
+	if err := m.recover(o.Name); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	if o.Prepare != nil {
+		if err := o.Prepare(m); err != nil {
+			return nil, errors.Join(err, m.Close())
+		}
+	}
+	m.background.Go(m.reclaimLoop)
+	m.background.Go(m.expiryLoop)
+	return m, nil
+}
+
+func (m *Manager) recover(name string) error {
+	replayer := store.Replayer{State: m.state}
+	if err := m.log.Replay(replayer.Apply); err != nil {
+		return err
+	}
+	use := m.log.Usage()
+	if segment, missing := m.state.MissingSegment(use.Oldest); missing {
+		return fmt.Errorf("%w: queued messages are in segment %d, which is missing; restore the data folder from a backup",
+			journal.ErrDamaged, segment)
+	}
+	m.pieceBytes = store.PieceBytes(use.SegmentBytes)
+	m.visible = m.state.LastSeq()
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := m.loadIdentity(name); err != nil {
+		return err
+	}
+	if err := m.loadObjects(); err != nil {
+		return err
+	}
+	return m.loadClaims()
+}
+
+// formatVersion is that of the manager's records and keys. It rises when a
+// release stores something that an older one would misread.
+const formatVersion = 1
+
+// identity is the first key of every store.
+type identity struct {
+	Version int    `json:"version"`
+	Name    string `json:"name"`
+	StoreID string `json:"storeId"`
+}
+
+const identityKey = "identity"
+
+func (m *Manager) loadIdentity(name string) error {
+	stored, exists := m.state.Key(spaceStore, identityKey)
+	if !exists {
+		return m.createStore(cmp.Or(name, "QM1"))
+	}
+	var id identity
+	if err := json.Unmarshal(stored, &id); err != nil {
+		return fmt.Errorf("%w: the store's identity: %w", journal.ErrDamaged, err)
+	}
+	if id.Version > formatVersion {
+		return fmt.Errorf("format %d: %w", id.Version, store.ErrNewerFormat)
+	}
+	if name != "" && name != id.Name {
+		return message.Errorf(message.ReasonQMgrNameError,
+			"the data folder belongs to queue manager %s, not %s; use that name or another folder", id.Name, name)
+	}
+	m.name, m.storeID = id.Name, id.StoreID
+	return nil
+}
+
+func (m *Manager) createStore(name string) error {
+	if err := catalog.CheckName(QMgr, name); err != nil {
+		return err
+	}
+	m.name, m.storeID = name, hexOf(randomRun())
+	now := m.now().UTC()
+	self := &definition{Object: Object{QMgr, name, catalog.Defaults(QMgr), now, now}}
+	commit := store.Commit{Keys: []store.KeyChange{
+		jsonKey(spaceStore, identityKey, identity{formatVersion, m.name, m.storeID}),
+		self.key(),
+	}}
+	if err := m.write(&commit); err != nil {
+		return err
+	}
+	return m.awaitDurable()
+}
+
+func randomRun() (run store.Run) {
+	_, _ = rand.Read(run[:]) // It never fails.
+	return run
+}
+
+func hexOf(run store.Run) string { return hex.EncodeToString(run[:]) }
