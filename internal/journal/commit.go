@@ -55,7 +55,8 @@ func (j *Journal) flushLocked(sync bool) {
 
 	j.flushing = false
 	j.syncs += syncs
-	if err != nil {
+	if err != nil || j.err != nil {
+		// Once a waiter has been told of a failure, no later record may be confirmed.
 		_ = j.failLocked(err)
 		return
 	}

@@ -70,6 +70,21 @@ func (s seed) verify(frame []byte, offset int64) bool {
 	return le.Uint32(frame) == s.checksum(frame, offset)
 }
 
+// verifyRun reports whether b is intact frames up to its end or to a seal.
+func (s seed) verifyRun(b []byte, offset int64) bool {
+	for len(b) >= frameHeaderBytes {
+		h, ok := s.parseHeader(b, offset)
+		if !ok || h.size() > int64(len(b)) || !s.verify(b[:h.size()], offset) {
+			return false
+		}
+		if h.kind == kindSeal {
+			return true
+		}
+		b, offset = b[h.size():], offset+h.size()
+	}
+	return len(b) == 0
+}
+
 func (s seed) epoch(header []byte) uint32 { return le.Uint32(header[4:]) - uint32(s) }
 
 // parseHeader decodes a header, and reports whether one like it could have been

@@ -70,6 +70,10 @@ func (j *Journal) rewrite(from, to Position) error {
 		if err != nil {
 			return err
 		}
+		// Had the cache dropped those pages since the survey, these would be other bytes.
+		if !j.seed(from.Segment()).verifyRun(b, from.offset()) {
+			return fmt.Errorf("%s changed while it was being recovered: start again", j.path(from.Segment()))
+		}
 		file, err := j.fs.Open(j.path(from.Segment()))
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"path/filepath"
@@ -110,10 +111,10 @@ func (f *folder) recycle(released, n Segment) error {
 }
 
 // discard removes a file that could not be prepared, and returns the cause. A
-// failure to remove it is graver than a full disk, so it takes the cause's place.
+// file left in the way is graver than a full disk, and is not passed off as one.
 func (f *folder) discard(n Segment, cause error) error {
 	if err := f.fs.Remove(f.path(n)); err != nil && vfs.IsNoSpace(cause) {
-		return err
+		return errors.New("after running out of space: " + err.Error())
 	}
 	return cause
 }
