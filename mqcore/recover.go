@@ -32,6 +32,9 @@ type Options struct {
 	Authorizer Authorizer
 	// Prepare runs after recovery and before messages start to expire. Its error fails Open.
 	Prepare func(*Manager) error
+
+	// reclaimByHand lets crash tests put reclaiming at repeatable points.
+	reclaimByHand bool
 }
 
 // Open starts the queue manager in a data folder, creating it if need be. Only
@@ -77,7 +80,9 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 			return nil, errors.Join(err, m.Close())
 		}
 	}
-	m.background.Go(m.reclaimLoop)
+	if !o.reclaimByHand {
+		m.background.Go(m.reclaimLoop)
+	}
 	m.background.Go(m.expiryLoop)
 	return m, nil
 }
