@@ -159,3 +159,26 @@ func TestCollectorMayTakeAFileWhoseSealingIsNotYetSaved(t *testing.T) {
 		return r.audit()
 	}))
 }
+
+func TestTornBatchThatWasCutDoesNotComeBack(t *testing.T) {
+	disk := simdisk.New()
+	r := newRig(disk)
+	check(t, r.open())
+	r.play(t, "bs b")
+	must(r.sink.Deliver(ctx, *r.doubt))
+	torn := must(disk.Open(r.lastFile()))
+	check(t, errors.Join(torn.Truncate(must(torn.Size())-1), torn.Sync()))
+
+	check(t, r.open())
+	r.begin() // with a new token, to which the torn batch would be a stranger's
+	check(t, r.completes(disk.PowerCut(0)))
+}
+
+func TestMarkOutlastsAPowerCut(t *testing.T) {
+	disk := simdisk.New()
+	r := newRig(disk)
+	check(t, r.backup().drain(2))
+	restored := r.on(disk.PowerCut(0))
+	restored.collect(t, "/collected")
+	restored.mustHalt(t)
+}

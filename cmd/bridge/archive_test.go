@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestArchiveCatPrintsWhatIsLeftAndSaysWhatIsNot(t *testing.T) {
+	const (
+		sealed = "queue=Q/date=2026-12-25/fixture-0000000001.jsonl.zst"
+		open   = "queue=Q/date=2026-12-25/fixture-0000000002.jsonl.zst.open"
+	)
+	intact := func(string) error { return nil }
+	cut := func(name string, size int64) func(string) error {
+		return func(dir string) error { return os.Truncate(filepath.Join(dir, name), size) }
+	}
+	leaveGap := func(dir string) error {
+		return os.Rename(filepath.Join(dir, open), filepath.Join(dir, "fixture-0000000003.jsonl.zst.open"))
+	}
+	for name, c := range map[string]struct {
+		change      func(dir string) error
+		arg, notice string
+		lines       int
+		fails       bool
+	}{
+		"sealed and open files": {change: intact, lines: 4},
+		"one file":              {change: intact, arg: sealed, lines: 3},
+		"a cut sealed file":     {change: cut(sealed, 100), notice: sealed + ": the file is damaged", lines: 1, fails: true},
+		"a torn open file":      {change: cut(open, 100), notice: "last 100 bytes", lines: 3},
+		"a gap":                 {change: leaveGap, notice: "files are missing", lines: 4},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			if err := errors.Join(os.CopyFS(dir, os.DirFS("../../internal/archive/testdata/format1")), c.change(dir)); err != nil {
+				t.Fatal(err)
+			}
+			var stdout, stderr strings.Builder
+			err := (&archiveCatCmd{Dir: filepath.Join(dir, c.arg)}).Run(t.Context(), &globals{stdout: &stdout, stderr: &stderr})
+			if (err != nil) != c.fails || strings.Count(stdout.String(), "\n") != c.lines ||
+				!strings.Contains(stderr.String(), c.notice) || c.notice == "" && stderr.Len() > 0 {
+				t.Fatalf("error: %v\nstdout: %s\nstderr: %s", err, &stdout, &stderr)
+			}
+		})
+	}
+}
+
+func TestArchiveCatOfAMissingFolderFails(t *testing.T) {
+	err := (&archiveCatCmd{Dir: filepath.Join(t.TempDir(), "typo")}).Run(t.Context(), &globals{})
+	if !errors.Is(err, fs.ErrNotExist) {
+		t.Fatal(err)
+	}
+}
