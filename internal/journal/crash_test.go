@@ -188,3 +188,30 @@ func TestAFailedSyncIsNeverRetried(t *testing.T) {
 		t.Errorf("a failed journal made %d more changes to the disk", disk.Ops()-ops)
 	}
 }
+
+func TestTheManifestSurvivesTwoInterruptedUpdatesInARow(t *testing.T) {
+	const opsToUpdate, images = 8, 12 // recovery begins with an update
+	disk, m := simdisk.New(), model{}
+	must(t, m.run(disk, 1, 5))
+	interrupt := func(d *simdisk.Disk, n int) *simdisk.Disk {
+		d.HaltAt(n + 1)
+		_, _, err := replay(testDir, small(d))
+		wantErr(t, err, simdisk.ErrHalted)
+		return d
+	}
+	for first := range opsToUpdate {
+		for second := range opsToUpdate {
+			for seed := range uint64(images) {
+				between := interrupt(disk.PowerCut(0), first)
+				for _, next := range []*simdisk.Disk{between.PowerCut(seed), between.Kill()} {
+					interrupt(next, second)
+					for last := range uint64(images) {
+						j, err := Open(testDir, small(next.PowerCut(last+seed*images)))
+						must(t, err)
+						must(t, j.Close())
+					}
+				}
+			}
+		}
+	}
+}
