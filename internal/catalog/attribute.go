@@ -81,7 +81,7 @@ func (a Attribute) canonicalText(value string) (string, error) {
 	switch {
 	case len(value) > a.Max:
 		return "", invalid("%s holds at most %d bytes, not %d", a.Name, a.Max, len(value))
-	case !utf8.ValidString(value):
+	case strings.ContainsRune(value, utf8.RuneError): // invalid bytes, or what JSON has made of them
 		return "", invalid("the value of %s is not UTF-8; save it in that encoding", a.Name)
 	case strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
 		return "", invalid("the value of %s may not hold control characters", a.Name)
@@ -117,13 +117,16 @@ func alternatives(words []string) string {
 	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
-// EffectOf says what giving the attribute this canonical value does. A default asks for nothing, so it always works.
-func (a Attribute) EffectOf(value string) Effect {
+// EffectOf says what giving the attribute this canonical value does, and to which part of the value that applies:
+// all of it, except that a cap on expiry in CUSTOM works whatever stands beside it. A default always works.
+func (a Attribute) EffectOf(value string) (part string, effect Effect) {
 	if value == a.Default {
-		return Works
+		return value, Works
 	}
-	if a.Name == "CUSTOM" && a.Effect == Works && strings.TrimSpace(customCap.ReplaceAllString(value, "")) != "" {
-		return Inert
+	if a.Name == "CUSTOM" && a.Effect == Works {
+		if rest := strings.TrimSpace(customCap.ReplaceAllString(value, "")); rest != "" {
+			return rest, Inert
+		}
 	}
-	return a.Effect
+	return value, a.Effect
 }

@@ -24,7 +24,7 @@ func (c *Command) display(conn *mqcore.Conn) Result {
 	}
 	var result Result
 	for _, o := range objects {
-		values, err := valuesOf(conn, o)
+		values, err := c.valuesOf(conn, o)
 		if errors.Is(err, message.ReasonUnknownObjectName) {
 			continue // deleted since it was listed
 		} else if err != nil {
@@ -86,9 +86,17 @@ func (c *Command) findOfType(conn *mqcore.Conn, t catalog.Type) ([]mqcore.Object
 	return []mqcore.Object{o}, err
 }
 
+// shownAs returns the type whose attributes are shown for an object.
+func (c *Command) shownAs(o mqcore.Object) catalog.Type {
+	if c.Type == catalog.QStatus {
+		return c.Type
+	}
+	return o.Type
+}
+
 // fields picks what to show of an object: its name and type, and then the attributes asked for.
 func (c *Command) fields(o mqcore.Object, values map[string]string) []Field {
-	shownAs, wanted := o.Type, slices.Clone(c.query.attributes)
+	wanted := slices.Clone(c.query.attributes)
 	all := c.query.all || len(wanted) == 0 && !c.isGeneric()
 	fields := []Field{{Name: c.info.Family, Value: o.Name}, {Name: "TYPE", Value: o.Type}}
 	switch c.Type {
@@ -96,18 +104,15 @@ func (c *Command) fields(o mqcore.Object, values map[string]string) []Field {
 		fields = []Field{{Name: "QMNAME", Value: o.Name}}
 	case catalog.QStatus:
 		fields = []Field{{Name: catalog.Queue, Value: o.Name}, {Name: "TYPE", Value: catalog.Queue}}
-		if shownAs = catalog.QStatus; len(wanted) == 0 {
+		if len(wanted) == 0 {
 			wanted = []string{"CURDEPTH"}
 		}
 	}
 	if c.query.where != nil {
 		wanted = append(wanted, c.query.where.attribute.Name)
 	}
-	for _, a := range catalog.Attributes(shownAs) {
-		value, has := values[a.Name]
-		if !has {
-			value = a.Default
-		}
+	for _, a := range catalog.Attributes(c.shownAs(o)) {
+		value := values[a.Name]
 		noise := a.ZOS && value == a.Default
 		if a.Name != fields[0].Name && (all && !noise || slices.Contains(wanted, a.Name)) {
 			fields = append(fields, Field{Name: a.Name, Value: value, Kind: a.Kind})
@@ -117,12 +122,14 @@ func (c *Command) fields(o mqcore.Object, values map[string]string) []Field {
 }
 
 // valuesOf returns an object's definition together with its read-only attributes and its status.
-func valuesOf(conn *mqcore.Conn, o mqcore.Object) (map[string]string, error) {
+func (c *Command) valuesOf(conn *mqcore.Conn, o mqcore.Object) (map[string]string, error) {
 	values := map[string]string{}
-	for _, a := range catalog.Attributes(o.Type) {
+	for _, a := range catalog.Attributes(c.shownAs(o)) {
 		values[a.Name] = a.Default
 	}
-	maps.Copy(values, o.Attributes)
+	if c.shownAs(o) == o.Type {
+		maps.Copy(values, o.Attributes)
+	}
 	values["CRDATE"], values["CRTIME"] = dateAndTime(o.Created)
 	values["ALTDATE"], values["ALTTIME"] = dateAndTime(o.Altered)
 

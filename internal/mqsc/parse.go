@@ -178,7 +178,8 @@ func (c *Command) bindParameter(t term) *SyntaxError {
 	}
 	into[a.Name] = value
 
-	switch written := (Field{Name: a.Name, Value: value, Kind: a.Kind}); a.EffectOf(value) {
+	value, effect := a.EffectOf(value)
+	switch written := (Field{Name: a.Name, Value: value, Kind: a.Kind}); effect {
 	case catalog.Inert:
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s is valid in IBM MQ but has no effect here", written))
 	case catalog.Unenforced:

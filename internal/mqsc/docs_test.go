@@ -1,0 +1,52 @@
+package mqsc
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"mqbridge/internal/catalog"
+)
+
+func TestTheManualListsTheCatalog(t *testing.T) {
+	const file, marker = "../../docs/mqsc.md", "<!-- The rest is written by: go test ./internal/mqsc -run Manual -update -->\n"
+	page := string(must(os.ReadFile(file)))
+	prose, _, found := strings.Cut(page, marker)
+	if !found {
+		t.Fatalf("%s lacks the line %s", file, marker)
+	}
+	var tables strings.Builder
+	for _, info := range catalog.Types() {
+		if len(catalog.Attributes(info.Type)) > 0 {
+			fmt.Fprintf(&tables, "\n### %s\n%s", info.Type, attributeTable(info.Type))
+		}
+	}
+	checkGolden(t, file, page, prose+marker+tables.String())
+}
+
+func attributeTable(t catalog.Type) string {
+	rows := map[catalog.Effect]string{}
+	var readOnly []string
+	for _, a := range catalog.Attributes(t) {
+		if a.ReadOnly {
+			readOnly = append(readOnly, "`"+a.Name+"`")
+			continue
+		}
+		values, byDefault := a.Accepts(), cmp.Or(a.Default, "blank")
+		if a.Kind == catalog.Flag {
+			values, byDefault = a.Name+" or NO"+a.Name, Field{a.Name, a.Default, a.Kind}.String()
+		}
+		effect := map[catalog.Effect]string{catalog.Works: "works", catalog.Inert: "none", catalog.Unenforced: "**not enforced**"}[a.Effect]
+		if a.ZOS {
+			effect += " (z/OS)"
+		}
+		rows[a.Effect] += fmt.Sprintf("| `%s` | %s | %s | %s |\n", a.Name, values, byDefault, effect)
+	}
+	table := rows[catalog.Works] + rows[catalog.Unenforced] + rows[catalog.Inert]
+	if table != "" {
+		table = "\n| Attribute | Values | Default | Effect |\n|---|---|---|---|\n" + table
+	}
+	return table + "\nRead-only: " + strings.Join(readOnly, ", ") + ".\n"
+}

@@ -1,0 +1,188 @@
+package mqsc
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in testdata and the tables in docs/mqsc.md")
+
+// TestScripts plays each file in testdata against a real queue manager. A line that starts with "> " is MQSC, one
+// with "$ " is an action (see bench.act), and one with "#" is a remark. Every other line is the expected output.
+func TestScripts(t *testing.T) {
+	files, err := filepath.Glob("testdata/*.txt")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("found no scripts: %v", err)
+	}
+	for _, file := range files {
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".txt"), func(t *testing.T) {
+			t.Parallel()
+			want := must(os.ReadFile(file))
+			checkGolden(t, file, string(want), newBench(t).play(string(want)))
+		})
+	}
+}
+
+func checkGolden(t *testing.T, file, want, got string) {
+	t.Helper()
+	if *update {
+		check(os.WriteFile(file, []byte(got), 0o600))
+		return
+	}
+	gotLines, wantLines := strings.Split(got+"\n(end)", "\n"), strings.Split(want+"\n(end)", "\n")
+	for i := range min(len(gotLines), len(wantLines)) {
+		if gotLines[i] != wantLines[i] {
+			t.Fatalf("%s:%d (-update rewrites it):\n got %s\nwant %s", file, i+1, gotLines[i], wantLines[i])
+		}
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// A bench is a queue manager whose clock stands still, with an administrator and an application connected.
+type bench struct {
+	dir        string
+	manager    *mqcore.Manager
+	admin, app *mqcore.Conn
+	out        bytes.Buffer
+}
+
+func newBench(t *testing.T) *bench {
+	b := &bench{dir: t.TempDir()}
+	b.open()
+	t.Cleanup(func() { check(b.manager.Close()) })
+	return b
+}
+
+// publicReader lets users connect, and display the objects whose names start with PUBLIC.
+type publicReader struct{}
+
+func (publicReader) Allows(_ string, access mqcore.Access, _ mqcore.ObjectType, name string) bool {
+	return access == mqcore.AccessConnect || access == mqcore.AccessDisplay && strings.HasPrefix(name, "PUBLIC")
+}
+
+func (b *bench) open() {
+	b.manager = must(mqcore.Open(b.dir, mqcore.Options{
+		Name: "QM1", Logger: slog.New(slog.DiscardHandler), Authorizer: publicReader{},
+		Now: func() time.Time { return time.Date(2025, 3, 4, 5, 6, 7, 0, time.UTC) },
+	}))
+	b.admin = must(b.manager.Connect(mqcore.Identity{User: "admin", Privileged: true}))
+	b.app = must(b.manager.Connect(mqcore.Identity{User: "app", Privileged: true}))
+}
+
+func (b *bench) execute(text string) (Result, error) { return Run(b.admin, text), nil }
+
+func (b *bench) play(file string) string {
+	var script string
+	action := "run"
+	flush := func() {
+		if script != "" {
+			b.runScript(action, script)
+			script, action = "", "run"
+		}
+	}
+	for line := range strings.Lines(file) {
+		if text, ok := strings.CutPrefix(line, ">"); ok {
+			b.out.WriteString(line)
+			script += strings.TrimPrefix(text, " ")
+			continue
+		}
+		flush()
+		switch text := strings.TrimSpace(line); {
+		case text == "$ restart with" || text == "$ check":
+			b.out.WriteString(line)
+			action = text[2:]
+		case strings.HasPrefix(line, "$ "):
+			b.out.WriteString(line)
+			b.act(text[2:])
+		case text == "" || line[0] == '#':
+			b.out.WriteString(line)
+		}
+	}
+	flush()
+	return b.out.String()
+}
+
+func (b *bench) runScript(action, script string) {
+	statements := must(Split(strings.NewReader(script)))
+	scripts := []Script{{Name: "start.mqsc", Statements: statements}}
+	switch action {
+	case "run":
+		for _, s := range statements {
+			b.println(strings.Join(Run(b.admin, s.written()).Text, "\n"))
+		}
+	case "check":
+		for _, p := range Check(scripts) {
+			b.println(map[bool]string{true: "fatal", false: "warning"}[p.Fatal], p)
+		}
+	case "restart with":
+		check(b.manager.Close())
+		b.open()
+		log := slog.New(slog.NewTextHandler(&b.out, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+			if a.Key == slog.TimeKey {
+				return slog.Attr{}
+			}
+			return a
+		}}))
+		if err := StartupScripts(b.manager, scripts, log); err != nil {
+			b.println("start refused:", err)
+		}
+	}
+}
+
+// act does one of: put QUEUE N, put-uncommitted QUEUE N, commit, open QUEUE, disconnect, login USER, json COMMAND,
+// and rest COMMAND. The actions "restart with" and "check" apply to the MQSC that follows them.
+func (b *bench) act(line string) {
+	verb, argument, _ := strings.Cut(line, " ")
+	switch verb {
+	case "put", "put-uncommitted":
+		queue, count, _ := strings.Cut(argument, " ")
+		for range must(strconv.Atoi(count)) {
+			msg := message.New([]byte("order"))
+			msg.Persistence = message.Persistent
+			if err := b.app.Put(queue, msg, mqcore.PutOptions{Syncpoint: verb != "put"}); err != nil {
+				b.println(message.ReasonOf(err))
+			}
+		}
+	case "commit":
+		check(b.app.Commit())
+	case "open":
+		must(b.app.Open(argument, mqcore.OpenOptions{Input: true}))
+	case "disconnect":
+		check(b.app.Close())
+		b.app = must(b.manager.Connect(mqcore.Identity{User: "app", Privileged: true}))
+	case "login":
+		b.admin = must(b.manager.Connect(mqcore.Identity{User: argument}))
+	case "json":
+		var command JSONCommand
+		check(json.Unmarshal([]byte(argument), &command))
+		b.println(string(must(json.Marshal(RunJSON(b.admin, command).JSONResponse()))))
+	case "rest":
+		b.println(string(must(json.Marshal(Run(b.admin, argument).TextResponse()))))
+	default:
+		panic("unknown action " + verb)
+	}
+}
+
+func (b *bench) println(values ...any) { fmt.Fprintln(&b.out, values...) }
