@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"mqbridge/config"
+	"mqbridge/internal/server"
+)
+
+type serveCmd struct{}
+
+func (*serveCmd) Run(ctx context.Context, g *globals) error {
+	settings, err := config.Load(os.Environ())
+	if err != nil {
+		return err
+	}
+	return server.Run(ctx, settings, server.Options{
+		Logger:  slog.New(slog.NewTextHandler(g.stderr, nil)),
+		Version: version(),
+		Started: func(info server.Info) { welcome(g.stderr, invocation(), settings, info) },
+	})
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
+}

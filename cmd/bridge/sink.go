@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/alecthomas/kong"
+
+	"mqbridge/internal/apiclient"
+)
+
+type sinkCmd struct {
+	Pause  sinkActionCmd `cmd:"" help:"Stop delivering until resume, across restarts too. Messages stay queued."`
+	Resume sinkActionCmd `cmd:"" help:"End a pause, or have a sink in trouble try again now."`
+	Skip   sinkActionCmd `cmd:"" help:"Discard the message at which a sink is blocked, or the next of a paused one."`
+	Reset  sinkActionCmd `cmd:"" help:"Start afresh with a new identity. Queued messages may arrive twice."`
+	Remove sinkActionCmd `cmd:"" help:"Forget an unconfigured, paused or halted sink, and give up its queued messages."`
+}
+
+type sinkActionCmd struct {
+	Name string `arg:"" help:"The sink's name, as status shows it."`
+}
+
+func (c *sinkActionCmd) Run(ctx context.Context, g *globals, line *kong.Context) error {
+	client, err := g.client()
+	if err != nil {
+		return err
+	}
+	result, err := client.Sink(ctx, c.Name, apiclient.SinkAction(line.Selected().Name))
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(g.stdout, result.Message)
+	return err
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/sinks/file"
+)
+
+type statusCmd struct {
+	JSON bool `name:"json" help:"Print one JSON object, with every queue and counter."`
+}
+
+func (c *statusCmd) Run(ctx context.Context, g *globals) error {
+	client, err := g.client()
+	if err != nil {
+		return err
+	}
+	status, err := client.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return json.NewEncoder(g.stdout).Encode(status)
+	}
+	return printStatus(g.stdout, status, time.Now())
+}
+
+func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
+	age := func(t time.Time) string {
+		if t.IsZero() {
+			return "-"
+		}
+		return max(now.Sub(t), 0).Round(time.Second).String()
+	}
+	readiness := "ready"
+	if !status.Ready {
+		readiness = "NOT ready: " + status.Problem
+	}
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "Queue manager %s is %s. Its journal takes %v.\n", status.QMgr, readiness, file.Size(status.Storage.DiskBytes))
+
+	var notes []string
+	fmt.Fprintln(out, "\nQUEUE\tDEPTH\tMAXDEPTH\tOLDEST\tPUTS\tGETS\tSTREAMS TO")
+	for _, q := range status.Queues {
+		if strings.HasPrefix(q.Name, "SYSTEM.") && q.Depth == 0 && q.StreamQueue == "" {
+			continue
+		}
+		stream := "-"
+		if q.StreamQueue != "" {
+			stream = fmt.Sprintf("%s (%s)", q.StreamQueue, q.StreamQoS)
+		}
+		fmt.Fprintf(out, "%s\t%d\t%d\t%s\t%d\t%d\t%s\n", q.Name, q.Depth, q.MaxDepth, age(q.OldestPut), q.Puts, q.Gets, stream)
+		for _, lost := range q.LostCopies {
+			notes = append(notes, fmt.Sprintf("Queue %s: lost copies: %d (reason %d, %s).", q.Name, lost.Count, lost.Reason, lost.ReasonName))
+		}
+	}
+
+	if len(status.Sinks) > 0 {
+		fmt.Fprintln(out, "\nSINK\tKIND\tQUEUE\tSTATE\tBACKLOG\tOLDEST\tDELIVERED\tDEAD-LETTERED\tSKIPPED\tEXPIRED")
+	}
+	for _, s := range status.Sinks {
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\n", s.Name, cmp.Or(s.Kind, "-"), s.Queue, s.State,
+			s.Backlog, age(s.OldestPut), s.Delivered, s.DeadLettered, s.Skipped, s.Expired)
+		if s.Problem != "" {
+			// A destination's words may hold line breaks or control characters.
+			problem := strings.Join(strings.FieldsFunc(s.Problem, unicode.IsControl), " ")
+			notes = append(notes, fmt.Sprintf("Sink %s has been %s for %s: %s\n  Next: %s", s.Name, s.State, age(s.Since), problem, s.NextStep))
+		}
+		if s.NonPersistent > 0 || s.LostAtStop > 0 {
+			notes = append(notes, fmt.Sprintf("Sink %s: non-persistent messages, which a restart loses if still queued: %d seen, %d lost at orderly stops.",
+				s.Name, s.NonPersistent, s.LostAtStop))
+		}
+	}
+	for _, note := range notes {
+		fmt.Fprintf(out, "\n%s\n", note)
+	}
+	return out.Flush()
+}

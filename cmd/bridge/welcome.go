@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"mqbridge/config"
+	"mqbridge/internal/auth"
+	"mqbridge/internal/server"
+)
+
+// welcome prints commands that work as they stand in another terminal, in the
+// same folder and with none of this one's variables. A password is the exception.
+func welcome(w io.Writer, bridge string, settings *config.Settings, info server.Info) {
+	addr := *info.HTTPAddr
+	if addr.IP.IsUnspecified() {
+		addr.IP = net.IPv4(127, 0, 0, 1)
+	}
+	url := "http://" + addr.String()
+	client := bridge
+	if url != "http://127.0.0.1:9080" {
+		client = "BRIDGE_URL=" + shellWord(url) + " " + bridge
+	}
+
+	var text strings.Builder
+	fmt.Fprintf(&text, "\nQueue manager %s is ready at %s\n", info.QMgr, url)
+	if user, ok := firstUser(settings); ok {
+		fmt.Fprintf(&text, "The commands below need BRIDGE_%s_PASSWORD, or its _FILE form, set as it is here.\n", strings.ToUpper(user))
+	}
+	if e := info.Example; e != nil {
+		dir, err := filepath.Abs(e.ArchiveDir)
+		if err != nil {
+			dir = e.ArchiveDir
+		}
+		fmt.Fprintf(&text, "\nIn another terminal, in this folder, put a persistent message and see its copy in the archive:\n\n")
+		fmt.Fprintf(&text, "  echo 'hello' | %s put %s\n", client, shellWord(e.Queue))
+		fmt.Fprintf(&text, "  %s archive cat %s\n", bridge, shellWord(dir))
+		fmt.Fprintf(&text, "\nThen get the original, and look at the queues and sinks:\n\n  %s get %s\n", client, shellWord(e.Queue))
+	} else {
+		fmt.Fprintf(&text, "\nLook at its queues and sinks:\n\n")
+	}
+	fmt.Fprintf(&text, "  %s status\n\n", client)
+	_, _ = io.WriteString(w, text.String()) // in one piece, between log lines
+}
+
+func firstUser(settings *config.Settings) (user string, ok bool) {
+	if settings.AdminPassword != "" {
+		return auth.Admin, true
+	}
+	return auth.App, settings.AppPassword != ""
+}
+
+// goRunPath matches where `go run` keeps a program: a temporary folder, or the build cache.
+var goRunPath = regexp.MustCompile(`/go-build\d+/b\d+/exe/[^/]+$|/[0-9a-f]{2}/[0-9a-f]{64}-d/[^/]+$`)
+
+// invocation is what to type to run this program again.
+func invocation() string {
+	if _, err := os.Stat("cmd/bridge/main.go"); err == nil && goRunPath.MatchString(filepath.ToSlash(os.Args[0])) {
+		return "go run ./cmd/bridge"
+	}
+	return shellWord(os.Args[0])
+}
+
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:@%+-]+$`)
+
+func shellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

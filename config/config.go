@@ -1,0 +1,181 @@
+// Package config turns the environment, and the YAML file that it names, into
+// validated settings.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/caarlos0/env/v11"
+
+	"mqbridge/internal/catalog"
+	"mqbridge/internal/secret"
+	"mqbridge/sinks/file"
+	"mqbridge/sinks/kafka"
+)
+
+// Secret is text that is never printed or logged.
+type Secret = secret.Value
+
+// Settings are those of a server.
+type Settings struct {
+	// QMgr is blank to take the data folder's name, or QM1 for a new folder.
+	QMgr    string
+	DataDir string
+	// MQSC is a start-up script or a folder of them, and File the YAML file. Either may be blank.
+	MQSC, File string
+
+	HTTPAddr, MetricsAddr      string
+	AdminPassword, AppPassword Secret
+
+	// Sinks are File's. Without a File they are the default sinks, which name no queue.
+	Sinks []Sink
+	// Warnings name settings that have no effect.
+	Warnings []string
+}
+
+// variables is the environment, for the server and for its clients.
+type variables struct {
+	QMgr        string `env:"BRIDGE_QMGR"`
+	IBMQMgr     string `env:"MQ_QMGR_NAME"`
+	DataDir     string `env:"BRIDGE_DATA_DIR" envDefault:"./data"`
+	MQSC        string `env:"BRIDGE_MQSC"`
+	File        string `env:"BRIDGE_CONFIG"`
+	HTTPAddr    string `env:"BRIDGE_HTTP_ADDR" envDefault:"127.0.0.1:9080"`
+	MetricsAddr string `env:"BRIDGE_METRICS_ADDR" envDefault:"127.0.0.1:9157"`
+
+	AdminPassword secretVariable `envPrefix:"BRIDGE_ADMIN_"`
+	AppPassword   secretVariable `envPrefix:"BRIDGE_APP_"`
+
+	KafkaBrokers string `env:"BRIDGE_KAFKA_BROKERS"`
+	KafkaTopic   string `env:"BRIDGE_KAFKA_TOPIC" envDefault:"mq.stream"`
+
+	URL      string         `env:"BRIDGE_URL"`
+	User     string         `env:"BRIDGE_USER"`
+	Password secretVariable `envPrefix:"BRIDGE_"`
+}
+
+type secretVariable struct {
+	Value string `env:"PASSWORD"`
+	File  string `env:"PASSWORD_FILE"`
+}
+
+func (v secretVariable) read(name string) (Secret, error) {
+	if v.Value != "" && v.File != "" {
+		return "", fmt.Errorf("%s and %[1]s_FILE are both set; keep one", name)
+	}
+	text, err := secret.Setting{Name: name, Value: Secret(v.Value), File: v.File}.Read()
+	if err != nil {
+		return "", errors.New(strings.Replace(err.Error(), name+"File", name+"_FILE", 1))
+	}
+	return Secret(text), nil
+}
+
+// environment is the variables that are set, and a note of those that were asked for.
+type environment struct {
+	values map[string]string
+	used   map[string]bool
+}
+
+func parseEnvironment(environ []string) (variables, environment, error) {
+	e := environment{values: env.ToMap(environ), used: map[string]bool{}}
+	v, err := env.ParseAsWithOptions[variables](env.Options{
+		Environment: e.values,
+		OnSet:       func(name string, _ any, _ bool) { e.used[name] = true },
+	})
+	return v, e, err
+}
+
+// ibmScripts is where IBM's container image looks for start-up scripts.
+const ibmScripts = "/etc/mqm"
+
+// Load reads a server's settings from environ, which is in the form of
+// os.Environ. It reads the files that they name, and does not use the network.
+func Load(environ []string) (*Settings, error) {
+	v, e, err := parseEnvironment(environ)
+	if err != nil {
+		return nil, err
+	}
+	if e.values["BRIDGE_NATS_URL"] != "" {
+		return nil, errors.New("BRIDGE_NATS_URL is set, but this release cannot replicate its journal; unset it to run on one disk")
+	}
+	s := &Settings{
+		QMgr: cmp.Or(v.QMgr, v.IBMQMgr), DataDir: v.DataDir, MQSC: v.MQSC, File: v.File,
+		HTTPAddr: v.HTTPAddr, MetricsAddr: v.MetricsAddr,
+	}
+	if _, err := os.Stat(ibmScripts); err == nil && s.MQSC == "" {
+		s.MQSC = ibmScripts
+	}
+
+	var adminErr, appErr, sinksErr error
+	s.AdminPassword, adminErr = v.AdminPassword.read("BRIDGE_ADMIN_PASSWORD")
+	s.AppPassword, appErr = v.AppPassword.read("BRIDGE_APP_PASSWORD")
+	kafkaDefaults := kafka.Settings{Brokers: splitList(v.KafkaBrokers), Topic: v.KafkaTopic}
+	if s.File != "" {
+		s.Sinks, sinksErr = loadSinks(s.File, e, kafkaDefaults)
+	} else {
+		s.Sinks, sinksErr = defaultSinks(s.DataDir, kafkaDefaults)
+	}
+	err = errors.Join(checkQMgr(s.QMgr), checkAddr("BRIDGE_HTTP_ADDR", s.HTTPAddr), checkAddr("BRIDGE_METRICS_ADDR", s.MetricsAddr),
+		adminErr, appErr, sinksErr)
+	if err != nil {
+		return nil, err
+	}
+	s.Warnings = e.unused()
+	return s, nil
+}
+
+// unused warns of what may be a misspelt setting. It cannot be an error, as
+// Kubernetes sets BRIDGE_PORT and more beside a service named bridge.
+func (e environment) unused() (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(e.values)) {
+		injected := strings.HasPrefix(name, "BRIDGE_PORT") || strings.HasPrefix(name, "BRIDGE_SERVICE_")
+		if strings.HasPrefix(name, "BRIDGE_") && !e.used[name] && !injected {
+			warnings = append(warnings, name+" is not a setting of this release, and has no effect")
+		}
+	}
+	return warnings
+}
+
+func defaultSinks(dataDir string, defaults kafka.Settings) ([]Sink, error) {
+	list := []Sink{{Name: "archive", File: &file.Settings{Dir: filepath.Join(dataDir, "archive")}}}
+	if len(defaults.Brokers) == 0 {
+		return list, nil
+	}
+	if err := defaults.Validate(); err != nil {
+		return nil, fmt.Errorf("BRIDGE_KAFKA_BROKERS and BRIDGE_KAFKA_TOPIC: %w", err)
+	}
+	return append(list, Sink{Name: "kafka", Kafka: &defaults}), nil
+}
+
+func checkQMgr(name string) error {
+	if name == "" {
+		return nil
+	}
+	if err := catalog.CheckName(catalog.QMgr, name); err != nil {
+		return fmt.Errorf("BRIDGE_QMGR: %w", err)
+	}
+	return nil
+}
+
+func checkAddr(name, addr string) error {
+	_, port, _ := net.SplitHostPort(addr)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return fmt.Errorf("%s is %q; write it as host:port, such as 127.0.0.1:8080", name, addr)
+	}
+	return nil
+}
+
+// splitList splits at commas, and drops spaces and empty entries.
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}

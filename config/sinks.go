@@ -1,0 +1,90 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"mqbridge/internal/catalog"
+	"mqbridge/internal/drain"
+	"mqbridge/sinks/file"
+	"mqbridge/sinks/kafka"
+)
+
+// Sink is one entry under sinks. Exactly one of Kafka and File is set.
+type Sink struct {
+	Name            string `yaml:"name"`
+	Queue           string `yaml:"queue"`
+	DeadLetterQueue string `yaml:"deadLetterQueue"`
+
+	Kafka *kafka.Settings `yaml:"kafka"`
+	File  *file.Settings  `yaml:"file"`
+
+	// Line is where the entry starts in the file.
+	Line int `yaml:"-"`
+}
+
+type document struct {
+	Sinks []Sink `yaml:"sinks"`
+}
+
+func loadSinks(path string, e environment, kafkaDefaults kafka.Settings) ([]Sink, error) {
+	var doc document
+	d, err := decodeFile(path, e, &doc)
+	if err != nil {
+		return nil, err
+	}
+	lineOfName := map[string]int{}
+	for i := range doc.Sinks {
+		s, at := &doc.Sinks[i], fmt.Sprintf("sinks[%d]", i)
+		s.Line = d.lines[at]
+		if first, taken := lineOfName[s.Name]; taken && s.Name != "" {
+			d.fail(s.Line, "the sink on line %d is named %s too; rename one", first, s.Name)
+		}
+		lineOfName[s.Name] = s.Line
+		if s.Kafka != nil {
+			s.Kafka.Topic = cmp.Or(s.Kafka.Topic, kafkaDefaults.Topic)
+			if len(s.Kafka.Brokers) == 0 {
+				s.Kafka.Brokers = kafkaDefaults.Brokers
+			}
+		}
+		s.validate(d, at)
+	}
+	return doc.Sinks, errors.Join(d.problems...)
+}
+
+func (s *Sink) validate(d *decoder, at string) {
+	check := func(key string, err error) {
+		if err == nil {
+			return
+		}
+		// A destination reports a problem a line, most starting with the key at fault.
+		for problem := range strings.SplitSeq(err.Error(), "\n") {
+			word, _, _ := strings.Cut(problem, " ")
+			path := at + "." + key
+			d.fail(cmp.Or(d.lines[path+"."+strings.TrimSuffix(word, ":")], d.lines[path], s.Line), "%s: %s", key, problem)
+		}
+	}
+	if s.Name == "" {
+		d.fail(s.Line, "the sink has no name; add one, such as name: analytics")
+	} else {
+		check("name", drain.CheckName(s.Name))
+	}
+	if s.Queue == "" {
+		d.fail(s.Line, "the sink has no queue; add the one to drain, such as queue: ORDERS.COPY")
+	} else {
+		check("queue", catalog.CheckName(catalog.QLocal, s.Queue))
+	}
+	if s.DeadLetterQueue != "" {
+		check("deadLetterQueue", catalog.CheckName(catalog.QLocal, s.DeadLetterQueue))
+	}
+	switch {
+	case (s.Kafka == nil) == (s.File == nil):
+		d.fail(s.Line, "a sink has one destination, kafka or file; for both, list two sinks with the same queue")
+	case s.Kafka != nil:
+		check("kafka", s.Kafka.Validate())
+	default:
+		check("file", s.File.Validate())
+	}
+}

@@ -1,0 +1,58 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// port is a listener and its HTTP server.
+type port struct {
+	listener *net.TCPListener
+	server   *http.Server
+	serving  sync.WaitGroup
+	// failed gets the error if the listener gives up unasked.
+	failed chan error
+}
+
+func listen(setting string, addr *net.TCPAddr, log *slog.Logger) (*port, error) {
+	listener, err := net.ListenTCP("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("%w; free that address, or choose another with %s", err, setting)
+	}
+	// Handlers set their own deadlines for bodies, as a get may wait for minutes.
+	return &port{listener: listener, failed: make(chan error, 1), server: &http.Server{
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}}, nil
+}
+
+func (p *port) addr() *net.TCPAddr { return p.listener.Addr().(*net.TCPAddr) }
+
+func (p *port) serve(handler http.Handler) {
+	p.server.Handler = handler
+	p.serving.Go(func() {
+		if err := p.server.Serve(p.listener); !errors.Is(err, http.ErrServerClosed) {
+			p.failed <- err
+		}
+	})
+}
+
+// close stops taking requests, and cuts off those that outlast requestGrace.
+// closeHandler runs meanwhile, to end the requests that are only waiting.
+func (p *port) close(closeHandler func()) {
+	p.serving.Go(closeHandler)
+	ctx, cancel := context.WithTimeout(context.Background(), requestGrace)
+	defer cancel()
+	if err := p.server.Shutdown(ctx); err != nil {
+		_ = p.server.Close()
+	}
+	_ = p.listener.Close() // in case it was never served
+	p.serving.Wait()
+}

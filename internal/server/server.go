@@ -1,0 +1,205 @@
+// Package server assembles a queue manager, its sinks and its ports, and starts
+// and stops them in order.
+//
+// The start is: lock and recover the data folder, run the scripts, open the
+// ports, start the sinks, serve. The stop is the reverse. A queue manager that
+// fails is stopped in the same way and recovered afresh, within the process.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"mqbridge/config"
+	"mqbridge/internal/auth"
+	"mqbridge/internal/drain"
+	"mqbridge/internal/journal"
+	"mqbridge/internal/mqsc"
+	"mqbridge/internal/rest"
+	"mqbridge/mqcore"
+)
+
+const (
+	// Together these keep a stop within the 30 s that Kubernetes allows by default.
+	requestGrace = 5 * time.Second
+	sinkGrace    = 15 * time.Second
+
+	// A queue manager that fails maxRecoveries times, never lasting steadyAfter,
+	// is beyond the help of a restart.
+	maxRecoveries = 5
+	steadyAfter   = time.Minute
+	recoveryPause = 100 * time.Millisecond
+)
+
+// Options are what a server needs besides its settings.
+type Options struct {
+	Logger  *slog.Logger
+	Version string
+	// Started, if set, is called once, when the server first takes requests.
+	Started func(Info)
+
+	// open stands in for mqcore.Open in tests.
+	open func(dir string, o mqcore.Options) (*mqcore.Manager, error)
+}
+
+// Info describes a server that has started.
+type Info struct {
+	QMgr                  string
+	HTTPAddr, MetricsAddr *net.TCPAddr
+	// Example is nil unless some queue streams to an archive.
+	Example *Example
+}
+
+type server struct {
+	Options
+	settings *config.Settings
+	users    *auth.Users
+	scripts  []mqsc.Script
+
+	httpAddr, metricsAddr *net.TCPAddr
+	// probes stays open through a recovery, and serving is nil during one.
+	probes  *port
+	serving atomic.Pointer[mqcore.Manager]
+	started bool
+}
+
+// Run serves until ctx ends, and then returns nil after an orderly stop.
+func Run(ctx context.Context, settings *config.Settings, o Options) error {
+	s, err := newServer(settings, o)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if s.probes != nil {
+			s.probes.close(func() {})
+		}
+	}()
+	for failures := 0; ; {
+		began := time.Now()
+		err := s.runManager(ctx)
+		if time.Since(began) > steadyAfter {
+			failures = 0
+		}
+		switch failures++; {
+		case err == nil || !s.started || errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrLocked):
+			return err
+		case failures > maxRecoveries:
+			return fmt.Errorf("gave up after %d recoveries: %w; check the disk of %s", maxRecoveries, err, settings.DataDir)
+		}
+		s.Logger.Error("recovering the queue manager", "cause", err)
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(recoveryPause << failures):
+		}
+	}
+}
+
+// newServer does all the checking that needs no data folder.
+func newServer(settings *config.Settings, o Options) (s *server, err error) {
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	if o.open == nil {
+		o.open = mqcore.Open
+	}
+	for _, warning := range settings.Warnings {
+		o.Logger.Warn(warning)
+	}
+	s = &server{Options: o, settings: settings, users: auth.New(string(settings.AdminPassword), string(settings.AppPassword))}
+	if s.httpAddr, err = net.ResolveTCPAddr("tcp", settings.HTTPAddr); err != nil {
+		return nil, fmt.Errorf("BRIDGE_HTTP_ADDR: %w", err)
+	}
+	if s.metricsAddr, err = net.ResolveTCPAddr("tcp", settings.MetricsAddr); err != nil {
+		return nil, fmt.Errorf("BRIDGE_METRICS_ADDR: %w", err)
+	}
+	if s.users.TrustsLocal() && !s.httpAddr.IP.IsLoopback() {
+		return nil, fmt.Errorf("BRIDGE_HTTP_ADDR is %s, which other machines could reach, and no password is set; "+
+			"set BRIDGE_ADMIN_PASSWORD or BRIDGE_APP_PASSWORD, or listen on 127.0.0.1", settings.HTTPAddr)
+	}
+	if settings.MQSC != "" {
+		if s.scripts, err = mqsc.Load(settings.MQSC); err != nil {
+			return nil, fmt.Errorf("BRIDGE_MQSC: %w", err)
+		}
+	}
+	return s, nil
+}
+
+// runManager is the life of one queue manager. It returns nil if ctx ended it.
+func (s *server) runManager(ctx context.Context) (err error) {
+	options := mqcore.Options{Name: s.settings.QMgr, Logger: s.Logger, Authorizer: s.users}
+	if !s.started { // a recovery must not undo what operators have altered since the start
+		options.Prepare = s.prepare
+	}
+	m, err := s.open(s.settings.DataDir, options)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		failure := m.Err()
+		if closeErr := m.Close(); err == nil {
+			err = cmp.Or(failure, closeErr)
+		}
+	}()
+	specs, err := s.sinkSpecs(m)
+	if err != nil {
+		return err
+	}
+
+	if s.probes == nil {
+		if s.probes, err = listen("BRIDGE_METRICS_ADDR", s.metricsAddr, s.Logger); err != nil {
+			return err
+		}
+		s.serveProbes()
+	}
+	api, err := listen("BRIDGE_HTTP_ADDR", s.httpAddr, s.Logger)
+	if err != nil {
+		return err
+	}
+	s.httpAddr = api.addr() // port 0 must stay the same port after a recovery
+
+	set, err := drain.Start(m, specs, drain.Options{Logger: s.Logger})
+	if err != nil {
+		api.close(func() {})
+		return err
+	}
+	defer s.stopSinks(set)
+
+	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: set, Version: s.Version, Logger: s.Logger})
+	api.serve(handler)
+	defer api.close(func() { _ = handler.Close() })
+	s.serving.Store(m)
+	defer s.serving.Store(nil)
+	s.announce(m, specs)
+
+	select {
+	case <-ctx.Done():
+		s.Logger.Info("stopping")
+		return nil
+	case <-m.Done():
+		return m.Err()
+	case err := <-api.failed:
+		return err
+	}
+}
+
+func (s *server) announce(m *mqcore.Manager, specs []drain.Spec) {
+	s.Logger.Info("ready", "qmgr", m.Name(), "version", s.Version, "http", s.httpAddr.String(),
+		"metrics", s.probes.addr().String(), "data", s.settings.DataDir, "sinks", len(specs))
+	if !s.started && s.Started != nil {
+		s.Started(Info{QMgr: m.Name(), HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(), Example: s.example(m, specs)})
+	}
+	s.started = true
+}
+
+func (s *server) stopSinks(set *drain.Set) {
+	ctx, cancel := context.WithTimeout(context.Background(), sinkGrace)
+	defer cancel()
+	if err := set.Stop(ctx); err != nil {
+		s.Logger.Warn("messages stay queued", "cause", err)
+	}
+}
