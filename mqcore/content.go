@@ -113,11 +113,11 @@ func (m *Manager) readRecord(queueName string, s *stored, now time.Time) (*messa
 		return nil, err
 	}
 	record := &message.Record{QMgr: m.name, SourceQueue: queueName}
-	run, err := store.ReadContent(data, &record.Message)
+	origin, err := store.ReadContent(data, &record.Message)
 	if err != nil {
 		return nil, fmt.Errorf("%w: a message of %s: %w", journal.ErrDamaged, queueName, err)
 	}
-	record.ID = hexOf(run) + "-" + strconv.FormatUint(s.Place.Seq(), 10)
+	record.ID = hexOf(origin.Run) + "-" + strconv.FormatUint(s.Place.Seq(), 10)
 	record.Expiry, record.BackoutCount = expiryLeft(now, s.Expires), s.Backouts
 	decodeRoute(s.route).apply(record)
 	return record, nil

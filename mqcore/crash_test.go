@@ -14,7 +14,7 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-const workloadSteps = 90
+const workloadSteps = 130
 
 // operationsIn runs a workload to its end and counts what it did to the disk.
 func operationsIn(t *testing.T, seed uint64) int {

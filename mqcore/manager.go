@@ -56,6 +56,7 @@ type Manager struct {
 	sources  map[string]*queue
 	claims   map[string]*Claim
 	lastID   uint64
+	contents uint64
 	encoding []byte
 }
 

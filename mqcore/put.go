@@ -82,7 +82,8 @@ func (c *Conn) put(msg *message.Message, o PutOptions, find func() (*queue, erro
 		if admitted != nil {
 			return m.logError(admitted)
 		}
-		c.header = store.AppendHeader(c.header[:0], m.run, &d, msg.Properties)
+		m.contents++
+		c.header = store.AppendHeader(c.header[:0], store.Origin{Run: m.run, Serial: m.contents}, &d, msg.Properties)
 		err = m.stage(u, plan, &d, c.header, msg.Body, now)
 		if err == nil && !o.Syncpoint {
 			err = m.commit(u)

@@ -19,7 +19,7 @@ import (
 //	opClear
 //	opRemove   place
 //	opBackout  place, count
-//	opAdd      place, expires, backouts, two 4-byte hashes, route,
+//	opAdd      place, expires, backouts, a byte of marks, two 4-byte hashes, route,
 //	           number of extents, then position and size of each;
 //	           no extents means the content of the opAdd before
 //	opSet      space, name, value
@@ -142,6 +142,7 @@ func (s *State) writeAdd(w *commitWriter, add *Add, sharesContent bool) {
 	w.onEntry(opAdd, add.Queue, add.Place)
 	w.number(uint64(add.Expires))
 	w.number(uint64(add.Backouts))
+	w.data = append(w.data, add.Marks)
 	for _, hash := range add.Hashes {
 		w.data = binary.LittleEndian.AppendUint32(w.data, hash)
 	}
@@ -205,7 +206,7 @@ func (s *State) readCommit(data []byte, c *Commit) error {
 }
 
 func (s *State) readAdd(r *pack.Reader, ref Ref, c *Commit) {
-	e := Entry{Place: ref.Place, Expires: int64(r.Uvarint()), Backouts: int32(r.Uvarint()), Persistent: true}
+	e := Entry{Place: ref.Place, Expires: int64(r.Uvarint()), Backouts: int32(r.Uvarint()), Marks: r.Byte(), Persistent: true}
 	for kind := range e.Hashes {
 		e.Hashes[kind] = r.Uint32()
 	}

@@ -12,7 +12,7 @@ import (
 
 // A content is a message as it was put, cut into pieces:
 //
-//	run         8 bytes, drawn when the queue manager that stored it started
+//	origin      8 bytes of Run, and the serial number
 //	put time    hundredths of a second after the zero time.Time
 //	descriptor  numbers, then text, then ids without their trailing zeros
 //	properties  a count, then name, type and value of each
@@ -22,6 +22,13 @@ import (
 
 // Run is the random value that a queue manager draws at each start.
 type Run [8]byte
+
+// Origin tells a content from every other, in any store.
+type Origin struct {
+	Run Run
+	// Serial counts the contents of a run.
+	Serial uint64
+}
 
 const (
 	typeNull byte = iota
@@ -56,8 +63,9 @@ func idsOf(d *message.Descriptor) [4][]byte {
 var zeroTimeMillis = time.Time{}.UnixMilli()
 
 // AppendHeader appends all of a content that comes before the body.
-func AppendHeader(dst []byte, run Run, d *message.Descriptor, properties []message.Property) []byte {
-	dst = binary.AppendVarint(append(dst, run[:]...), (d.PutTime.UnixMilli()-zeroTimeMillis)/10)
+func AppendHeader(dst []byte, origin Origin, d *message.Descriptor, properties []message.Property) []byte {
+	dst = binary.AppendUvarint(append(dst, origin.Run[:]...), origin.Serial)
+	dst = binary.AppendVarint(dst, (d.PutTime.UnixMilli()-zeroTimeMillis)/10)
 	for _, number := range numbersOf(d) {
 		dst = binary.AppendVarint(dst, int64(*number))
 	}
@@ -102,10 +110,9 @@ func appendValue(dst []byte, value any) []byte {
 }
 
 // ReadContent decodes a whole content into m, which keeps slices of data.
-func ReadContent(data []byte, m *message.Message) (Run, error) {
+func ReadContent(data []byte, m *message.Message) (Origin, error) {
 	r := pack.NewReader(data)
-	var run Run
-	copy(run[:], r.Fixed(len(run)))
+	origin := readOrigin(&r)
 	m.PutTime = readTime(&r)
 	for _, number := range numbersOf(&m.Descriptor) {
 		*number = int32(r.Varint())
@@ -120,14 +127,20 @@ func ReadContent(data []byte, m *message.Message) (Run, error) {
 		m.Properties = append(m.Properties, message.Property{Name: r.Text(), Value: readValue(&r)})
 	}
 	m.Body = r.Rest()
-	return run, r.Err()
+	return origin, r.Err()
 }
 
 // ReadPutTime needs only the first piece of a content.
 func ReadPutTime(piece []byte) time.Time {
 	r := pack.NewReader(piece)
-	r.Fixed(len(Run{}))
+	readOrigin(&r)
 	return readTime(&r)
+}
+
+func readOrigin(r *pack.Reader) (origin Origin) {
+	copy(origin.Run[:], r.Fixed(len(origin.Run)))
+	origin.Serial = r.Uvarint()
+	return origin
 }
 
 func readTime(r *pack.Reader) time.Time {

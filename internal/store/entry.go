@@ -49,6 +49,8 @@ type Entry struct {
 	Hashes     [idKinds]uint32
 	Backouts   int32
 	Persistent bool
+	// Marks are the queue manager's, and are stored as they are.
+	Marks uint8
 }
 
 func (e Entry) key() sortKey { return sortKey{place: e.Place} }

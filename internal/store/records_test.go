@@ -29,11 +29,11 @@ func fullMessage() *message.Message {
 
 func TestContentKeepsEveryField(t *testing.T) {
 	for _, want := range []*message.Message{fullMessage(), {Body: []byte{}}} {
-		data := append(AppendHeader(nil, Run{9}, &want.Descriptor, want.Properties), want.Body...)
+		data := append(AppendHeader(nil, Origin{Run{9}, 300}, &want.Descriptor, want.Properties), want.Body...)
 		got := &message.Message{}
-		run, err := ReadContent(data, got)
-		if err != nil || run != (Run{9}) || !reflect.DeepEqual(got, want) {
-			t.Errorf("got %+v, run %v, error %v\nwant %+v", got, run, err, want)
+		origin, err := ReadContent(data, got)
+		if err != nil || origin != (Origin{Run{9}, 300}) || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, origin %v, error %v\nwant %+v", got, origin, err, want)
 		}
 		if putTime := ReadPutTime(data); !putTime.Equal(want.PutTime) {
 			t.Errorf("put time %v, want %v", putTime, want.PutTime)
@@ -43,7 +43,7 @@ func TestContentKeepsEveryField(t *testing.T) {
 
 func FuzzRecordsNeverPanic(f *testing.F) {
 	m := fullMessage()
-	f.Add(AppendHeader(nil, Run{}, &m.Descriptor, m.Properties))
+	f.Add(AppendHeader(nil, Origin{}, &m.Descriptor, m.Properties))
 	s := New()
 	entry := Entry{Place: NewPlace(4, s.NextSeq()), Content: s.Contents.Add(Extent{1 << 32, 9}), Persistent: true}
 	ref := Ref{1, entry.Place, true}
