@@ -52,6 +52,10 @@ func (m *Manager) reclaimLoop() {
 // reclaim releases all that is worth releasing. An error is a full disk, which
 // the next round tries again, or has stopped the manager.
 func (m *Manager) reclaim() {
+	// Commits use the reserve without asking. Asking here refills it while no put
+	// does, and notices when a full disk has room again.
+	_ = m.Ready()
+
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// What is copied forward waits for another round, so each round ends.

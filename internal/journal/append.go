@@ -6,6 +6,7 @@ const (
 	// flushBytes is how much Admit lets gather in memory before it writes it out.
 	flushBytes = 1 << 20
 	// maxBufferedBytes bounds the memory when many append after one Admit each.
+	// Essential appends pass it: a commit must not fail because others are busy.
 	maxBufferedBytes = 32 << 20
 	// recordOverhead is a record's header, and room after it for a marker and a seal.
 	recordOverhead = 3 * frameHeaderBytes
@@ -33,7 +34,7 @@ func (j *Journal) Append(class Class, parts ...[]byte) (Position, error) {
 	if err := j.usableLocked(); err != nil {
 		return 0, err
 	}
-	if !j.fitsLocked(class, int64(size)) || j.buffered+size > maxBufferedBytes {
+	if !j.fitsLocked(class, int64(size)) || class == Ordinary && j.buffered+size > maxBufferedBytes {
 		return 0, ErrFull
 	}
 	if next := j.landingLocked(int64(size)); next != j.end.Segment() {

@@ -1,0 +1,73 @@
+package mqcore_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+var writeFixture = flag.String("write-fixture", "", "write a data folder of the current format to this path, for testdata")
+
+// fillFixture uses every kind of record, operation and key.
+func fillFixture(f *fixture) {
+	f.define("COPY", "CAPEXPRY=600")
+	f.define("ORDERS", "STREAMQ=COPY STRMQOS=MUSTDUP")
+	f.define("CLEARED", "")
+	f.put("CLEARED", "cleared")
+	f.must(f.conn.Clear("CLEARED"))
+	claim := f.claim("sink", "COPY")
+	f.put("ORDERS", "settled")
+	f.put("ORDERS", "held", func(m *message.Message) {
+		m.CorrelID, m.Properties = message.ID{7}, []message.Property{{Name: "total", Value: int64(42)}}
+	})
+	f.put("ORDERS", strings.Repeat("long ", 200))
+	f.get("ORDERS", mqcore.GetOptions{})
+	f.get("ORDERS", mqcore.GetOptions{Syncpoint: true})
+	f.must(f.conn.Backout())
+	f.takes(claim, 1, "settled")
+	f.settle(claim, 1)
+	f.takes(claim, 1, "held")
+	claim.Hold(f.conn)
+	f.must(f.conn.SetKey("app", "progress", []byte("7")))
+	f.must(f.conn.DeleteKey("app", "other"))
+	f.must(f.conn.Commit())
+}
+
+func checkFixture(f *fixture) {
+	long := strings.Repeat("long ", 200)
+	f.holds("CLEARED")
+	f.holds("COPY", "held", long)
+	got := f.get("ORDERS", mqcore.GetOptions{CorrelID: message.ID{7}})
+	equal(f, "the backout count", got.BackoutCount, 1)
+	equal(f, "the put time", got.PutTime, f.now())
+	if want := []message.Property{{Name: "total", Value: int64(42)}}; !reflect.DeepEqual(got.Properties, want) {
+		f.Errorf("the properties are %v", got.Properties)
+	}
+	f.holds("ORDERS", long)
+	held, err := f.claim("sink", "COPY").Held()
+	f.must(err)
+	equal(f, "the batch in doubt", fmt.Sprint(len(held), held[0].MsgID, held[0].SourceQueue, held[0].Expiry), fmt.Sprint(1, got.MsgID, "ORDERS", 600))
+	value, _ := f.m.Key("app", "progress")
+	equal(f, "the key", string(value), "7")
+	f.put("ORDERS", "new")
+	f.holds("COPY", "held", long, "new")
+}
+
+func TestADataFolderOfEachFormatOpensWhole(t *testing.T) {
+	if *writeFixture != "" {
+		fillFixture(newFixture(t, func(f *fixture) { f.dir, f.logOptions.SegmentBytes = *writeFixture, 4<<10 }))
+		return
+	}
+	for _, name := range []string{"format1"} {
+		t.Run(name, func(t *testing.T) {
+			checkFixture(newFixture(t, func(f *fixture) { f.must(os.CopyFS(f.dir, os.DirFS(filepath.Join("testdata", name)))) }))
+		})
+	}
+}
