@@ -1,0 +1,26 @@
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETOS TARGETARCH
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /out/bridge ./cmd/bridge \
+    && mkdir /out/data
+
+FROM scratch
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /out/bridge /usr/local/bin/bridge
+COPY --from=build --chown=65532:65532 /out/data /data
+USER 65532:65532
+
+# Messages are served on loopback only, which suits a sidecar. To publish the
+# port, set BRIDGE_HTTP_ADDR=0.0.0.0:9080 and BRIDGE_ADMIN_PASSWORD.
+ENV PATH=/usr/local/bin \
+    BRIDGE_DATA_DIR=/data \
+    BRIDGE_METRICS_ADDR=0.0.0.0:9157
+VOLUME /data
+EXPOSE 9080 9157
+
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["bridge", "health"]
+ENTRYPOINT ["bridge"]
+CMD ["serve"]
