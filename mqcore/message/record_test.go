@@ -1,0 +1,283 @@
+package message
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+// fixtureRecords are the lines of testdata/record-v1.jsonl, which must never change.
+func fixtureRecords() []*Record {
+	full := &Record{ID: "r-1", QMgr: "QM1", SourceQueue: "ORDERS", Message: Message{
+		Descriptor: Descriptor{
+			Report: ReportCOA, MsgType: TypeRequest, Expiry: 600, Feedback: 65536, Encoding: 273, CCSID: 1208, Format: "MQSTR",
+			Priority: 4, Persistence: 1, MsgID: ID([]byte("AMQ QM1         \x01\x02\x03\x04\x05\x06\x07\x08")),
+			CorrelID: ID{0xD6, 0xD9, 0xC4, 0xF1}, BackoutCount: 2, ReplyToQ: "REPLIES", ReplyToQMgr: "QM2", UserIdentifier: "app",
+			AccountingToken: [32]byte{0: 0xFF, 31: 6}, ApplIdentityData: "till 3", PutApplType: 28, PutApplName: "shop",
+			PutTime: time.Date(2026, 12, 25, 9, 30, 0, 1e8, time.UTC), ApplOriginData: "EU", GroupID: ID{'G', '1'},
+			MsgSeqNumber: 3, Offset: 100, MsgFlags: FlagSegment | FlagMsgInGroup, OriginalLength: 15,
+		},
+		Properties: []Property{
+			{"s", "EU"}, {"b", true}, {"i8", int8(-128)}, {"i16", int16(300)}, {"i32", int32(70000)}, {"i64", int64(1<<53 + 1)},
+			{"f32", float32(0.1)}, {"f64", math.Inf(-1)}, {"raw", []byte{1, 2}}, {"none", nil},
+		},
+		Body: []byte("\"A;B \\K C\"\n\x00€"),
+	}}
+	awkward := &Record{ID: "r-2", Message: *withFolders("<usr><a>1</a><b>2</b></usr>")}
+	awkward.ApplIdentityData, awkward.Properties = "caf\xE9", []Property{{"b", "2"}, {"c", "\xFF"}}
+	return []*Record{full, awkward}
+}
+
+func fixtureLines(t testing.TB) []string {
+	data, err := os.ReadFile("testdata/record-v1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(string(data)), "\n")
+}
+
+func mustParse(t *testing.T, line string) *Record {
+	t.Helper()
+	r, err := ParseRecord([]byte(line))
+	if err != nil {
+		t.Fatalf("%s: %v", line, err)
+	}
+	return r
+}
+
+// dump shows every value and type, and makes NaN equal to itself and nil to empty.
+func dump(r *Record) string {
+	text := fmt.Sprintf("%q %q %q %#v %q", r.ID, r.QMgr, r.SourceQueue, r.Descriptor, r.Body)
+	for _, p := range r.Properties {
+		text += fmt.Sprintf(" %q=%T(%#v)", p.Name, p.Value, p.Value)
+	}
+	return text
+}
+
+func assertRoundTrip(t *testing.T, r *Record) {
+	t.Helper()
+	line := r.AppendJSON(nil)
+	if !json.Valid(line) || !utf8.Valid(line) || bytes.ContainsAny(line, "\r\n") {
+		t.Fatalf("not one line of JSON: %q", line)
+	}
+	if got, want := dump(mustParse(t, string(line))), dump(r); got != want {
+		t.Fatalf("%s\ngot  %s\nwant %s", line, got, want)
+	}
+}
+
+func TestVersion1RecordsAreReadAndWritten(t *testing.T) {
+	lines := fixtureLines(t)
+	for i, r := range fixtureRecords() {
+		assertEqual(t, mustParse(t, lines[i]), r)
+		assertEqual(t, string(r.AppendJSON([]byte("x,"))), "x,"+lines[i])
+	}
+}
+
+func TestEveryDescriptorFieldIsAHeader(t *testing.T) {
+	r := new(Record)
+	listed := map[any]bool{}
+	for _, h := range &headers {
+		listed[h.field(r)] = true
+	}
+	for field, value := range reflect.ValueOf(&r.Descriptor).Elem().Fields() {
+		if !listed[value.Addr().Interface()] {
+			t.Errorf("%s is missing from the record", field.Name)
+		}
+	}
+}
+
+func TestHeadersYieldsWhatTheJSONHolds(t *testing.T) {
+	var got []string
+	for name, value := range fixtureRecords()[0].Headers() {
+		got = append(got, name+":"+value)
+	}
+	want := "headers:{" + strings.Join(got, ",") + "}"
+	if !strings.Contains(strings.ReplaceAll(fixtureLines(t)[0], `"`, ""), want) {
+		t.Errorf("the fixture lacks %s", want)
+	}
+}
+
+func randomRecord(rng *rand.Rand) *Record {
+	pieces := []string{"a", "Z", " ", `"`, `\`, "\n", "\x00", "\x7F", "é", "😀", "\u2028", "\uFFFD", "\xFF", "\xED\xA0\x80", "\xC3"}
+	text := func() (s string) {
+		for range rng.IntN(4) {
+			s += pieces[rng.IntN(len(pieces))]
+		}
+		return s
+	}
+	r := &Record{ID: fmt.Sprint(rng.Uint64())}
+	for _, h := range &headers {
+		switch field := h.field(r).(type) {
+		case *string:
+			*field = text()
+		case *int32:
+			*field = int32(rng.Uint32())
+		case *ID:
+			field[rng.IntN(24)] = byte(rng.Uint32())
+		case *[32]byte:
+			field[rng.IntN(32)] = byte(rng.Uint32())
+		case *time.Time:
+			*field = []time.Time{{}, time.UnixMilli(rng.Int64N(1e13) * 10).UTC(), time.Unix(0, rng.Int64()).UTC()}[rng.IntN(3)]
+		}
+	}
+	r.Body, r.CCSID = []byte(text()), []int32{0, 37, 819, 1200, 1208, 9999}[rng.IntN(6)]
+	switch rng.IntN(3) {
+	case 0:
+		r.Format = FormatString
+	case 1:
+		m := withFolders("<usr><a>1</a><b dt='i4'>1</b><c dt='r8'>NaN</c><d dt='r8'>0</d><e xsi:nil='true'/></usr>")
+		r.Body, r.Format, r.Encoding = m.Body, m.Format, m.Encoding
+	}
+	for _, i := range rng.Perm(6)[:rng.IntN(7)] {
+		values := []any{
+			nil, "1", int32(1), math.NaN(), 0.0, math.Copysign(0, -1), math.Inf(1), text(), []byte(text()), rng.IntN(2) == 0,
+			int8(rng.Uint32()), int16(rng.Uint32()), int64(rng.Uint64()), math.Float32frombits(rng.Uint32()), math.Float64frombits(rng.Uint64()),
+		}
+		r.Properties = append(r.Properties, Property{"abcdef"[i : i+1], values[rng.IntN(len(values))]})
+	}
+	return r
+}
+
+func TestAnyRecordIsRestoredExactly(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		assertRoundTrip(t, randomRecord(rng))
+	}
+}
+
+func TestBodyIsTextOnlyWhereItMeansUTF8(t *testing.T) {
+	for _, c := range []struct {
+		format     string
+		ccsid      int32
+		body, want string
+	}{
+		{"MQSTR", 1208, "é", `"body":"é"}`},
+		{"MQSTR", 0, "", `"body":""}`},
+		{"MQSTR", 819, "abc", `"body":"abc"}`},
+		{"MQSTR", 819, "é", `"bodyBase64":"w6k="}`},
+		{"MQSTR", 37, "123", `"bodyBase64":"MTIz"}`},
+		{"MQSTR", 1208, "\xFF", `"bodyBase64":"/w=="}`},
+		{"", 1208, "123", `"bodyBase64":"MTIz"}`},
+	} {
+		r := Record{Message: Message{Descriptor: Descriptor{Format: c.format, CCSID: c.ccsid}, Body: []byte(c.body)}}
+		if line := string(r.AppendJSON(nil)); !strings.HasSuffix(line, c.want) {
+			t.Errorf("%+v: %s", c, line)
+		}
+	}
+}
+
+func TestMissingFieldsTakeTheirDefaults(t *testing.T) {
+	assertEqual(t, mustParse(t, `{}`).Message, *New(nil))
+	assertEqual(t, mustParse(t, `{"bodyBase64":"aGk=","body":null}`).Message, *New([]byte("hi")))
+	assertEqual(t, mustParse(t, `{"body":"hi","headers":{"Expiry":null,"MsgId":""},"properties":null}`).Message, *NewText("hi"))
+	assertEqual(t, mustParse(t, `{"body":"hi","headers":{"Format":""}}`).Format, FormatNone)
+	assertEqual(t,
+		mustParse(t, `{"properties":[{"name":"a","value":"1"},{"name":"b","value":9007199254740993},{"name":"c","value":1.5},
+			{"name":"d","value":true},{"name":"e"},{"name":"f","type":"INT8","value":7}]}`).Properties,
+		[]Property{{"a", "1"}, {"b", int64(1<<53 + 1)}, {"c", 1.5}, {"d", true}, {"e", nil}, {"f", int8(7)}})
+}
+
+func TestRecordsAsPeopleTypeThemReadTheSame(t *testing.T) {
+	want := mustParse(t, `{"headers":{"Priority":5,"PutTime":"2026-12-25T09:30:00.00Z","CorrelId":"`+strings.Repeat("ab", 24)+`"},"body":"x"}`)
+	got := mustParse(t, "\uFEFF "+`{"Body": "x", "HEADERS": {"priority": "5", "puttime": "2026-12-25 10:30:00+01:00", "CorrelID": "id:`+
+		strings.Repeat("AB", 24)+`"}}`+"\r\n")
+	assertEqual(t, got, want)
+}
+
+func TestEditsWinOverWhatTheRecordRepeats(t *testing.T) {
+	line := strings.NewReplacer("caf\uFFFD", "tea", `"value":"1"`, `"value":"9"`, "\"value\":\"\uFFFD\"", `"value":"z"`).Replace(fixtureLines(t)[1])
+	r := mustParse(t, line)
+	assertEqual(t, r.ApplIdentityData, "tea")
+	assertEqual(t, r.Properties, []Property{{"a", "9"}, {"b", "2"}, {"c", "z"}})
+}
+
+func TestBadRecordsNameTheCause(t *testing.T) {
+	for line, want := range map[string]string{
+		``:                                    "expected a JSON object",
+		`hello`:                               "expected a JSON object",
+		`{"body":"x`:                          "cut short",
+		`{"body":"x",}`:                       "bad JSON",
+		`{} {}`:                               "one record on each line",
+		"{\"body\":\"\xFF\"}":                 "not UTF-8",
+		`{"bdy":"x"}`:                         `unknown field "bdy"; the fields are id,`,
+		`{"body":"x","Body":"y"}`:             "body is given twice",
+		`{"body":"","bodyBase64":""}`:         "both body and bodyBase64",
+		`{"body":{"a":1}}`:                    "write it as a string",
+		`{"bodyBase64":"!"}`:                  "bodyBase64: illegal base64",
+		`{"headers":{"Prio":1}}`:              `headers: unknown field "Prio"`,
+		`{"headers":{"Expiry":4294967296}}`:   "Expiry: \"4294967296\" is not a whole number",
+		`{"headers":{"MsgId":"abc"}}`:         "48 hex digits",
+		`{"headers":{"PutTime":"1/2/2026"}}`:  "write it like",
+		`{"headers":{"CCSID":37},"body":"x"}`: "CCSID 37",
+		`{"properties":{"a":1}}`:              "expected an array",
+		`{"properties":[{"value":1}]}`:        "has no name",
+		`{"properties":[{"name":"a","type":"int32"}]}`:            "no value",
+		`{"properties":[{"name":"a","type":"long","value":1}]}`:   `unknown type "long"`,
+		`{"properties":[{"name":"a","type":"int8","value":128}]}`: "does not fit the type int8",
+		`{"properties":[` + strings.Repeat(`{"name":"a"},`, 6000): "more than a message can have",
+	} {
+		if _, err := ParseRecord([]byte(line)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80s: got %v, want %q", line, err, want)
+		}
+	}
+}
+
+func TestRecordsNestInOtherJSON(t *testing.T) {
+	want := map[string]Record{"r": *fixtureRecords()[1]}
+	data, err := json.MarshalIndent(want, "", " ")
+	assertEqual(t, err, nil)
+	var got map[string]Record
+	assertEqual(t, json.Unmarshal(data, &got), nil)
+	assertEqual(t, got, want)
+}
+
+func TestAppendJSONOfAPlainMessageDoesNotAllocate(t *testing.T) {
+	r, buffer := fixtureRecords()[0], make([]byte, 0, 4096)
+	r.Properties = r.Properties[:1]
+	assertEqual(t, testing.AllocsPerRun(10, func() { r.AppendJSON(buffer) }), 0.0)
+}
+
+func FuzzRecord(f *testing.F) {
+	for _, line := range fixtureLines(f) {
+		f.Add([]byte(line))
+	}
+	f.Add([]byte(`{"headers":{"puttime":"2026-01-01 00:00:00+01:00"},"properties":[{"name":"a","value":1e3}],"body":"x"}`))
+	f.Fuzz(func(t *testing.T, line []byte) {
+		if r, err := ParseRecord(line); err == nil {
+			assertRoundTrip(t, r)
+		}
+	})
+}
+
+func benchmarkRecord() *Record {
+	r := fixtureRecords()[0]
+	r.Properties, r.Body = r.Properties[:1], bytes.Repeat([]byte(`{"sku":"A-1007","quantity":12}, `), 32)
+	return r
+}
+
+func BenchmarkAppendJSON(b *testing.B) {
+	r := benchmarkRecord()
+	var line []byte
+	b.SetBytes(int64(len(r.Body)))
+	for b.Loop() {
+		line = r.AppendJSON(line[:0])
+	}
+}
+
+func BenchmarkParseRecord(b *testing.B) {
+	line := benchmarkRecord().AppendJSON(nil)
+	b.SetBytes(int64(len(line)))
+	for b.Loop() {
+		if _, err := ParseRecord(line); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
