@@ -21,6 +21,15 @@ type codePage struct {
 // international is where EBCDIC 500 differs from 37, and 1148 from 1140.
 var international = map[byte]rune{0x4A: '[', 0x4F: '!', 0x5A: ']', 0x5F: '^', 0xB0: '¢', 0xBA: '¬', 0xBB: '|'}
 
+// c1Controls are in all of IBM's ISO 8859 code pages, but in only some of x/text's.
+var c1Controls = func() map[byte]rune {
+	controls := map[byte]rune{}
+	for b := byte(0x80); b < 0xA0; b++ {
+		controls[b] = rune(b)
+	}
+	return controls
+}()
+
 var codePages = map[int32]codePage{
 	37:   {base: charmap.CodePage037},
 	500:  {base: charmap.CodePage037, changes: international},
@@ -35,12 +44,12 @@ var codePages = map[int32]codePage{
 	866: {base: charmap.CodePage866},
 
 	819: {base: charmap.ISO8859_1},
-	912: {base: charmap.ISO8859_2},
-	915: {base: charmap.ISO8859_5},
-	813: {base: charmap.ISO8859_7},
-	916: {base: charmap.ISO8859_8},
+	912: {base: charmap.ISO8859_2, changes: c1Controls},
+	915: {base: charmap.ISO8859_5, changes: c1Controls},
+	813: {base: charmap.ISO8859_7, changes: c1Controls},
+	916: {base: charmap.ISO8859_8, changes: c1Controls},
 	920: {base: charmap.ISO8859_9},
-	923: {base: charmap.ISO8859_15},
+	923: {base: charmap.ISO8859_15, changes: c1Controls},
 
 	// IBM numbers each Windows code page twice: without the euro sign, and with it.
 	1250: {base: charmap.Windows1250}, 5346: {base: charmap.Windows1250},

@@ -17,6 +17,7 @@ func TestTextFollowsTheDeclaredCCSID(t *testing.T) {
 		{1140, big, "\xBA\x9F", "[€"},
 		{1148, big, "\x4A\x9F", "[€"},
 		{819, big, "\xE9\x80", "é\u0080"},
+		{923, big, "\xA4\x85", "€\u0085"},
 		{1252, big, "\xE9\x80", "é€"},
 		{437, big, "\x82\x9B", "é¢"},
 		{850, big, "\x82\x9B", "éø"},

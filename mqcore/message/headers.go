@@ -102,7 +102,8 @@ func setField(field any, text string) (err error) {
 	case *string:
 		*v = text
 	case *int32:
-		number, err := strconv.ParseInt(text, 10, 32)
+		// Tools that hold every number as a float write 4 as 4.0.
+		number, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 32)
 		if err != nil {
 			return fmt.Errorf("%.80q is not a whole number of 32 bits", text)
 		}
@@ -124,9 +125,12 @@ func setField(field any, text string) (err error) {
 }
 
 func parseTime(text string) (time.Time, error) {
-	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
-	if t = t.UTC(); err != nil || t.Year() < 0 || t.Year() > maxYear {
-		return time.Time{}, fmt.Errorf("%.80q is not a time with its zone; write it like 2026-12-25T09:30:00.12Z", text)
+	canonical := strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	for _, zone := range [...]string{"Z07:00", "Z0700", "Z07"} {
+		t, err := time.Parse("2006-01-02T15:04:05"+zone, canonical)
+		if t = t.UTC(); err == nil && t.Year() >= 0 && t.Year() <= maxYear {
+			return t, nil
+		}
 	}
-	return t, nil
+	return time.Time{}, fmt.Errorf("%.80q is not a time with its zone; write it like 2026-12-25T09:30:00.12Z", text)
 }

@@ -190,6 +190,10 @@ func TestRecordsAsPeopleTypeThemReadTheSame(t *testing.T) {
 	got := mustParse(t, "\uFEFF "+`{"Body": "x", "HEADERS": {"priority": "5", "puttime": "2026-12-25 10:30:00+01:00", "CorrelID": "id:`+
 		strings.Repeat("AB", 24)+`"}}`+"\r\n")
 	assertEqual(t, got, want)
+	for _, zone := range []string{"+0000", "+00"} {
+		r := mustParse(t, `{"headers":{"Priority":5.0,"PutTime":"2026-12-25 09:30:00.000`+zone+`"}}`)
+		assertEqual(t, []any{r.Priority, r.PutTime}, []any{want.Priority, want.PutTime})
+	}
 }
 
 func TestEditsWinOverWhatTheRecordRepeats(t *testing.T) {
