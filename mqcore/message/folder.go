@@ -52,6 +52,7 @@ func (f *folderParser) parseFolder(text string) error {
 		switch {
 		case f.unread == "" || f.unread[0] == 0: // A NUL ends a folder early.
 			return nil
+		case f.take("\uFEFF"): // IBM's Java classes pad UTF-16 with byte order marks.
 		case f.skipRemark():
 		case f.take("<"):
 			if err := f.parseElement("", 1); err != nil {

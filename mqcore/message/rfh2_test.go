@@ -61,6 +61,11 @@ func TestRFH2IsReadInEachByteOrderAndFolderCCSID(t *testing.T) {
 	}
 }
 
+func TestFoldersMayBePaddedWithByteOrderMarks(t *testing.T) {
+	m := wrap(NewText(""), EncodingBigEndian, 1200, "\uFEFF<mcd><Msd>jms_text</Msd></mcd>\uFEFF")
+	assertEqual(t, m.AllProperties(), []Property{{"mcd.Msd", "jms_text"}})
+}
+
 func TestChainedHeadersMayDifferInByteOrderAndPassOnTheirCCSID(t *testing.T) {
 	inner := NewText("\xC1")
 	inner.CCSID = ccsidInherit
