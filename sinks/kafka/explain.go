@@ -41,7 +41,7 @@ func explain(err error) error {
 		return nil
 	}
 	if step := nextStep(err); step != "" && !is[*sinks.Rejection](err) {
-		return fmt.Errorf("%w; %s", err, step)
+		return fmt.Errorf("%w (%s)", err, step)
 	}
 	return err
 }

@@ -126,9 +126,13 @@ func (c *connection) produce(ctx context.Context, records []*kgo.Record) (held i
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		// The first failure is the cause; later ones may be its effects.
+		// The first failure is the cause, and later ones may be its effects. But
+		// a verdict on a message must not hide behind the marker's failure.
+		if err == nil || record.Topic != c.stateTopic && blamesRecord(cause) {
+			err = &produceError{record.Topic, cause}
+		}
 		if failed == nil {
-			failed, err = map[*kgo.Record]bool{}, &produceError{record.Topic, cause}
+			failed = map[*kgo.Record]bool{}
 		}
 		failed[record] = true
 	}

@@ -86,15 +86,12 @@ func (s *sink) ensureTopic(ctx context.Context, name string, partitions int32, c
 		if err == nil {
 			s.session.Logger.Info("created a Kafka topic", "topic", name)
 		} else if !errors.Is(err, kerr.TopicAlreadyExists) {
-			return err
+			return fmt.Errorf("topic %s does not exist, and creating it failed: %w", name, err)
 		}
 		topic, err = s.conn.awaitTopic(ctx, name)
 		return err
 	})
-	if err != nil {
-		return topic, fmt.Errorf("topic %s does not exist, and creating it failed: %w", name, err)
-	}
-	return topic, nil
+	return topic, err
 }
 
 // warnIfWeak warns once per sink, not at each reconnection. Kafka acknowledges
