@@ -79,6 +79,25 @@ func (s *Set) Do(ctx context.Context, name string, command Command) (string, err
 	return notice, err
 }
 
+// Pause is Do with that command.
+func (s *Set) Pause(ctx context.Context, name string) (string, error) { return s.Do(ctx, name, Pause) }
+
+// Resume is Do with that command.
+func (s *Set) Resume(ctx context.Context, name string) (string, error) {
+	return s.Do(ctx, name, Resume)
+}
+
+// Skip is Do with that command.
+func (s *Set) Skip(ctx context.Context, name string) (string, error) { return s.Do(ctx, name, Skip) }
+
+// Reset is Do with that command.
+func (s *Set) Reset(ctx context.Context, name string) (string, error) { return s.Do(ctx, name, Reset) }
+
+// Remove is Do with that command.
+func (s *Set) Remove(ctx context.Context, name string) (string, error) {
+	return s.Do(ctx, name, Remove)
+}
+
 // refuse explains that a command does not apply in the sink's state.
 func (r *runner) refuse(advice string) (string, error) {
 	return "", fmt.Errorf("%w: sink %s is %s; %s", ErrWrongState, r.spec.Name, r.state(), advice)

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bridge": main}) }
+
+// TestServerScripts runs the real program. Beyond testscript's commands it has:
+//
+//	serve               start a server on free ports, logging to serve.log, and point the variables at it
+//	terminate           send it SIGTERM, and expect exit status 0
+//	await REGEXP CMD... repeat a command until its output matches
+func TestServerScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/server",
+		Setup: func(env *testscript.Env) error {
+			env.Values[serverProcessKey{}] = &serverProcess{}
+			useFreePorts(env.Setenv)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"serve": scriptServe, "terminate": scriptTerminate, "await": scriptAwait,
+		},
+	})
+}
+
+type serverProcessKey struct{}
+
+type serverProcess struct{ *exec.Cmd }
+
+func useFreePorts(setenv func(name, value string)) {
+	setenv("BRIDGE_HTTP_ADDR", "127.0.0.1:0")
+	setenv("BRIDGE_METRICS_ADDR", "127.0.0.1:0")
+}
+
+func scriptServe(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("env"))
+	log, err := os.Create(ts.MkAbs("serve.log"))
+	ts.Check(err)
+	cmd := exec.Command("bridge", "serve")
+	cmd.Env, cmd.Dir, cmd.Stderr = strings.Split(strings.TrimSpace(ts.ReadFile("stdout")), "\n"), ts.MkAbs("."), log
+	ts.Check(cmd.Start())
+	ts.Check(log.Close())
+	ts.Value(serverProcessKey{}).(*serverProcess).Cmd = cmd
+	ts.Defer(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	match := pollScript(ts, `(?s)http=(\S+) metrics=(\S+).* status\n`, func() string { return ts.ReadFile("serve.log") })
+	ts.Setenv("BRIDGE_HTTP_ADDR", match[1])
+	ts.Setenv("BRIDGE_METRICS_ADDR", match[2])
+}
+
+func scriptTerminate(ts *testscript.TestScript, _ bool, _ []string) {
+	cmd := ts.Value(serverProcessKey{}).(*serverProcess)
+	ts.Check(cmd.Process.Signal(syscall.SIGTERM))
+	ts.Check(cmd.Wait())
+	useFreePorts(ts.Setenv)
+}
+
+func scriptAwait(ts *testscript.TestScript, _ bool, args []string) {
+	pollScript(ts, args[0], func() string {
+		ts.Check(ts.Exec(args[1], args[2:]...))
+		return ts.ReadFile("stdout")
+	})
+}
+
+func pollScript(ts *testscript.TestScript, pattern string, read func() string) []string {
+	wanted := regexp.MustCompile(pattern)
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		text := read()
+		if match := wanted.FindStringSubmatch(text); match != nil {
+			return match
+		}
+		if time.Now().After(deadline) {
+			ts.Fatalf("no match for %s in:\n%s", pattern, text)
+		}
+	}
+}
