@@ -36,8 +36,8 @@ type Setting struct {
 func (s Setting) IsSet() bool { return s.Value != "" || s.File != "" }
 
 // Read returns the secret, or "" if it is not set. A file is read at each call,
-// so a rotated secret needs no restart. The byte order mark and the final line
-// endings that editors add are not part of it.
+// so a rotated secret needs no restart. The byte order mark and the trailing
+// white space that editors add are not part of it.
 func (s Setting) Read() (string, error) {
 	if s.File == "" {
 		return string(s.Value), nil
@@ -49,7 +49,7 @@ func (s Setting) Read() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%sFile: %w", s.Name, err)
 	}
-	text := strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n")
+	text := strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), " \t\r\n")
 	switch {
 	case text == "":
 		return "", fmt.Errorf("%sFile: %s is empty", s.Name, s.File)

@@ -35,7 +35,7 @@ func TestValueIsReadButNeverWritten(t *testing.T) {
 func TestFileIsReadAsEditorsSaveIt(t *testing.T) {
 	setting := Setting{Name: "password", File: filepath.Join(t.TempDir(), "password")}
 	for _, c := range []struct{ content, want, wantErr string }{
-		{content: " a b ", want: " a b "},
+		{content: " a b \n  ", want: " a b"},
 		{content: "rotated\n", want: "rotated"},
 		{content: "\uFEFFnotepad\r\n\r\n", want: "notepad"},
 		{content: "\n", wantErr: "is empty"},
