@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -29,7 +30,7 @@ func TestHeadersSurviveSharingMemory(t *testing.T) {
 		for name, value := range envelope.Headers(m, envelope.Options{}) {
 			want = append(want, kgo.RecordHeader{Key: name, Value: []byte(value)})
 		}
-		if got := records[i].Headers; fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
+		if got := records[i].Headers; !reflect.DeepEqual(got, want) {
 			t.Fatalf("record %d has headers %q, want %q", i, got, want)
 		}
 	}
