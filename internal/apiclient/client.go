@@ -23,6 +23,8 @@ const (
 	retryFor   = 30 * time.Second
 	retryPause = 250 * time.Millisecond
 
+	// A server that refuses a longer body unread hangs up, which can hide its answer.
+	askFirstBytes = 256 << 10
 	maxErrorBytes = 1 << 20
 )
 
@@ -79,10 +81,10 @@ func (c *Client) Sink(ctx context.Context, name string, action SinkAction) (Sink
 	return result, err
 }
 
-// MQSC runs a script. Commands that fail show in the result, not as an error.
-func (c *Client) MQSC(ctx context.Context, script []byte) (MQSCResult, error) {
+// MQSC runs one command. Its failure shows in the result, not as an error.
+func (c *Client) MQSC(ctx context.Context, command string) (MQSCResult, error) {
 	var result MQSCResult
-	err := c.call(ctx, request{method: http.MethodPost, path: "/mqsc", contentType: "text/plain", body: script}, &result)
+	err := c.call(ctx, request{method: http.MethodPost, path: "/mqsc", contentType: "text/plain", body: []byte(command)}, &result)
 	return result, err
 }
 
@@ -174,7 +176,10 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 		// Else the transport repeats a keyed request by itself, and a refused
 		// second connection would pass for proof that nothing was sent.
 		req.GetBody = nil
-		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.body)), int64(len(r.body))
+		req.Body = io.NopCloser(bytes.NewReader(r.body))
+	}
+	if len(r.body) > askFirstBytes {
+		req.Header.Set("Expect", "100-continue")
 	}
 	if c.password != "" {
 		req.SetBasicAuth(c.user, c.password)

@@ -2,7 +2,9 @@ package apiclient
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -80,6 +82,12 @@ func (c *Client) read(ctx context.Context, method, queue string, o GetOptions, v
 		}
 		if err != nil {
 			return c.lost(err)
+		}
+		if bytes.HasPrefix(line, []byte(`{"error":`)) {
+			var body ErrorBody
+			if json.Unmarshal(line, &body) == nil && body.Error != nil {
+				return body.Error
+			}
 		}
 		record, err := message.ParseRecord(line)
 		if err != nil {

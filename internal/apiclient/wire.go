@@ -11,9 +11,10 @@ const (
 	// MaxBatch is the most records that one request puts or gets.
 	MaxBatch = 10_000
 	// MaxWait is the longest that one request waits for a message.
-	MaxWait = 5 * time.Minute
-	// MaxScriptBytes is the size of the largest MQSC script.
-	MaxScriptBytes = 8 << 20
+	MaxWait = 24 * time.Hour
+	// MaxRecordsBytes is the size of the largest body of records. The longest
+	// message fits, in base64 or as text with many escapes.
+	MaxRecordsBytes = 256 << 20
 )
 
 // Names in requests and responses.
@@ -74,13 +75,18 @@ type Unit struct {
 	IdleSeconds float64 `json:"idleSeconds"`
 }
 
-// MQSCResult is what runmqsc would print for a script, and its exit code.
+// MQSCResult is the outcome of one MQSC command.
 type MQSCResult struct {
-	Output   string `json:"output"`
-	ExitCode int    `json:"exitCode"`
+	// Completion is 0, or 2 if the command failed.
+	Completion int   `json:"completion"`
+	Reason     int32 `json:"reason"`
+	// Syntax is set if the command failed because it is not MQSC.
+	Syntax bool `json:"syntax,omitempty"`
+	// Text is the lines that runmqsc would print.
+	Text []string `json:"text"`
 }
 
-// Status is the state of a queue manager. Counters run from the start of the process.
+// Status is the state of a queue manager.
 type Status struct {
 	QMgr    string `json:"qmgr"`
 	Version string `json:"version,omitempty"`
@@ -92,7 +98,7 @@ type Status struct {
 	Storage Storage       `json:"storage"`
 }
 
-// QueueStatus is the state of one local queue.
+// QueueStatus is the state of one local queue. Its counts start with the process.
 type QueueStatus struct {
 	Name          string       `json:"name"`
 	Depth         int          `json:"depth"`
@@ -132,7 +138,6 @@ type SinkStatus struct {
 	Since         time.Time `json:"since,omitzero"`
 	Backlog       int       `json:"backlog"`
 	OldestPut     time.Time `json:"oldestPut,omitzero"`
-	LastDelivery  time.Time `json:"lastDelivery,omitzero"`
 	Delivered     uint64    `json:"delivered"`
 	DeadLettered  uint64    `json:"deadLettered"`
 	Skipped       uint64    `json:"skipped"`

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"mqbridge/internal/auth"
 	"mqbridge/internal/drain"
 	"mqbridge/mqcore"
@@ -42,7 +44,7 @@ type Handler struct {
 
 	mux     *http.ServeMux
 	origins *http.CrossOriginProtection
-	bodies  *bodyBudget
+	bodies  *semaphore.Weighted
 	units   *units
 	keys    *keys
 	logins  *logins
@@ -64,7 +66,7 @@ func New(o Options) *Handler {
 		log:     cmp.Or(o.Logger, slog.Default()),
 		mux:     http.NewServeMux(),
 		origins: http.NewCrossOriginProtection(),
-		bodies:  newBodyBudget(),
+		bodies:  semaphore.NewWeighted(bodyBudgetBytes),
 		units:   newUnits(o.Now),
 		keys:    loadKeys(o.Manager, o.Now),
 		logins:  newLogins(o.Now),
@@ -106,7 +108,23 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	defer context.AfterFunc(h.closing, cancel)()
+	// A writer that has no deadlines, as in a test, has no slow peer either.
+	deadlines := http.NewResponseController(w)
+	if r.ContentLength != 0 {
+		_ = deadlines.SetReadDeadline(time.Now().Add(transferTime))
+	}
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(h.closing, func() {
+		defer close(interrupted)
+		cancel()
+		_ = deadlines.SetReadDeadline(time.Now())
+		_ = deadlines.SetWriteDeadline(time.Now().Add(closingTime))
+	})
+	defer func() {
+		if !stop() {
+			<-interrupted
+		}
+	}()
 	h.mux.ServeHTTP(w, r.WithContext(ctx))
 }
 

@@ -1,0 +1,95 @@
+package rest
+
+import (
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/internal/drain"
+	"mqbridge/internal/mqsc"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+func runMQSC(c *call) error {
+	text, err := c.readBody(smallBodyBytes)
+	if err != nil {
+		return err
+	}
+	r := mqsc.Run(c.conn, string(text))
+	return c.sendJSON(http.StatusOK,
+		apiclient.MQSCResult{Completion: r.Completion, Reason: int32(r.Reason), Syntax: r.Syntax, Text: r.Text})
+}
+
+func showStatus(c *call) error {
+	queues, err := c.conn.QueueStatuses()
+	if err != nil {
+		return err
+	}
+	status := apiclient.Status{
+		QMgr: c.h.manager.Name(), Version: c.h.version, Ready: true,
+		Queues: []apiclient.QueueStatus{}, Sinks: []apiclient.SinkStatus{},
+		Storage: apiclient.Storage(c.h.manager.Storage()),
+	}
+	if err := c.h.manager.Ready(); err != nil {
+		status.Ready, status.Problem = false, err.Error()
+	}
+	visible := map[string]bool{}
+	for _, q := range queues {
+		status.Queues, visible[q.Name] = append(status.Queues, queueStatus(q)), true
+	}
+	if c.h.sinks != nil {
+		for _, s := range c.h.sinks.Statuses() {
+			if visible[s.Queue] || c.h.users.Administers(c.user) {
+				status.Sinks = append(status.Sinks, sinkStatus(s))
+			}
+		}
+	}
+	return c.sendJSON(http.StatusOK, status)
+}
+
+func queueStatus(q mqcore.QueueStatus) apiclient.QueueStatus {
+	status := apiclient.QueueStatus{
+		Name: q.Name, Depth: q.Depth, MaxDepth: q.MaxDepth, Uncommitted: q.Uncommitted,
+		InputHandles: q.InputHandles, OutputHandles: q.OutputHandles, StreamQueue: q.StreamQueue, StreamQoS: q.StreamQoS,
+		Puts: q.Puts, Gets: q.Gets, Expired: q.Expired, Copies: q.Copies,
+		LastPut: q.LastPut, LastGet: q.LastGet, OldestPut: q.OldestPut, Sinks: q.Claims,
+	}
+	for _, reason := range slices.Sorted(maps.Keys(q.LostCopies)) {
+		status.LostCopies = append(status.LostCopies,
+			apiclient.LostCopies{Reason: int32(reason), ReasonName: reason.Name(), Count: q.LostCopies[reason]})
+	}
+	return status
+}
+
+func sinkStatus(s drain.Status) apiclient.SinkStatus {
+	return apiclient.SinkStatus{
+		Name: s.Name, Kind: s.Kind, Queue: s.Queue, State: string(s.State), Since: s.Since,
+		Problem: s.Trouble, NextStep: s.NextStep, Backlog: s.Backlog, OldestPut: s.Oldest,
+		Delivered: s.Delivered, DeadLettered: s.DeadLettered, Skipped: s.Skipped,
+		Expired: s.Expired, NonPersistent: s.NonPersistent, LostAtStop: s.LostAtStop,
+	}
+}
+
+func sinkCommand(command drain.Command) func(*call) error {
+	return func(c *call) error {
+		if !c.h.users.Administers(c.user) {
+			return message.Errorf(message.ReasonNotAuthorized, "user %q may not operate sinks; use an administrator's account", c.user)
+		}
+		if c.h.sinks == nil {
+			return refuse(http.StatusNotFound, "this server runs no sinks")
+		}
+		notice, err := c.h.sinks.Do(c.ctx(), c.r.PathValue("sink"), command)
+		switch {
+		case errors.Is(err, drain.ErrUnknownSink):
+			return refuse(http.StatusNotFound, "%w", err)
+		case errors.Is(err, drain.ErrWrongState):
+			return refuse(http.StatusConflict, "%w", err)
+		case err != nil:
+			return err
+		}
+		return c.sendJSON(http.StatusOK, apiclient.SinkResult{Message: notice})
+	}
+}

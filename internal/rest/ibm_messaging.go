@@ -1,0 +1,210 @@
+package rest
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+// ibmVersion is the version of IBM's API that a path names.
+type ibmVersion int
+
+var ibmContentTypes = []string{"text/plain", "text/html", "text/xml", "application/json", "application/xml"}
+
+func (v ibmVersion) put(c *call) error {
+	if kind, ok := utf8MediaType(c.r.Header.Get("Content-Type")); !ok || !slices.Contains(ibmContentTypes, kind) {
+		return refuse(http.StatusUnsupportedMediaType,
+			"Content-Type must be one of %s, in UTF-8; %s takes any body", strings.Join(ibmContentTypes, ", "), apiRoot)
+	}
+	m, err := v.readHeaders(c.r.Header)
+	if err != nil {
+		return err
+	}
+	if m.Body, err = c.readBody(message.MaxLength); err != nil {
+		return err
+	}
+	if !utf8.Valid(m.Body) {
+		return badRequest("the body is not UTF-8; convert it, or put it through %s", apiRoot)
+	}
+	if err := c.conn.Put(c.queue(), m, mqcore.PutOptions{}); err != nil {
+		return err
+	}
+	c.w.Header()[headerMessageID] = []string{v.formatID(m.MsgID)}
+	c.w.Header()[headerResolvedQMgr] = []string{c.h.manager.Name()}
+	return c.send(http.StatusCreated, contentTypeText, nil)
+}
+
+// ibmSelection chooses messages. An application's correlation id may be longer
+// than the CorrelId that is cut from it, and then has to be compared in full.
+type ibmSelection struct {
+	mqcore.GetOptions
+	correlation string
+}
+
+func (v ibmVersion) selection(c *call) (s ibmSelection, err error) {
+	if s.MsgID, err = c.idParam("messageId"); err != nil {
+		return s, err
+	}
+	if text := c.query.Get("correlationId"); v.isApplicationID(text) {
+		s.CorrelID, s.correlation = applicationCorrelID(text), text
+		return s, nil
+	}
+	s.CorrelID, err = c.idParam("correlationId")
+	return s, err
+}
+
+func (s ibmSelection) matches(r *message.Record) bool {
+	if s.correlation == "" {
+		return true
+	}
+	if whole, ok := applicationID(&r.Message); ok {
+		return whole == s.correlation
+	}
+	return len(s.correlation) <= len(r.CorrelID)
+}
+
+// next browses to the next selected message, and waits for one until the deadline.
+func (s ibmSelection) next(c *call, q *mqcore.Queue, deadline time.Time) (*message.Record, error) {
+	for {
+		s.Wait = time.Until(deadline)
+		if r, err := q.Browse(c.ctx(), s.GetOptions); err != nil || s.matches(r) {
+			return r, err
+		}
+	}
+}
+
+func (v ibmVersion) open(c *call, o mqcore.OpenOptions) (*mqcore.Queue, ibmSelection, error) {
+	s, err := v.selection(c)
+	if err != nil {
+		return nil, s, err
+	}
+	q, err := c.conn.Open(c.queue(), o)
+	return q, s, err
+}
+
+func textOf(r *message.Record) (string, error) {
+	p := r.Payload()
+	if strings.TrimRight(p.Format, " \x00") != message.FormatString {
+		return "", notText(r, message.Errorf(message.ReasonFormatError, "its format is %q", p.Format))
+	}
+	text, err := p.Text()
+	if err != nil {
+		return "", notText(r, err)
+	}
+	return text, nil
+}
+
+func notText(r *message.Record, cause error) error {
+	return withID("MQWB0309E", refuse(http.StatusNotImplemented,
+		"message %s is not text, and stays on the queue; get it through %s: %w", r.MsgID, apiRoot, cause))
+}
+
+func (v ibmVersion) browse(c *call) error {
+	q, s, err := v.open(c, mqcore.OpenOptions{Browse: true})
+	if err != nil {
+		return err
+	}
+	r, err := s.next(c, q, time.Now())
+	if noMessage(err) {
+		return c.sendNothing()
+	} else if err != nil {
+		return err
+	}
+	text, err := textOf(r)
+	if err != nil {
+		return err
+	}
+	return v.send(c, r, text)
+}
+
+func (v ibmVersion) get(c *call) error {
+	wait, err := c.intParam("wait", 0, 0, int(apiclient.MaxWait.Milliseconds()))
+	if err != nil {
+		return err
+	}
+	q, s, err := v.open(c, mqcore.OpenOptions{Input: true, Browse: true})
+	if err != nil {
+		return err
+	}
+	r, err := s.take(c, q, time.Now().Add(time.Duration(wait)*time.Millisecond))
+	if noMessage(err) {
+		return c.sendNothing()
+	} else if err != nil {
+		return err
+	}
+	text, err := textOf(r)
+	if err != nil {
+		return err
+	}
+	if err := c.commitGet(); err != nil {
+		return err
+	}
+	return v.send(c, r, text)
+}
+
+// take gets a message under syncpoint. It looks first, so that polling a queue
+// whose first message is not text does not raise that message's backout count.
+func (s ibmSelection) take(c *call, q *mqcore.Queue, deadline time.Time) (*message.Record, error) {
+	for ; ; q.Rewind() {
+		seen, err := s.next(c, q, deadline)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := textOf(seen); err != nil {
+			return nil, err
+		}
+		o := mqcore.GetOptions{Syncpoint: true, MsgID: s.MsgID, CorrelID: s.CorrelID}
+		if s.correlation != "" {
+			o.MsgID = seen.MsgID
+		}
+		r, err := q.Get(c.ctx(), o)
+		switch {
+		case noMessage(err): // Another getter was quicker.
+		case err == nil && !s.matches(r):
+			return nil, refuse(http.StatusConflict,
+				"several messages have MsgId %s and the same first 24 bytes of correlation id; get them by messageId alone", r.MsgID)
+		default:
+			return r, err
+		}
+	}
+}
+
+func (v ibmVersion) send(c *call, r *message.Record, text string) error {
+	v.writeHeaders(c.w.Header(), r)
+	return c.send(http.StatusOK, contentTypeText, []byte(text))
+}
+
+type ibmSummary struct {
+	MessageID     string `json:"messageId"`
+	CorrelationID string `json:"correlationId,omitempty"`
+	Format        string `json:"format"`
+}
+
+func (v ibmVersion) list(c *call) error {
+	limit, err := c.intParam("limit", 10, 0, apiclient.MaxBatch)
+	if err != nil {
+		return err
+	}
+	q, s, err := v.open(c, mqcore.OpenOptions{Browse: true})
+	if err != nil {
+		return err
+	}
+	summaries := []ibmSummary{}
+	for len(summaries) < limit {
+		r, err := s.next(c, q, time.Now())
+		if noMessage(err) || errors.Is(err, message.ReasonGetInhibited) {
+			break
+		} else if err != nil {
+			return err
+		}
+		summaries = append(summaries, ibmSummary{v.formatID(r.MsgID), v.correlationID(&r.Message), r.Format})
+	}
+	return c.sendJSON(http.StatusOK, map[string][]ibmSummary{"messages": summaries})
+}

@@ -1,0 +1,397 @@
+openapi: 3.1.0
+info:
+  title: mqbridge
+  version: "1"
+  description: |
+    Put, get and browse messages, and operate a queue manager and its sinks.
+    A query parameter that is unknown, blank or repeated is refused.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+servers:
+  - url: /api/v1
+security:
+  - basic: []
+  - cookie: []
+  - {}
+paths:
+  /queues/{queue}/messages:
+    post:
+      operationId: putMessage
+      summary: Put the body as one message
+      description: |
+        Each of a record's `headers` may be given as `MQ-` and its name, such as `MQ-CorrelId`, and
+        its `properties` as JSON in `MQ-Properties`. The message is persistent unless `MQ-Persistence`
+        says otherwise. Without `MQ-Format`, a UTF-8 body with a text, JSON, XML or form type is MQSTR.
+      parameters:
+        - $ref: "#/components/parameters/queue"
+        - $ref: "#/components/parameters/inUnit"
+        - $ref: "#/components/parameters/keepContext"
+        - $ref: "#/components/parameters/key"
+      requestBody:
+        description: Up to 100 MiB.
+        content: {"*/*": {}}
+      responses:
+        "201": {$ref: "#/components/responses/Put"}
+        default: {$ref: "#/components/responses/Error"}
+  /queues/{queue}/messages/next:
+    parameters:
+      - $ref: "#/components/parameters/queue"
+      - $ref: "#/components/parameters/msgId"
+      - $ref: "#/components/parameters/correlId"
+      - $ref: "#/components/parameters/wait"
+    get:
+      operationId: browseMessage
+      summary: Return the first selected message, and leave it
+      responses:
+        "200": {$ref: "#/components/responses/Message"}
+        "204": {description: There is none.}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: getMessage
+      summary: Remove and return the first selected message
+      parameters:
+        - $ref: "#/components/parameters/inUnit"
+      responses:
+        "200": {$ref: "#/components/responses/Message"}
+        "204": {description: There is none.}
+        default: {$ref: "#/components/responses/Error"}
+  /queues/{queue}/records:
+    parameters:
+      - $ref: "#/components/parameters/queue"
+    post:
+      operationId: putRecords
+      summary: Put a batch of records, all or none
+      parameters:
+        - $ref: "#/components/parameters/inUnit"
+        - $ref: "#/components/parameters/keepContext"
+        - $ref: "#/components/parameters/key"
+      requestBody:
+        required: true
+        description: One record a line; up to 10,000 records and 256 MiB.
+        content:
+          application/x-ndjson:
+            schema: {$ref: "#/components/schemas/Record"}
+      responses:
+        "201": {$ref: "#/components/responses/Put"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: browseRecords
+      summary: Stream the selected messages, and leave them
+      description: After a failure midway, the last line is an error and the connection is broken off.
+      parameters:
+        - $ref: "#/components/parameters/msgId"
+        - $ref: "#/components/parameters/correlId"
+        - $ref: "#/components/parameters/wait"
+        - {name: count, in: query, description: The most to return; all by default., schema: {type: integer, minimum: 1}}
+      responses:
+        "200": {$ref: "#/components/responses/Records"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: getRecords
+      summary: Remove and return selected messages
+      description: It waits only for the first, and stops once it has 4 MiB.
+      parameters:
+        - $ref: "#/components/parameters/msgId"
+        - $ref: "#/components/parameters/correlId"
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/inUnit"
+        - {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1}}
+      responses:
+        "200": {$ref: "#/components/responses/Records"}
+        default: {$ref: "#/components/responses/Error"}
+  /units:
+    post:
+      operationId: beginUnit
+      summary: Begin a unit of work
+      responses:
+        "201":
+          description: The unit, which only its user can use.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Unit"}
+        default: {$ref: "#/components/responses/Error"}
+  /units/{unit}/touch:
+    post:
+      operationId: touchUnit
+      summary: Keep a unit from being backed out as idle
+      parameters:
+        - $ref: "#/components/parameters/unit"
+      responses:
+        "204": {description: The unit is open.}
+        default: {$ref: "#/components/responses/Error"}
+  /units/{unit}/commit:
+    post:
+      operationId: commitUnit
+      summary: Commit and end a unit
+      parameters:
+        - $ref: "#/components/parameters/unit"
+        - $ref: "#/components/parameters/key"
+      responses:
+        "204": {description: The commit is durable.}
+        default: {$ref: "#/components/responses/Error"}
+  /units/{unit}/backout:
+    post:
+      operationId: backOutUnit
+      summary: Back out and end a unit
+      parameters:
+        - $ref: "#/components/parameters/unit"
+      responses:
+        "204": {description: Its puts and gets are undone.}
+        default: {$ref: "#/components/responses/Error"}
+  /mqsc:
+    post:
+      operationId: runMQSC
+      summary: Run one MQSC command
+      requestBody:
+        required: true
+        content:
+          text/plain:
+            schema: {type: string, examples: [DISPLAY QLOCAL(DEV.*) CURDEPTH]}
+      responses:
+        "200":
+          description: The command's outcome, which may be a failure.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/MQSCResult"}
+        default: {$ref: "#/components/responses/Error"}
+  /status:
+    get:
+      operationId: showStatus
+      summary: Show queues, lost copies, sinks and storage
+      responses:
+        "200":
+          description: What the user may display.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Error"}
+  /sinks/{sink}/pause:
+    post:
+      operationId: pauseSink
+      summary: Stop a sink until it is resumed
+      parameters:
+        - $ref: "#/components/parameters/sink"
+      responses:
+        "200": {$ref: "#/components/responses/Sink"}
+        default: {$ref: "#/components/responses/Error"}
+  /sinks/{sink}/resume:
+    post:
+      operationId: resumeSink
+      summary: End a pause, or try again now
+      parameters:
+        - $ref: "#/components/parameters/sink"
+      responses:
+        "200": {$ref: "#/components/responses/Sink"}
+        default: {$ref: "#/components/responses/Error"}
+  /sinks/{sink}/skip:
+    post:
+      operationId: skipSink
+      summary: Discard the message at which a sink is stopped
+      parameters:
+        - $ref: "#/components/parameters/sink"
+      responses:
+        "200": {$ref: "#/components/responses/Sink"}
+        default: {$ref: "#/components/responses/Error"}
+  /sinks/{sink}/reset:
+    post:
+      operationId: resetSink
+      summary: Give a sink a new identity; unsettled messages may repeat
+      parameters:
+        - $ref: "#/components/parameters/sink"
+      responses:
+        "200": {$ref: "#/components/responses/Sink"}
+        default: {$ref: "#/components/responses/Error"}
+  /sinks/{sink}/remove:
+    post:
+      operationId: removeSink
+      summary: Forget a stopped sink, and give up its messages
+      parameters:
+        - $ref: "#/components/parameters/sink"
+      responses:
+        "200": {$ref: "#/components/responses/Sink"}
+        default: {$ref: "#/components/responses/Error"}
+  /openapi.yaml:
+    get:
+      operationId: describe
+      summary: Return this description
+      security: []
+      responses:
+        "200":
+          description: The description.
+          content: {application/yaml: {}}
+components:
+  securitySchemes:
+    basic: {type: http, scheme: basic}
+    cookie: {type: apiKey, in: cookie, name: LtpaToken2, description: From POST /ibmmq/rest/v3/login.}
+  parameters:
+    queue: {name: queue, in: path, required: true, schema: {type: string}}
+    unit: {name: unit, in: path, required: true, schema: {type: string}}
+    sink: {name: sink, in: path, required: true, schema: {type: string}}
+    inUnit: {name: unit, in: query, description: The unit of work to join., schema: {type: string}}
+    msgId: {name: msgId, in: query, schema: {$ref: "#/components/schemas/ID"}}
+    correlId: {name: correlId, in: query, schema: {$ref: "#/components/schemas/ID"}}
+    wait:
+      name: wait
+      in: query
+      description: How long to wait for a message, up to 24h.
+      schema: {type: string, examples: [500ms, 30s]}
+    keepContext:
+      name: keepContext
+      in: query
+      description: Keep the user, application and time of each message that has a PutTime. Only for admin.
+      schema: {type: boolean, default: false}
+    key:
+      name: Idempotency-Key
+      in: header
+      description: Makes the request safe to repeat. With a different request it gives 422. Not for a put in a unit.
+      schema: {type: string, minLength: 1, maxLength: 255}
+  responses:
+    Put:
+      description: The messages are committed, or are in the unit of work.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/PutResult"}
+    Message:
+      description: The body as stored, with the rest of the record in `MQ-` headers.
+      content: {text/plain: {}, application/octet-stream: {}}
+    Records:
+      description: One record a line; empty if there are none.
+      content:
+        application/x-ndjson:
+          schema: {$ref: "#/components/schemas/Record"}
+    Sink:
+      description: What was done, in words.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/SinkResult"}
+    Error:
+      description: The request failed, or its outcome is unknown.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: {$ref: "#/components/schemas/Error"}
+  schemas:
+    ID: {type: string, pattern: "^(ID:)?[0-9a-fA-F]{48}$"}
+    Record:
+      type: object
+      properties:
+        id: {type: string, description: Unique among stored messages; ignored by a put.}
+        headers: {type: object, description: "The descriptor's fields, such as MsgId, CorrelId and Persistence."}
+        headersBase64: {type: object, description: The exact bytes of text fields that are not UTF-8.}
+        properties:
+          type: array
+          items:
+            type: object
+            required: [name]
+            properties:
+              name: {type: string}
+              type: {enum: [string, boolean, int8, int16, int32, int64, float32, float64, bytes, "null"]}
+              value: {}
+              valueBase64: {type: string, contentEncoding: base64}
+              explicit: {type: boolean}
+        body: {type: string}
+        bodyBase64: {type: string, contentEncoding: base64}
+    Error:
+      type: object
+      required: [message, outcome]
+      properties:
+        message: {type: string}
+        reason: {type: integer, description: The MQI reason code.}
+        reasonName: {type: string}
+        outcome: {enum: [failed, unknown], description: "After failed, nothing was stored or removed."}
+        record: {type: integer, description: "The position, from 1, of the record at fault."}
+    PutResult:
+      type: object
+      required: [count]
+      properties:
+        count: {type: integer}
+        msgIds: {type: array, items: {type: string}, description: Absent when a batch of more than 10 is replayed.}
+        replayed: {type: boolean, description: An earlier request with the key did the work.}
+    Unit:
+      type: object
+      required: [id, idleSeconds]
+      properties:
+        id: {type: string}
+        idleSeconds: {type: number}
+    MQSCResult:
+      type: object
+      required: [completion, reason, text]
+      properties:
+        completion: {type: integer, description: "0, or 2 if the command failed."}
+        reason: {type: integer}
+        syntax: {type: boolean}
+        text: {type: array, items: {type: string}}
+    Status:
+      type: object
+      required: [qmgr, ready, queues, sinks, storage]
+      properties:
+        qmgr: {type: string}
+        version: {type: string}
+        ready: {type: boolean}
+        problem: {type: string}
+        queues: {type: array, items: {$ref: "#/components/schemas/QueueStatus"}}
+        sinks: {type: array, items: {$ref: "#/components/schemas/SinkStatus"}}
+        storage: {$ref: "#/components/schemas/Storage"}
+    QueueStatus:
+      type: object
+      required: [name, depth, maxDepth, uncommitted, inputHandles, outputHandles, puts, gets, expired, copies]
+      properties:
+        name: {type: string}
+        depth: {type: integer}
+        maxDepth: {type: integer}
+        uncommitted: {type: integer}
+        inputHandles: {type: integer}
+        outputHandles: {type: integer}
+        streamQueue: {type: string}
+        streamQoS: {type: string}
+        puts: {type: integer}
+        gets: {type: integer}
+        expired: {type: integer}
+        copies: {type: integer}
+        lostCopies: {type: array, items: {$ref: "#/components/schemas/LostCopies"}}
+        lastPut: {type: string, format: date-time}
+        lastGet: {type: string, format: date-time}
+        oldestPut: {type: string, format: date-time}
+        sinks: {type: array, items: {type: string}}
+    LostCopies:
+      type: object
+      required: [reason, reasonName, count]
+      properties:
+        reason: {type: integer}
+        reasonName: {type: string}
+        count: {type: integer}
+    SinkStatus:
+      type: object
+      required: [name, queue, state, backlog, delivered, deadLettered, skipped, expired, nonPersistent, lostAtStop]
+      properties:
+        name: {type: string}
+        kind: {type: string}
+        queue: {type: string}
+        state: {enum: [running, retrying, blocked, halted, paused, unconfigured]}
+        problem: {type: string}
+        nextStep: {type: string}
+        since: {type: string, format: date-time}
+        backlog: {type: integer}
+        oldestPut: {type: string, format: date-time}
+        delivered: {type: integer}
+        deadLettered: {type: integer}
+        skipped: {type: integer}
+        expired: {type: integer}
+        nonPersistent: {type: integer}
+        lostAtStop: {type: integer}
+    Storage:
+      type: object
+      required: [diskBytes, liveBytes, appendedBytes, syncs, full]
+      properties:
+        diskBytes: {type: integer}
+        liveBytes: {type: integer}
+        appendedBytes: {type: integer}
+        syncs: {type: integer}
+        full: {type: boolean}
+    SinkResult:
+      type: object
+      required: [message]
+      properties:
+        message: {type: string}

@@ -1,0 +1,128 @@
+package rest
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+func putMessage(c *call) error {
+	fields, err := fieldsFromHeaders(c.r.Header)
+	if err != nil {
+		return err
+	}
+	record, err := message.ParseRecord(fields)
+	if err != nil {
+		return badRequest("the MQ- headers are %w", err)
+	}
+	if record.Body, err = c.readBody(message.MaxLength); err != nil {
+		return err
+	}
+	if _, given := c.r.Header["Mq-Format"]; !given && isText(c.r.Header.Get("Content-Type"), record.Body) {
+		record.Format = message.FormatString
+	}
+	return c.put([]*message.Record{record}, fields, []byte(record.Format), record.Body)
+}
+
+func putRecords(c *call) error {
+	body, err := c.readBody(apiclient.MaxRecordsBytes)
+	if err != nil {
+		return err
+	}
+	var records []*message.Record
+	for line := range bytes.Lines(body) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		if len(records) == apiclient.MaxBatch {
+			return refuse(http.StatusRequestEntityTooLarge, "a batch may have %d records; send it in parts", apiclient.MaxBatch)
+		}
+		record, err := message.ParseRecord(line)
+		if err != nil {
+			return atRecord(len(records)+1, badRequest("%w", err))
+		}
+		records = append(records, record)
+	}
+	if len(records) == 0 {
+		return badRequest(`the body has no records; send one a line, such as {"body":"hello"}`)
+	}
+	return c.put(records, body)
+}
+
+// put stores all of the records or none. The payload is what they were made from.
+func (c *call) put(records []*message.Record, payload ...[]byte) error {
+	b := batch{queue: c.queue(), records: records}
+	if text := c.query.Get("keepContext"); text != "" {
+		var err error
+		if b.keepContext, err = strconv.ParseBool(text); err != nil {
+			return badRequest("keepContext is %.40q; use true or false", text)
+		}
+	}
+	if c.query.Has("unit") {
+		return c.putInUnit(b)
+	}
+	key, err := c.reserveKey(append(payload, []byte(b.queue), strconv.AppendBool(nil, b.keepContext))...)
+	if err != nil {
+		return err
+	}
+	defer key.release()
+	if key.earlier != nil {
+		return c.sendJSON(http.StatusCreated, key.earlier.result(true))
+	}
+	done, err := b.stage(c.conn)
+	if err != nil {
+		return err
+	}
+	if err := key.commit(c.conn, done); err != nil {
+		return err
+	}
+	return c.sendJSON(http.StatusCreated, done.result(false))
+}
+
+func (c *call) putInUnit(b batch) error {
+	if c.r.Header.Get(apiclient.HeaderIdempotencyKey) != "" {
+		return badRequest("a put in a unit of work takes no Idempotency-Key; give one to the commit, and back out if a put is in doubt")
+	}
+	return c.inUnit(c.query.Get("unit"), func(u *unit) error {
+		done, err := b.stage(u.conn)
+		if err == nil {
+			return c.sendJSON(http.StatusCreated, done.result(false))
+		}
+		if done.count == 0 {
+			return err
+		}
+		// Part of a batch must never be committed, and cannot be undone alone.
+		c.h.units.end(u)
+		return fmt.Errorf("the unit of work was backed out, as part of the batch was in it: %w", err)
+	})
+}
+
+type batch struct {
+	queue       string
+	records     []*message.Record
+	keepContext bool
+}
+
+// stage puts the batch under syncpoint. After an error the receipt says how far it came.
+func (b batch) stage(conn *mqcore.Conn) (receipt, error) {
+	done := receipt{ids: make([]message.ID, 0, len(b.records))}
+	q, err := conn.Open(b.queue, mqcore.OpenOptions{Output: true})
+	if err != nil {
+		return done, err
+	}
+	defer q.Close()
+	for _, r := range b.records {
+		o := mqcore.PutOptions{Syncpoint: true, KeepContext: b.keepContext && !r.PutTime.IsZero()}
+		if err := q.Put(&r.Message, o); err != nil {
+			return done, atRecord(done.count+1, err)
+		}
+		done.count++
+		done.ids = append(done.ids, r.MsgID)
+	}
+	return done, nil
+}

@@ -1,0 +1,96 @@
+package rest
+
+import (
+	_ "embed"
+	"net/http"
+	"strings"
+
+	"mqbridge/internal/drain"
+)
+
+const (
+	apiRoot = "/api/v1"
+	ibmRoot = "/ibmmq/rest"
+)
+
+//go:embed openapi.yaml
+var openAPI []byte
+
+type route struct {
+	method, path string
+	handle       func(*call) error
+	// params are the query parameters; any other is refused.
+	params []string
+	// public routes need no user, and csrf ones need IBM's CSRF header.
+	public, csrf bool
+}
+
+func apiRoutes() []route {
+	const get, post, remove = http.MethodGet, http.MethodPost, http.MethodDelete
+	put := []string{"unit", "keepContext"}
+	return []route{
+		{method: post, path: "/queues/{queue}/messages", handle: putMessage, params: put},
+		{method: get, path: "/queues/{queue}/messages/next", handle: browseMessage, params: []string{"msgId", "correlId", "wait"}},
+		{method: remove, path: "/queues/{queue}/messages/next", handle: getMessage, params: []string{"msgId", "correlId", "wait", "unit"}},
+		{method: post, path: "/queues/{queue}/records", handle: putRecords, params: put},
+		{method: get, path: "/queues/{queue}/records", handle: browseRecords, params: []string{"msgId", "correlId", "wait", "count"}},
+		{method: remove, path: "/queues/{queue}/records", handle: getRecords, params: []string{"msgId", "correlId", "wait", "count", "unit"}},
+		{method: post, path: "/units", handle: beginUnit},
+		{method: post, path: "/units/{unit}/touch", handle: touchUnit},
+		{method: post, path: "/units/{unit}/commit", handle: commitUnit},
+		{method: post, path: "/units/{unit}/backout", handle: backOutUnit},
+		{method: post, path: "/mqsc", handle: runMQSC},
+		{method: get, path: "/status", handle: showStatus},
+		{method: post, path: "/sinks/{sink}/pause", handle: sinkCommand(drain.Pause)},
+		{method: post, path: "/sinks/{sink}/resume", handle: sinkCommand(drain.Resume)},
+		{method: post, path: "/sinks/{sink}/skip", handle: sinkCommand(drain.Skip)},
+		{method: post, path: "/sinks/{sink}/reset", handle: sinkCommand(drain.Reset)},
+		{method: post, path: "/sinks/{sink}/remove", handle: sinkCommand(drain.Remove)},
+		{method: get, path: "/openapi.yaml", public: true, handle: func(c *call) error {
+			return c.send(http.StatusOK, "application/yaml", openAPI)
+		}},
+	}
+}
+
+func ibmRoutes(v ibmVersion) []route {
+	const get, post, remove = http.MethodGet, http.MethodPost, http.MethodDelete
+	const queue = "/messaging/qmgr/{qmgr}/queue/{queue}"
+	return []route{
+		{method: post, path: queue + "/message", handle: v.put, csrf: true},
+		{method: get, path: queue + "/message", handle: v.browse, csrf: true, params: []string{"messageId", "correlationId"}},
+		{method: remove, path: queue + "/message", handle: v.get, csrf: true, params: []string{"messageId", "correlationId", "wait"}},
+		{method: get, path: queue + "/messagelist", handle: v.list, csrf: true, params: []string{"messageId", "correlationId", "limit"}},
+		{method: post, path: "/admin/action/qmgr/{qmgr}/mqsc", handle: runIBMCommand, csrf: true},
+		{method: get, path: "/admin/qmgr", handle: listManagers, params: []string{"attributes", "status"}},
+		{method: get, path: "/admin/qmgr/{qmgr}", handle: listManagers, params: []string{"attributes", "status"}},
+		{method: post, path: "/login", handle: logIn, public: true},
+		{method: get, path: "/login", handle: showLogin},
+		{method: remove, path: "/login", handle: logOut, csrf: true},
+	}
+}
+
+func (h *Handler) register() {
+	h.mount(apiRoot, apiRoutes())
+	for v, name := range map[ibmVersion]string{1: "/v1", 2: "/v2", 3: "/v3"} {
+		h.mount(ibmRoot+name, ibmRoutes(v))
+	}
+	h.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		writeError(w, r, refuse(http.StatusNotFound,
+			"nothing is served at this path; see %s/openapi.yaml, and write a / in a queue's name as %%2F", apiRoot))
+	})
+}
+
+func (h *Handler) mount(root string, routes []route) {
+	methods := map[string][]string{}
+	for _, rt := range routes {
+		methods[rt.path] = append(methods[rt.path], rt.method)
+		h.mux.HandleFunc(rt.method+" "+root+rt.path, func(w http.ResponseWriter, r *http.Request) { h.serve(rt, w, r) })
+	}
+	for path, list := range methods {
+		allowed := strings.Join(list, ", ")
+		h.mux.HandleFunc(root+path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", allowed)
+			writeError(w, r, refuse(http.StatusMethodNotAllowed, "this path takes only %s", allowed))
+		})
+	}
+}
