@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/mqcore/message"
+)
+
+const (
+	getBatchMessages = 1000
+	backoutTimeout   = 10 * time.Second
+)
+
+type getCmd struct {
+	readFlags
+}
+
+func (c *getCmd) Run(ctx context.Context, g *globals) error {
+	o, err := c.options()
+	if err != nil {
+		return err
+	}
+	client, err := g.client()
+	if err != nil {
+		return err
+	}
+	// A closed pipe must be an error, not the end of the process, for its batch to be put back at once.
+	signal.Ignore(syscall.SIGPIPE)
+
+	for wanted, removed := o.Count, 0; wanted == 0 || removed < wanted; {
+		if o.Count = getBatchMessages; wanted > 0 {
+			o.Count = min(o.Count, wanted-removed)
+		}
+		n, err := c.moveBatch(ctx, client, o, g.stdout)
+		if err != nil {
+			return fmt.Errorf("%w\nremoved %s from %s", err, countMessages(removed), c.Queue)
+		}
+		if n == 0 {
+			break
+		}
+		removed += n
+	}
+	return nil
+}
+
+// moveBatch gets messages in a unit of work, which it commits only once they are written out.
+func (c *getCmd) moveBatch(ctx context.Context, client *apiclient.Client, o apiclient.GetOptions, out io.Writer) (n int, err error) {
+	unit, err := client.Begin(ctx)
+	if err != nil {
+		return 0, interruptedOr(ctx, err)
+	}
+	o.Unit = unit.ID
+	var text []byte
+	err = client.Get(ctx, c.Queue, o, func(r *message.Record) error {
+		text, n = c.appendMessage(text, r), n+1
+		return nil
+	})
+	err = interruptedOr(ctx, err)
+
+	// From here an interrupt waits, so that what is written is also removed.
+	ctx = context.WithoutCancel(ctx)
+	if err == nil && n > 0 {
+		stop := keepUnitAlive(ctx, client, unit)
+		if err = writeDurably(out, text); err != nil {
+			err = fmt.Errorf("a batch of %s stays on the queue, although part of it may have been written: %w", countMessages(n), err)
+		}
+		stop()
+	}
+	if err != nil || n == 0 {
+		ctx, cancel := context.WithTimeout(ctx, backoutTimeout)
+		defer cancel()
+		_ = client.Backout(ctx, unit.ID) // Failing this, the server backs it out when it is idle.
+		return 0, err
+	}
+	if err := client.Commit(ctx, unit.ID); apiclient.IsUnknown(err) {
+		return 0, fmt.Errorf("the last %s written may still be on the queue; browse it to see: %w", countMessages(n), err)
+	} else if err != nil {
+		return 0, fmt.Errorf("the last %s written could not be removed, and will come again: %w", countMessages(n), err)
+	}
+	return n, nil
+}
+
+// writeDurably syncs a regular file, which is about to hold the only copy.
+func writeDurably(out io.Writer, text []byte) error {
+	if _, err := out.Write(text); err != nil {
+		return err
+	}
+	if file, ok := out.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return file.Sync()
+		}
+	}
+	return nil
+}
+
+// keepUnitAlive stops the server from taking a slow reader of the output for a client that has gone.
+func keepUnitAlive(ctx context.Context, client *apiclient.Client, unit apiclient.Unit) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for pause := max(time.Second, time.Duration(unit.IdleSeconds*float64(time.Second))/4); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(pause):
+				_ = client.Touch(ctx, unit.ID) // The commit reports a unit that was lost.
+			}
+		}
+	})
+	return func() { cancel(); running.Wait() }
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// interruptedOr names a signal as the cause of an error that follows one.
+func interruptedOr(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return errInterrupted
+	}
+	return err
+}
