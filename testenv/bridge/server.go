@@ -1,0 +1,185 @@
+// Package bridge runs the real bridge binary on free loopback ports.
+package bridge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/testenv"
+)
+
+// Options describe a server. The zero value is `bridge serve` with no set-up.
+type Options struct {
+	// Config is the text of the YAML file, and MQSC that of the start-up script.
+	Config, MQSC string
+	// Env holds further NAME=value settings, for the server and its commands alike.
+	Env []string
+}
+
+// Server is a `bridge serve` that keeps its folder and ports across restarts.
+// Its methods fail the test that made it, and belong to that test's goroutine.
+type Server struct {
+	// URL is where REST is served, and MetricsURL where /healthz and /readyz are.
+	URL, MetricsURL string
+	// Dir is the working folder, and DataDir the data folder within it.
+	Dir, DataDir string
+	// Client calls /api/v1 without a password. It is safe for concurrent use.
+	Client *apiclient.Client
+
+	t       testing.TB
+	env     []string
+	logPath string
+	process *testenv.Process
+}
+
+// Run starts a server and waits until it is ready. It is killed when the test
+// ends, and its log is shown if the test has failed.
+func Run(t testing.TB, o Options) *Server {
+	t.Helper()
+	s := New(t, o)
+	s.Start()
+	return s
+}
+
+// New is Run without the start.
+func New(t testing.TB, o Options) *Server {
+	t.Helper()
+	dir, httpAddr, metricsAddr := t.TempDir(), testenv.FreeAddr(t), testenv.FreeAddr(t)
+	s := &Server{
+		URL: "http://" + httpAddr, MetricsURL: "http://" + metricsAddr,
+		Dir: dir, DataDir: filepath.Join(dir, "data"),
+		t: t, logPath: filepath.Join(dir, "serve.log"),
+	}
+	s.env = append(CleanEnv(t),
+		"BRIDGE_HTTP_ADDR="+httpAddr,
+		"BRIDGE_METRICS_ADDR="+metricsAddr,
+		"BRIDGE_URL="+s.URL)
+	s.setFile("BRIDGE_CONFIG", "bridge.yaml", o.Config)
+	s.setFile("BRIDGE_MQSC", "startup.mqsc", o.MQSC)
+	s.env = append(s.env, o.Env...)
+
+	var err error
+	s.Client, err = apiclient.New(apiclient.Options{URL: s.URL})
+	testenv.Require(t, err)
+	t.Cleanup(s.finish)
+	return s
+}
+
+// CleanEnv returns the environment of a new shell: the binary is on PATH, and
+// none of the bridge's settings is set.
+func CleanEnv(t testing.TB) []string {
+	t.Helper()
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "BRIDGE_") || strings.HasPrefix(entry, "MQ_")
+	})
+	path := filepath.Dir(Binary(t)) + string(filepath.ListSeparator) + os.Getenv("PATH")
+	return append(env, "PATH="+path, "no_proxy=127.0.0.1,localhost", "GORACE=atexit_sleep_ms=0")
+}
+
+func (s *Server) setFile(variable, name, text string) {
+	if text != "" {
+		path := filepath.Join(s.Dir, name)
+		testenv.Require(s.t, os.WriteFile(path, []byte(text), 0o600))
+		s.env = append(s.env, variable+"="+path)
+	}
+}
+
+// Start starts the server, or starts it again, and waits until it is ready.
+func (s *Server) Start() {
+	s.t.Helper()
+	if s.process != nil {
+		s.t.Fatal("the bridge is running already")
+	}
+	cmd := exec.Command(Binary(s.t), "serve")
+	cmd.Dir, cmd.Env = s.Dir, s.env
+	var err error
+	if s.process, err = testenv.StartProcess(cmd, s.logPath); err == nil {
+		err = s.process.Await(s.t.Context(), s.ready)
+	}
+	if err != nil {
+		s.t.Fatalf("start the bridge: %v", err)
+	}
+}
+
+func (s *Server) ready(ctx context.Context) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.MetricsURL+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("/readyz answered %s", response.Status)
+	}
+	return nil
+}
+
+// Kill ends the server with SIGKILL. It fails the test if the server had ended by itself.
+func (s *Server) Kill() {
+	s.t.Helper()
+	select {
+	case <-s.process.Done():
+		s.t.Error("the bridge ended by itself")
+	default:
+		s.process.Kill()
+	}
+	s.process = nil
+}
+
+// Stop ends the server with SIGTERM, and fails the test unless it exits 0.
+func (s *Server) Stop() {
+	s.t.Helper()
+	err := s.process.Terminate()
+	s.process = nil
+	if err != nil {
+		s.t.Fatalf("stop the bridge: %v", err)
+	}
+}
+
+// Log returns all that the server has printed, over all its runs.
+func (s *Server) Log() string {
+	s.t.Helper()
+	text, err := os.ReadFile(s.logPath)
+	testenv.Require(s.t, err)
+	return string(text)
+}
+
+// RSS returns the server's resident memory in bytes.
+func (s *Server) RSS() int64 {
+	s.t.Helper()
+	testenv.RequireTools(s.t, "ps")
+	out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(s.process.PID())).Output()
+	testenv.Require(s.t, err)
+	kibibytes, err := strconv.ParseInt(strings.TrimSpace(string(out)), 10, 64)
+	testenv.Require(s.t, err)
+	return kibibytes << 10
+}
+
+func (s *Server) finish() {
+	if s.process != nil {
+		s.Kill()
+	}
+	log, err := os.ReadFile(s.logPath)
+	if err != nil {
+		return // it never started
+	}
+	// A killed process cannot report a race by its exit status.
+	if _, race, found := strings.Cut(string(log), "WARNING: DATA RACE"); found {
+		s.t.Errorf("the bridge has a data race:%.8000s", race)
+	}
+	if s.t.Failed() {
+		s.t.Logf("the end of the log of %s:\n%s", s.URL, testenv.Tail(s.logPath, 60))
+	}
+}
