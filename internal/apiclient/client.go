@@ -138,14 +138,14 @@ func IsUnknown(err error) bool {
 	return errors.As(err, &e) && e.Outcome == OutcomeUnknown
 }
 
-// call sends a request and decodes its JSON answer into result, unless that is nil.
+// call sends a request and decodes its JSON answer into result. With a nil result there must be none.
 func (c *Client) call(ctx context.Context, r request, result any) error {
 	resp, err := c.send(ctx, r)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	if result == nil {
+	if result == nil && resp.StatusCode == http.StatusNoContent {
 		return nil
 	}
 	body, err := io.ReadAll(resp.Body)
