@@ -42,7 +42,7 @@ func (c *getCmd) Run(ctx context.Context, g *globals) error {
 		}
 		n, err := c.moveBatch(ctx, client, o, g.stdout)
 		if err != nil {
-			return fmt.Errorf("%w\nremoved %s from %s", err, countMessages(removed), c.Queue)
+			return fmt.Errorf("removed %s from %s; %w", countMessages(removed), c.Queue, err)
 		}
 		if n == 0 {
 			break

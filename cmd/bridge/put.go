@@ -63,10 +63,10 @@ func (c *putCmd) Run(ctx context.Context, g *globals) error {
 		})
 	}
 	if errors.Is(err, message.ReasonNotAuthorized) && p.options.KeepContext {
-		err = fmt.Errorf("%w\nonly admin may keep the records' user and put time; --new-context replaces them", err)
+		err = fmt.Errorf("%w; only admin may keep the records' user and put time; --new-context replaces them", err)
 	}
 	if err != nil {
-		return fmt.Errorf("%w\n%s", err, p.summary())
+		return fmt.Errorf("%s; %w", p.summary(), err)
 	}
 	fmt.Fprintln(g.stderr, p.summary())
 	return nil

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"net/http"
@@ -73,7 +74,7 @@ func sinkStatus(s drain.Status) apiclient.SinkStatus {
 	}
 }
 
-func sinkCommand(command drain.Command) func(*call) error {
+func sinkCommand(command func(*drain.Set, context.Context, string) (string, error)) func(*call) error {
 	return func(c *call) error {
 		if !c.h.users.Administers(c.user) {
 			return message.Errorf(message.ReasonNotAuthorized, "user %q may not operate sinks; use an administrator's account", c.user)
@@ -81,7 +82,7 @@ func sinkCommand(command drain.Command) func(*call) error {
 		if c.h.sinks == nil {
 			return refuse(http.StatusNotFound, "this server runs no sinks")
 		}
-		notice, err := c.h.sinks.Do(c.ctx(), c.r.PathValue("sink"), command)
+		notice, err := command(c.h.sinks, c.ctx(), c.r.PathValue("sink"))
 		switch {
 		case errors.Is(err, drain.ErrUnknownSink):
 			return refuse(http.StatusNotFound, "%w", err)

@@ -41,11 +41,11 @@ func apiRoutes() []route {
 		{method: post, path: "/units/{unit}/backout", handle: backOutUnit},
 		{method: post, path: "/mqsc", handle: runMQSC},
 		{method: get, path: "/status", handle: showStatus},
-		{method: post, path: "/sinks/{sink}/pause", handle: sinkCommand(drain.Pause)},
-		{method: post, path: "/sinks/{sink}/resume", handle: sinkCommand(drain.Resume)},
-		{method: post, path: "/sinks/{sink}/skip", handle: sinkCommand(drain.Skip)},
-		{method: post, path: "/sinks/{sink}/reset", handle: sinkCommand(drain.Reset)},
-		{method: post, path: "/sinks/{sink}/remove", handle: sinkCommand(drain.Remove)},
+		{method: post, path: "/sinks/{sink}/pause", handle: sinkCommand((*drain.Set).Pause)},
+		{method: post, path: "/sinks/{sink}/resume", handle: sinkCommand((*drain.Set).Resume)},
+		{method: post, path: "/sinks/{sink}/skip", handle: sinkCommand((*drain.Set).Skip)},
+		{method: post, path: "/sinks/{sink}/reset", handle: sinkCommand((*drain.Set).Reset)},
+		{method: post, path: "/sinks/{sink}/remove", handle: sinkCommand((*drain.Set).Remove)},
 		{method: get, path: "/openapi.yaml", public: true, handle: func(c *call) error {
 			return c.send(http.StatusOK, "application/yaml", openAPI)
 		}},
