@@ -131,6 +131,9 @@ func Load(environ []string) (*Settings, error) {
 		return nil, err
 	}
 	s.Warnings = e.unused()
+	if len(s.Sinks) == 0 {
+		s.Warnings = append(s.Warnings, s.File+" lists no sinks, so nothing is drained")
+	}
 	return s, nil
 }
 

@@ -54,7 +54,7 @@ func TestDefaults(t *testing.T) {
 	if want := "[QM2 ./data 127.0.0.1:9080 127.0.0.1:9157 data/archive [a:1 b:2] mq.stream]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if s := mustLoad(t, configFile(t, "# nothing yet\n")); len(s.Sinks) != 0 {
+	if s := mustLoad(t, configFile(t, "# nothing yet\n")); len(s.Sinks) != 0 || len(s.Warnings) != 1 {
 		t.Errorf("an empty file gave %+v", s.Sinks)
 	}
 }
@@ -110,6 +110,7 @@ func TestAFaultInTheFileIsReportedWithItsLine(t *testing.T) {
 		{"recovery", "a/b", `:7: name: "a/b" cannot name a sink`},
 		{"/var/archive", "${ARCHIVE}", ":10: the variable ARCHIVE is not set"},
 		{"/var/archive", "[a]", ":10: dir takes a single value"},
+		{"topic: orders", "topic: ${T:-}", ":6: kafka: topic is missing"},
 		{"topic: orders", "topic: a b", ":6: kafka: topic"},
 		{"key: CorrelId", "topicCreation: {partitions: 1.5}", ":6: partitions: give a whole number"},
 		{"key: CorrelId", "sasl: {password:hunter2}", `:6: put a space after the colon of "password"`},

@@ -43,11 +43,12 @@ func loadSinks(path string, e environment, kafkaDefaults kafka.Settings) ([]Sink
 			d.fail(s.Line, "the sink on line %d is named %s too; rename one", first, s.Name)
 		}
 		lineOfName[s.Name] = s.Line
-		if s.Kafka != nil {
-			s.Kafka.Topic = cmp.Or(s.Kafka.Topic, kafkaDefaults.Topic)
-			if len(s.Kafka.Brokers) == 0 {
-				s.Kafka.Brokers = kafkaDefaults.Brokers
-			}
+		// Only an absent key takes the default: an empty variable must not send orders elsewhere.
+		if s.Kafka != nil && d.lines[at+".kafka.topic"] == 0 {
+			s.Kafka.Topic = kafkaDefaults.Topic
+		}
+		if s.Kafka != nil && d.lines[at+".kafka.brokers"] == 0 {
+			s.Kafka.Brokers = kafkaDefaults.Brokers
 		}
 		s.validate(d, at)
 	}

@@ -25,6 +25,7 @@ func TestServerScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Values[serverProcessKey{}] = &serverProcess{}
 			useFreePorts(env.Setenv)
+			env.Setenv("GORACE", "atexit_sleep_ms=0") // or each command takes a second under -race
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -20,35 +20,35 @@ var (
 // commandGrace bounds how long a command waits for a destination.
 const commandGrace = 10 * time.Second
 
-// Command is something that an operator does to a sink.
-type Command string
-
-// The commands. Between them they lead out of every state.
-const (
-	// Pause stops a sink in good order until Resume, across restarts too.
-	Pause Command = "pause"
-	// Resume ends a pause, or has a sink that is in trouble try again now. A halted
-	// sink halts again unless it now recognises its destination.
-	Resume Command = "resume"
-	// Skip discards the message at which a sink is blocked, or the next of a paused one.
-	Skip Command = "skip"
-	// Reset gives a sink a new identity and has it deliver all that it has not settled.
-	Reset Command = "reset"
-	// Remove forgets a sink that is unconfigured, paused or halted, and gives up its messages.
-	Remove Command = "remove"
-)
-
-var commands = map[Command]func(*runner, context.Context) (string, error){
-	Pause: (*runner).pause, Resume: (*runner).resume, Skip: (*runner).skip, Reset: (*runner).reset, Remove: (*runner).remove,
+// Pause stops a sink in good order until Resume, across restarts too. Like every
+// command, it returns a notice that tells the operator what it did.
+func (s *Set) Pause(ctx context.Context, name string) (string, error) {
+	return s.operate(ctx, name, (*runner).pause)
 }
 
-// Do applies a command to the named sink, and returns a notice that tells the
-// operator what it did, including anything that it gave up or may repeat.
-func (s *Set) Do(ctx context.Context, name string, command Command) (string, error) {
-	apply, ok := commands[command]
-	if !ok {
-		return "", fmt.Errorf("%w: %q is not one of pause, resume, skip, reset and remove", ErrWrongState, command)
-	}
+// Resume ends a pause, or has a sink that is in trouble try again now. A halted
+// sink halts again unless it now recognises its destination.
+func (s *Set) Resume(ctx context.Context, name string) (string, error) {
+	return s.operate(ctx, name, (*runner).resume)
+}
+
+// Skip discards the message at which a sink is blocked, or the next of a paused one.
+func (s *Set) Skip(ctx context.Context, name string) (string, error) {
+	return s.operate(ctx, name, (*runner).skip)
+}
+
+// Reset gives a sink a new identity and has it deliver all that it has not settled.
+func (s *Set) Reset(ctx context.Context, name string) (string, error) {
+	return s.operate(ctx, name, (*runner).reset)
+}
+
+// Remove forgets a sink that is unconfigured, paused or halted, and gives up its messages.
+func (s *Set) Remove(ctx context.Context, name string) (string, error) {
+	return s.operate(ctx, name, (*runner).remove)
+}
+
+// operate runs a command, and starts the loop again if the command stopped it.
+func (s *Set) operate(ctx context.Context, name string, apply func(*runner, context.Context) (string, error)) (string, error) {
 	runners := s.all()
 	i := slices.IndexFunc(runners, func(r *runner) bool { return r.spec.Name == name })
 	if i < 0 {
@@ -67,7 +67,7 @@ func (s *Set) Do(ctx context.Context, name string, command Command) (string, err
 	defer cancel()
 	notice, err := apply(r, ctx)
 	if err == nil {
-		r.log.Warn("an operator ran sink "+string(command), "outcome", notice)
+		r.log.Warn("an operator ran a command", "outcome", notice)
 	}
 	if r.closed {
 		s.mu.Lock()
@@ -77,25 +77,6 @@ func (s *Set) Do(ctx context.Context, name string, command Command) (string, err
 		r.start()
 	}
 	return notice, err
-}
-
-// Pause is Do with that command.
-func (s *Set) Pause(ctx context.Context, name string) (string, error) { return s.Do(ctx, name, Pause) }
-
-// Resume is Do with that command.
-func (s *Set) Resume(ctx context.Context, name string) (string, error) {
-	return s.Do(ctx, name, Resume)
-}
-
-// Skip is Do with that command.
-func (s *Set) Skip(ctx context.Context, name string) (string, error) { return s.Do(ctx, name, Skip) }
-
-// Reset is Do with that command.
-func (s *Set) Reset(ctx context.Context, name string) (string, error) { return s.Do(ctx, name, Reset) }
-
-// Remove is Do with that command.
-func (s *Set) Remove(ctx context.Context, name string) (string, error) {
-	return s.Do(ctx, name, Remove)
 }
 
 // refuse explains that a command does not apply in the sink's state.
@@ -139,7 +120,7 @@ func (r *runner) skip(ctx context.Context) (string, error) {
 	var record *message.Record
 	switch r.state() {
 	case Blocked:
-		if record = r.stop(ctx).blockedAt; record == nil {
+		if record = r.stop(ctx).blockedAt; record == nil || r.state() != Blocked {
 			return r.refuse("it has moved on, so nothing was skipped")
 		}
 	case Paused:
@@ -162,7 +143,7 @@ func (r *runner) takeNext(ctx context.Context) (*message.Record, error) {
 		l := r.newLoop(ctx)
 		defer l.interrupt()
 		if err := l.session(func() error { return nil }); err != nil {
-			return nil, fmt.Errorf("a batch is in doubt, and the destination cannot say what became of it (%w); %s ends the doubt", err, r.command(Reset))
+			return nil, fmt.Errorf("a batch is in doubt, and the destination cannot say what became of it (%w); %s ends the doubt", err, r.command("reset"))
 		}
 	}
 	if err := r.ledger.releaseUnsent(); err != nil {

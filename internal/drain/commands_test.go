@@ -12,14 +12,14 @@ func TestAPauseFinishesAndOutlivesARestart(t *testing.T) {
 	r := newRig(t)
 	sink := &memory{}
 	r.start(spec(sink))
-	r.do(Pause)
+	r.do((*Set).Pause)
 	if sink.seen().finishes != 1 {
 		t.Error("the pause did not finish the sink")
 	}
 	r.put("a")
 	r.restart(spec(sink))
 	r.mentions(r.await(Paused, 1).NextStep, "bridge sink resume out")
-	r.do(Resume)
+	r.do((*Set).Resume)
 	r.drained()
 	r.equal(sink.seen().bodies, "a")
 }
@@ -31,9 +31,9 @@ func TestSkipDiscardsOnlyTheBlockingMessage(t *testing.T) {
 	sink := &memory{}
 	r.start(spec(sink))
 	r.mentions(r.await(Blocked, 2).Trouble, "no dead-letter queue")
-	r.mentions(r.do(Skip), blocker.ID)
+	r.mentions(r.do((*Set).Skip), blocker.ID)
 	r.await(Running, 0)
-	r.refuses(Skip, "only a blocked or a paused sink")
+	r.refuses((*Set).Skip, "only a blocked or a paused sink")
 	r.restart(spec(sink))
 	r.equal(sink.seen().bodies, "a", "b")
 	if status := r.status(); status.Skipped != 1 || status.Delivered != 2 {
@@ -48,7 +48,7 @@ func TestResumeOffersTheBlockingMessageAgain(t *testing.T) {
 	r.start(spec(sink))
 	r.await(Blocked, 2)
 	sink.change(func(m *memoryState) { m.lenient = true })
-	r.do(Resume)
+	r.do((*Set).Resume)
 	r.drained()
 	r.equal(sink.seen().bodies, "bad", "a")
 }
@@ -56,13 +56,13 @@ func TestResumeOffersTheBlockingMessageAgain(t *testing.T) {
 func TestAPausedSinkSettlesItsDoubtBeforeItSkips(t *testing.T) {
 	r := newRig(t)
 	sink := r.leaveInDoubt("a")
-	r.do(Pause)
-	r.refuses(Skip, "in doubt")
+	r.do((*Set).Pause)
+	r.refuses((*Set).Skip, "in doubt")
 	sink.change(func(m *memoryState) { m.openErr = nil })
-	r.refuses(Skip, "no message")
+	r.refuses((*Set).Skip, "no message")
 	r.put("b", "c")
-	r.do(Skip)
-	r.do(Resume)
+	r.do((*Set).Skip)
+	r.do((*Set).Resume)
 	r.drained()
 	r.equal(sink.seen().bodies, "a", "c")
 }
@@ -77,13 +77,13 @@ func TestUnrecognisedProgressHaltsUntilReset(t *testing.T) {
 	sink.change(func(m *memoryState) { m.openErr = fmt.Errorf("%w: a newer marker", sinks.ErrUnrecognised) })
 	r.restart(spec(sink))
 	r.mentions(r.await(Halted, 2).Trouble, "a newer marker")
-	r.do(Resume)
+	r.do((*Set).Resume)
 	r.await(Halted, 2)
 
 	sink.change(func(m *memoryState) { m.openErr = nil })
 	r.restart(spec(sink))
 	r.await(Halted, 2)
-	r.mentions(r.do(Reset), "2 messages", "twice")
+	r.mentions(r.do((*Set).Reset), "2 messages", "twice")
 	r.drained()
 	seen := sink.seen()
 	r.equal(seen.bodies, "a", "b", "c")
@@ -95,7 +95,7 @@ func TestUnrecognisedProgressHaltsUntilReset(t *testing.T) {
 func TestResetSaysThatTheBatchInDoubtMayRepeat(t *testing.T) {
 	r := newRig(t)
 	sink := r.leaveInDoubt("a")
-	r.mentions(r.do(Reset), "1 message", "twice")
+	r.mentions(r.do((*Set).Reset), "1 message", "twice")
 	sink.change(func(m *memoryState) { m.openErr = nil })
 	r.drained()
 	r.equal(sink.seen().bodies, "a", "a")
@@ -109,8 +109,8 @@ func TestASinkOfAnotherKindNeverSeesTheOldState(t *testing.T) {
 	other.Kind = "tape"
 	r.restart(other)
 	r.mentions(r.await(Halted, 1).Trouble, "memory", "tape")
-	r.refuses(Resume, "kind has changed")
-	r.do(Reset)
+	r.refuses((*Set).Resume, "kind has changed")
+	r.do((*Set).Reset)
 	r.drained()
 	if seen := sink.seen(); len(seen.sessions) != 1 || seen.sessions[0].InDoubt != nil {
 		t.Errorf("opened with %+v", seen.sessions)
@@ -129,11 +129,11 @@ func TestAnUnconfiguredSinkKeepsItsMessagesUntilRemoved(t *testing.T) {
 	}
 	r.eventually("the other sink", func() bool { return r.set.Statuses()[0].Backlog == 0 })
 	r.equal(bodies(r.browse("COPY")), "a", "b")
-	r.refuses(Reset, "remove it")
+	r.refuses((*Set).Reset, "remove it")
 
-	r.mentions(r.do(Remove), "2 messages")
+	r.mentions(r.do((*Set).Remove), "2 messages")
 	r.equal(bodies(r.browse("COPY")))
-	if _, err := r.set.Do(t.Context(), "out", Remove); !errors.Is(err, ErrUnknownSink) {
+	if _, err := r.set.Remove(t.Context(), "out"); !errors.Is(err, ErrUnknownSink) {
 		t.Errorf("got %v, want an unknown sink", err)
 	}
 	r.restart(kept)
@@ -145,9 +145,9 @@ func TestAnUnconfiguredSinkKeepsItsMessagesUntilRemoved(t *testing.T) {
 func TestRemovingTheLastSinkLeavesItsMessagesQueued(t *testing.T) {
 	r := newRig(t)
 	r.leaveInDoubt("a")
-	r.refuses(Remove, "pause it first")
-	r.do(Pause)
-	r.mentions(r.do(Remove), "stays", "next start")
+	r.refuses((*Set).Remove, "pause it first")
+	r.do((*Set).Pause)
+	r.mentions(r.do((*Set).Remove), "stays", "next start")
 	r.equal(bodies(r.browse("COPY")), "a")
 }
 

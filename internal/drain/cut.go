@@ -30,7 +30,7 @@ func recut(records []*message.Record, held int, r *sinks.Rejection) (cut, error)
 	case held >= 0 && held <= index && index < len(records):
 		return cut{id: records[index].ID, cause: fmt.Sprint(r.Cause), ahead: index - held}, nil
 	}
-	return cut{}, fmt.Errorf("the sink broke its contract: it holds %d of a batch of %d and rejects index %d: %v", held, len(records), r.Index, r.Cause)
+	return cut{}, fmt.Errorf("the sink broke its contract: it holds %d of a batch of %d and rejects index %d: %w", held, len(records), r.Index, r.Cause)
 }
 
 // limit is the most messages that the next batch may have.

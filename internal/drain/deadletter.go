@@ -32,7 +32,7 @@ func (l *loop) deadLetterOrWait() error {
 			mend = fmt.Sprintf("see that %s can take the message, and the sink goes on unaided", l.spec.DeadLetterQueue)
 		}
 		l.complain(Blocked, fmt.Sprintf("the destination rejects %s: %s; %v", describe(record), cause, err),
-			fmt.Sprintf("%s; or offer the message again with %s; or discard it with %s", mend, l.command(Resume), l.command(Skip)))
+			fmt.Sprintf("%s; or offer the message again with %s; or discard it with %s", mend, l.command("resume"), l.command("skip")))
 		l.waitToRetry()
 		return l.manager.Err()
 	}

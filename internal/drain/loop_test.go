@@ -190,8 +190,8 @@ func TestEachMessageEndsUpOnceWhateverFails(t *testing.T) {
 				case roll == 0:
 					r.restart(withDeadLetters(spec(sink)))
 				case roll == 1:
-					r.do(Pause)
-					r.do(Resume)
+					r.do((*Set).Pause)
+					r.do((*Set).Resume)
 				case roll < 5:
 					bad = append(bad, fmt.Sprint("bad", i))
 					r.put(bad[len(bad)-1])

@@ -271,18 +271,20 @@ func (r *rig) status() Status {
 	return all[slices.IndexFunc(all, func(s Status) bool { return s.Name == "out" })]
 }
 
-func (r *rig) do(command Command) string {
+type command func(*Set, context.Context, string) (string, error)
+
+func (r *rig) do(apply command) string {
 	r.Helper()
-	notice, err := r.set.Do(r.Context(), "out", command)
+	notice, err := apply(r.set, r.Context(), "out")
 	r.must(err)
 	return notice
 }
 
-func (r *rig) refuses(command Command, why string) {
+func (r *rig) refuses(apply command, why string) {
 	r.Helper()
-	_, err := r.set.Do(r.Context(), "out", command)
+	_, err := apply(r.set, r.Context(), "out")
 	if !errors.Is(err, ErrWrongState) {
-		r.Fatalf("%s: got %v, want a refusal", command, err)
+		r.Fatalf("got %v, want a refusal", err)
 	}
 	r.mentions(err.Error(), why)
 }

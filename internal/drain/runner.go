@@ -97,17 +97,17 @@ func (r *runner) reportStandstill() bool {
 	case r.spec.Sink == nil:
 		state = Unconfigured
 		trouble = fmt.Sprintf("it is no longer configured, but %s keeps every message for it and will fill", r.spec.Queue)
-		step = fmt.Sprintf("configure it again, or give up its messages with %s", r.command(Remove))
+		step = fmt.Sprintf("configure it again, or give up its messages with %s", r.command("remove"))
 	case p.Kind != r.spec.Kind:
 		state = Halted
 		trouble = fmt.Sprintf("its progress is that of a %s sink, and it is now configured as %s", p.Kind, r.spec.Kind)
-		step = fmt.Sprintf("configure it as before, or start afresh with %s", r.command(Reset))
+		step = fmt.Sprintf("configure it as before, or start afresh with %s", r.command("reset"))
 	case p.Halted != "":
 		state, trouble = Halted, p.Halted
 		step = fmt.Sprintf("put the destination right and run %s, or start afresh with %s, after which any message now queued may arrive twice",
-			r.command(Resume), r.command(Reset))
+			r.command("resume"), r.command("reset"))
 	case p.Paused:
-		state, trouble, step = Paused, "an operator paused it; messages stay queued", "run "+r.command(Resume)
+		state, trouble, step = Paused, "an operator paused it; messages stay queued", "run "+r.command("resume")
 	default:
 		return false
 	}

@@ -108,7 +108,7 @@ func (r *runner) status() Status {
 const stepOutage = "check the destination; messages stay queued, and delivery resumes unaided"
 
 // command spells an operator's command for this sink.
-func (r *runner) command(verb Command) string {
+func (r *runner) command(verb string) string {
 	return fmt.Sprintf("`bridge sink %s %s`", verb, r.spec.Name)
 }
 

@@ -5,6 +5,7 @@ package sinkrun
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 
 	"mqbridge/internal/drain"
@@ -68,5 +69,11 @@ func (r *Runner) Statuses() map[string]Status {
 // Do is `bridge sink COMMAND NAME`, where the command is pause, resume, skip,
 // reset or remove. The notice says what it did, and what may repeat.
 func (r *Runner) Do(ctx context.Context, command, name string) (notice string, err error) {
-	return r.set.Do(ctx, name, drain.Command(command))
+	apply := map[string]func(context.Context, string) (string, error){
+		"pause": r.set.Pause, "resume": r.set.Resume, "skip": r.set.Skip, "reset": r.set.Reset, "remove": r.set.Remove,
+	}[command]
+	if apply == nil {
+		return "", fmt.Errorf("%q is not one of pause, resume, skip, reset and remove", command)
+	}
+	return apply(ctx, name)
 }
