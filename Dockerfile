@@ -4,13 +4,13 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /out/bridge ./cmd/bridge \
-    && mkdir /out/data
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /out/usr/local/bin/bridge ./cmd/bridge
+# `bridge check` tries scripts in a temporary folder.
+RUN install -d -m 1777 /out/tmp && install -d -m 775 -o 65532 -g 0 /out/data
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /out/bridge /usr/local/bin/bridge
-COPY --from=build --chown=65532:65532 /out/data /data
+COPY --from=build /out/ /
 USER 65532:65532
 
 # Messages are served on loopback only, which suits a sidecar. To publish the

@@ -22,6 +22,8 @@ services:
     volumes:
       - bridge-data:/data
     read_only: true
+    tmpfs:
+      - /tmp
     restart: unless-stopped
     # Time to settle the batch in flight and seal the archive.
     stop_grace_period: 1m
