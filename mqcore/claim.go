@@ -187,7 +187,8 @@ func (c *Claim) Held() ([]*message.Record, error) {
 func (c *Claim) Hold(conn *Conn) { c.inUnit(conn, func(*store.Commit) { c.heldDurably = true }) }
 
 // Settle ends the hold, once conn commits. The claim is done with the first n
-// messages, and takes the others again before any new ones.
+// messages, and takes the others again before any new ones. Puts that follow it
+// in the unit of work, such as dead letters, succeed even on a full disk.
 func (c *Claim) Settle(conn *Conn, n int) {
 	c.inUnit(conn, func(commit *store.Commit) {
 		settled := c.owed[:max(min(n, c.held), 0)]

@@ -16,9 +16,19 @@ import (
 const keptBuffer = 1 << 20
 
 // write appends a commit and applies it. After an error it has not happened.
-func (m *Manager) write(c *store.Commit) error { return m.writeRecord(c, false) }
+func (m *Manager) write(c *store.Commit) error {
+	// Clearing a queue is the way out of any full disk, so it is never refused.
+	if len(c.Clears) == 0 {
+		if err := m.checkReserve(); err != nil {
+			return err
+		}
+	}
+	m.wroteSinceLap = true
+	return m.writeRecord(c, false)
+}
 
-// writeRecord is write, and can insist on a record for a commit that needs none.
+// writeRecord is write for reclaiming, which may use all of the reserve, and can
+// insist on a record for a commit that needs none.
 func (m *Manager) writeRecord(c *store.Commit, evenIfEmpty bool) error {
 	if m.stopped != nil {
 		return m.stopped

@@ -18,7 +18,11 @@ func (m *Manager) writeContent(class journal.Class, header, body []byte) (store.
 	for len(header)+len(body) > 0 {
 		fromHeader := min(len(header), m.pieceBytes)
 		fromBody := min(len(body), m.pieceBytes-fromHeader)
-		extent, err := m.appendPiece(class, content != 0, store.ContentPrefix, header[:fromHeader], body[:fromBody])
+		var extent store.Extent
+		err := m.checkReserve()
+		if err == nil {
+			extent, err = m.appendPiece(class, content != 0, store.ContentPrefix, header[:fromHeader], body[:fromBody])
+		}
 		if err != nil {
 			if content != 0 {
 				m.state.Contents.Release(content)

@@ -224,3 +224,49 @@ func TestReclaimingBesideBusyConnectionsLosesNothing(t *testing.T) {
 	f.holds("ORDERS")
 	f.holds("COPY")
 }
+
+func TestCommitsThatFreeNothingCannotUseUpTheReserve(t *testing.T) {
+	disk := simdisk.New()
+	disk.SetCapacity(4 << 20)
+	f := streaming(t, "MAXDEPTH=999999 STRMQOS=MUSTDUP", "MAXDEPTH=999999", simulated(disk),
+		func(f *fixture) { f.logOptions.SegmentBytes = 16 << 10 })
+	f.define("DEAD", "")
+	claim, stored := f.claim("sink", "COPY"), 0
+	for ; f.tryPut("ORDERS", strings.Repeat("a", 300)) == nil; stored++ {
+	}
+	patiently := func(call func() error) {
+		t.Helper()
+		f.eventually("the reserve is back", func() bool {
+			err := call()
+			if !errors.Is(err, message.ReasonQSpaceNotAvailable) {
+				f.must(err)
+			}
+			return err == nil
+		})
+	}
+	attempt := func(settled int, deadLetter bool) {
+		_, err := claim.Take(ended(), 500, 1<<20)
+		f.must(err)
+		patiently(func() error { claim.Hold(f.conn); return f.conn.Commit() })
+		patiently(func() error {
+			if claim.Settle(f.conn, settled); deadLetter {
+				if err := f.conn.Put("DEAD", message.NewText("rejected"), syncpoint); err != nil {
+					return errors.Join(err, f.conn.Backout())
+				}
+			}
+			return f.conn.Commit()
+		})
+	}
+	for range 200 {
+		attempt(0, false)
+	}
+	for range stored {
+		patiently(func() error { _, err := f.tryGet("ORDERS", mqcore.GetOptions{}); return err })
+	}
+	attempt(1, true)
+	for claim.Status().Backlog > 0 {
+		attempt(500, false)
+	}
+	patiently(f.m.Ready)
+	f.holds("DEAD", "rejected")
+}

@@ -38,8 +38,8 @@ func (m *Manager) hasExpired(e *store.Entry) bool {
 // expire removes a queue's expired messages. Between batches it lets go of the lock.
 func (m *Manager) expire(q *queue) error {
 	for m.stopped == nil {
-		if more, err := m.expireSome(q); !more {
-			return err
+		if !m.expireSome(q) {
+			break
 		}
 		m.unlocked(func() {})
 	}
@@ -48,9 +48,9 @@ func (m *Manager) expire(q *queue) error {
 
 // expireSome removes a batch of expired messages, other than those that a sink
 // holds. The removal is journaled, so that a clock that goes back revives nothing.
-func (m *Manager) expireSome(q *queue) (more bool, err error) {
+func (m *Manager) expireSome(q *queue) (more bool) {
 	if !q.entries.MayExpire() {
-		return false, nil
+		return false
 	}
 	var commit store.Commit
 	for e := range q.entries.Expired(m.now().UnixMilli()) {
@@ -62,15 +62,15 @@ func (m *Manager) expireSome(q *queue) (more bool, err error) {
 		}
 	}
 	if len(commit.Removals) == 0 {
-		return false, nil
+		return false
 	}
 	undo := countExpired(q, &commit)
-	if err := m.write(&commit); err != nil {
-		undo()
-		return false, err
+	if m.write(&commit) != nil {
+		undo() // They stay for now, and getters step over them.
+		return false
 	}
 	q.expired += uint64(len(commit.Removals))
-	return more, nil
+	return more
 }
 
 func (m *Manager) expiryLoop() {
@@ -91,7 +91,7 @@ func (m *Manager) expireAll() {
 	defer m.mu.Unlock()
 	for _, q := range m.queues {
 		if m.expire(q) != nil {
-			return // The disk is full or the manager has stopped, and puts say so.
+			return
 		}
 	}
 }

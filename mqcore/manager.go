@@ -47,7 +47,9 @@ type Manager struct {
 	visible uint64
 	// readers counts the reads under way, which keep their segments from release.
 	readers *sync.WaitGroup
-	stopped error
+	// wroteSinceLap is set if another lap of reclaiming could find new garbage.
+	wroteSinceLap bool
+	stopped       error
 
 	objects map[objectName]*definition
 	limits  limits

@@ -189,9 +189,7 @@ func (m *Manager) accepts(q *queue, length int) error {
 			length, m.limits.maxLength)
 	}
 	if q.depth() >= q.maxDepth {
-		if _, err := m.expireSome(q); err != nil {
-			return err
-		}
+		m.expireSome(q)
 	}
 	if q.depth() >= q.maxDepth {
 		return message.Errorf(message.ReasonQFull, "%s is full at %d messages; drain it, or raise MAXDEPTH", q.name, q.depth())

@@ -8,6 +8,7 @@ import (
 
 	"mqbridge/internal/journal"
 	"mqbridge/internal/store"
+	"mqbridge/mqcore/message"
 )
 
 // Space is reclaimed from the oldest end of the log. What is still live there is
@@ -59,18 +60,38 @@ func (m *Manager) reclaim() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// What is copied forward waits for another round, so each round ends.
-	head := m.log.Usage().Head
+	use := m.log.Usage()
+	lap := reserveIsLow(use) && m.wroteSinceLap
+	if lap {
+		m.wroteSinceLap = false
+	}
 	for m.stopped == nil {
-		through := m.reclaimable(head)
+		through := m.reclaimable(use.Head, lap)
 		if through == 0 || m.reclaimThrough(through) != nil {
 			return
 		}
 	}
 }
 
-// reclaimable returns the last segment before head to release next, or 0. It
+// On a full disk, commits live off the reserve, and many free nothing: a get of
+// an original whose copy stays, or a sink's attempt that fails. Their records are
+// garbage, but at the far end of the log. So when the reserve runs low, reclaiming
+// makes a lap of the whole log, whatever that costs. The last of the reserve is
+// kept for that lap.
+func reserveIsLow(use journal.Usage) bool { return use.Full && use.SpareBytes < 2*use.SegmentBytes }
+
+func (m *Manager) checkReserve() error {
+	if use := m.log.Usage(); use.Full && use.SpareBytes < use.SegmentBytes*3/2 {
+		m.wantSpace()
+		return message.Errorf(message.ReasonQSpaceNotAvailable,
+			"%w and its reserve is being won back; try again soon, or give the data folder more space", journal.ErrFull)
+	}
+	return nil
+}
+
+// reclaimable returns the last segment, up to end, to release next, or 0. It
 // picks about one segment of live data at most, which the reserve can take.
-func (m *Manager) reclaimable(head journal.Segment) (through journal.Segment) {
+func (m *Manager) reclaimable(end journal.Segment, lap bool) (through journal.Segment) {
 	use, live := m.log.Usage(), m.state.LiveBytes()
 	kept := int64(use.Head-use.Oldest) * use.SegmentBytes
 	garbage := kept - live
@@ -78,7 +99,7 @@ func (m *Manager) reclaimable(head journal.Segment) (through journal.Segment) {
 
 	// An eighth of a log may be framing and the unused ends of segments, which
 	// no copying removes.
-	pressing := garbage > max(live, tolerated) || use.Full && garbage > kept/8
+	pressing := garbage > max(live, tolerated) || use.Full && (lap || garbage > kept/8)
 	var budget int64
 	switch {
 	case pressing:
@@ -88,7 +109,7 @@ func (m *Manager) reclaimable(head journal.Segment) (through journal.Segment) {
 	case garbage > tolerated:
 		budget = use.SegmentBytes / 16
 	}
-	for segment := use.Oldest; segment < head; segment++ {
+	for segment := use.Oldest; segment <= end && segment < use.Head; segment++ {
 		content, keys := m.state.LiveIn(segment)
 		if budget -= content + keys; budget < 0 && (through != 0 || !pressing) {
 			break
@@ -195,7 +216,7 @@ func (m *Manager) restateEntries() error {
 				commit.Adds = append(commit.Adds, store.Add{Queue: entry.queue.ID, Entry: *e})
 			}
 		}
-		if err := m.write(&commit); err != nil {
+		if err := m.writeRecord(&commit, false); err != nil {
 			return err
 		}
 		m.unlocked(func() {})
@@ -205,5 +226,5 @@ func (m *Manager) restateEntries() error {
 }
 
 func (m *Manager) restateKeys(through journal.Segment) error {
-	return m.write(&store.Commit{Keys: slices.Collect(m.state.KeysThrough(through))})
+	return m.writeRecord(&store.Commit{Keys: slices.Collect(m.state.KeysThrough(through))}, false)
 }

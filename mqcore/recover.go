@@ -98,7 +98,7 @@ func (m *Manager) recover(name string) error {
 			journal.ErrDamaged, segment)
 	}
 	m.pieceBytes = store.PieceBytes(use.SegmentBytes)
-	m.visible = m.state.LastSeq()
+	m.visible, m.wroteSinceLap = m.state.LastSeq(), true
 
 	m.mu.Lock()
 	defer m.mu.Unlock()

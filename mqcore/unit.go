@@ -58,7 +58,7 @@ func (m *Manager) commit(u *unit) error {
 	undoSteps := m.applySteps(u)
 	if err := m.write(&u.commit); err != nil {
 		undoSteps()
-		_ = m.backout(u) // It can only fail as the commit did.
+		_ = m.backout(u) // It only fails if the manager has, which err says.
 		return err
 	}
 	m.finishSteps(u)
@@ -126,8 +126,8 @@ func (m *Manager) backout(u *unit) error {
 		q.wake()
 	}
 	u.reset()
-	if len(counts.Backouts) == 0 {
-		return nil
+	if len(counts.Backouts) > 0 {
+		_ = m.write(&counts) // The backout stands even if a full disk loses its counts.
 	}
-	return m.write(&counts)
+	return m.stopped
 }

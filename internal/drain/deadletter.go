@@ -23,6 +23,8 @@ const (
 // commit that settles it. If it cannot, it says why and backs off.
 func (l *loop) deadLetterOrWait() error {
 	record, cause := l.blockedAt, l.cut.cause
+	// Settling first lets the dead letter use the journal's reserve on a full disk.
+	l.ledger.source.Settle(l.ledger.conn, 1)
 	if err := l.putDeadLetter(record, cause); err != nil {
 		if err := l.ledger.conn.Backout(); err != nil {
 			return err
@@ -36,7 +38,7 @@ func (l *loop) deadLetterOrWait() error {
 		l.waitToRetry()
 		return l.manager.Err()
 	}
-	if err := l.ledger.settle(1, func(p *progress) { p.DeadLettered++ }); err != nil {
+	if err := l.ledger.update(func(p *progress) { p.DeadLettered++ }); err != nil {
 		return err
 	}
 	l.blockedAt, l.cut = nil, cut{}

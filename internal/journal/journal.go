@@ -143,6 +143,7 @@ func (j *Journal) Usage() Usage {
 		Head:          j.end.Segment(),
 		SegmentBytes:  j.segmentBytes,
 		DiskBytes:     int64(j.last+1-j.oldest)*j.segmentBytes + 2*manifestPage,
+		SpareBytes:    int64(j.last+1-j.end.Segment())*j.segmentBytes - j.end.offset(),
 		AppendedBytes: j.appendedBytes,
 		Syncs:         j.syncs,
 		Full:          j.full,

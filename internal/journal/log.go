@@ -85,6 +85,8 @@ type Usage struct {
 	SegmentBytes int64
 	// DiskBytes is all that the log occupies, with its spare segments.
 	DiskBytes int64
+	// SpareBytes is what can be appended before more space is needed, reserve included.
+	SpareBytes int64
 	// AppendedBytes and Syncs count from when the log was opened. The bytes include framing.
 	AppendedBytes, Syncs int64
 	// Full is set while ordinary appends are refused.
