@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -26,7 +25,6 @@ func BenchmarkBacklog(b *testing.B) {
 		batch[i] = &message.Record{Message: *message.New(make([]byte, 1<<10))}
 		_, _ = random.Read(batch[i].Body)
 	}
-	var sizes []int64
 	for put, got := 0, 0; got < messages; {
 		if put == got {
 			_, err := s.Client.Put(b.Context(), "DEV.QUEUE.1", batch, apiclient.PutOptions{})
@@ -35,22 +33,19 @@ func BenchmarkBacklog(b *testing.B) {
 		}
 		testenv.Require(b, s.Client.Get(b.Context(), "DEV.QUEUE.1", apiclient.GetOptions{Count: batchSize},
 			func(*message.Record) error { got++; return nil }))
-		if put%(10*batchSize) == 0 {
-			sizes = append(sizes, s.RSS())
-		}
 	}
-	b.ReportMetric(float64(slices.Max(sizes))/mebibyte, "peak-RSS-MiB")
+	b.ReportMetric(float64(s.PeakRSS())/mebibyte, "fill-peak-MiB")
 
 	s.Kill()
 	start := time.Now()
 	s.Start()
 	b.ReportMetric(time.Since(start).Seconds(), "restart-s")
-	b.ReportMetric(float64(s.RSS())/mebibyte, "restart-RSS-MiB")
 
 	start = time.Now()
 	s.Do("", "sink", "resume", s.Status().Sinks[0].Name)
 	s.AwaitDrained("file")
 	b.ReportMetric(messages/time.Since(start).Seconds(), "archived/s")
+	b.ReportMetric(float64(s.PeakRSS())/mebibyte, "drain-peak-MiB")
 	var storage apiclient.Storage
 	testenv.Eventually(b, "the journal to shrink", func() error {
 		if storage = s.Status().Storage; storage.DiskBytes >= 256*mebibyte {

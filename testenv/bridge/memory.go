@@ -1,0 +1,22 @@
+package bridge
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"mqbridge/testenv"
+)
+
+// PeakRSS returns the most resident memory that the running server has had, in
+// bytes. It needs Linux.
+func (s *Server) PeakRSS() int64 {
+	s.t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.PID()))
+	testenv.Require(s.t, err)
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int64
+	_, err = fmt.Sscan(peak, &kibibytes)
+	testenv.Require(s.t, err)
+	return kibibytes << 10
+}
