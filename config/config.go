@@ -126,11 +126,14 @@ func Load(environ []string) (*Settings, error) {
 		s.Sinks, sinksErr = defaultSinks(s.DataDir, kafkaDefaults)
 	}
 	err = errors.Join(checkQMgr(s.QMgr), checkAddr("BRIDGE_HTTP_ADDR", s.HTTPAddr), checkAddr("BRIDGE_METRICS_ADDR", s.MetricsAddr),
-		adminErr, appErr, sinksErr)
+		checkDataDir(s.DataDir), adminErr, appErr, sinksErr)
 	if err != nil {
 		return nil, err
 	}
 	s.Warnings = e.unused()
+	if name, set := e.values["BRIDGE_CONFIG"]; set && name == "" {
+		s.Warnings = append(s.Warnings, "BRIDGE_CONFIG is empty, so the default sinks apply; name a YAML file of sinks, or unset it")
+	}
 	if len(s.Sinks) == 0 {
 		s.Warnings = append(s.Warnings, s.File+" lists no sinks, so nothing is drained")
 	}
@@ -166,6 +169,13 @@ func checkQMgr(name string) error {
 	}
 	if err := catalog.CheckName(catalog.QMgr, name); err != nil {
 		return fmt.Errorf("BRIDGE_QMGR: %w", err)
+	}
+	return nil
+}
+
+func checkDataDir(dir string) error {
+	if strings.HasPrefix(dir, "~") {
+		return errors.New("BRIDGE_DATA_DIR starts with ~, which no shell has expanded; use ${HOME}, as in ${HOME}/data, or the full path")
 	}
 	return nil
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"mqbridge/internal/archive"
 	"mqbridge/internal/vfs"
@@ -29,6 +31,9 @@ func (c *archiveCatCmd) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	if len(files) == 0 {
+		if err := refuseOtherFiles(c.Dir); err != nil {
+			return err
+		}
 		fmt.Fprintf(g.stderr, "%s holds no archive files\n", c.Dir)
 	}
 	out := bufio.NewWriterSize(g.stdout, 64<<10)
@@ -70,6 +75,28 @@ func listArchive(name string) (archive.Folder, []archive.File, error) {
 		return nil, nil, fmt.Errorf("%s is not an archive file; name a folder or a *%s file", name, archive.SealedSuffix)
 	}
 	return archive.Dir(vfs.OS, filepath.Dir(name)), []archive.File{f}, nil
+}
+
+// refuseOtherFiles tells the wrong folder from an archive that is not yet written
+// or has been collected, which holds only folders and hidden marks.
+func refuseOtherFiles(dir string) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist): // a collector has removed it
+			return nil
+		case err != nil || name == ".":
+			return err
+		}
+		ignored := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "lost+found"
+		if ignored && entry.IsDir() {
+			return fs.SkipDir
+		}
+		// A sink may have started its first file since the listing.
+		if _, ours := archive.FileAt(name, 0); ours || ignored || entry.IsDir() {
+			return nil
+		}
+		return fmt.Errorf("%s holds no archive, but other files such as %q; name the dir of a file sink, by default archive/ in the data folder", dir, name)
+	})
 }
 
 func catArchiveFile(ctx context.Context, out io.Writer, folder archive.Folder, f archive.File) (tornBytes int64, err error) {

@@ -54,3 +54,19 @@ func TestArchiveCatOfAMissingFolderFails(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestArchiveCatTellsTheWrongFolderFromAnEmptyArchive(t *testing.T) {
+	for name, fails := range map[string]bool{
+		"notes.txt": true, "journal/segment": true, "queue=Q/.fixture-0000000001.mark": false, "lost+found/1": false,
+	} {
+		dir := t.TempDir()
+		cat := func() error { return (&archiveCatCmd{Dir: dir}).Run(t.Context(), &globals{stderr: t.Output()}) }
+		path := filepath.Join(dir, name)
+		if err := errors.Join(cat(), os.MkdirAll(filepath.Dir(path), 0o700), cat(), os.WriteFile(path, nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if err := cat(); (err != nil) != fails {
+			t.Errorf("with %s: got %v", name, err)
+		}
+	}
+}

@@ -20,6 +20,8 @@ import (
 // commands is the command line. A command's Run method may take a
 // context.Context, which SIGINT and SIGTERM end, and the *globals.
 type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	Serve   serveCmd   `cmd:"" group:"Server" help:"Run the queue manager and its sinks."`
 	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts and sinks, offline."`
 	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies and sinks."`
@@ -68,6 +70,7 @@ func run() int {
 	}
 	parser := kong.Must(&commands{},
 		kong.Name("bridge"),
+		kong.Vars{"version": "bridge " + version()},
 		kong.Description("A durable queue manager that streams copies of messages to Kafka and to archives. Settings come from BRIDGE_* variables."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)))

@@ -206,7 +206,7 @@ func (c *Client) refusal(resp *http.Response) error {
 	}
 	body.Error.Status = resp.StatusCode
 	if resp.StatusCode == http.StatusUnauthorized {
-		body.Error.Message += "; set BRIDGE_ADMIN_PASSWORD or BRIDGE_APP_PASSWORD to the value that the server has"
+		body.Error.Message += "; set BRIDGE_PASSWORD, or else BRIDGE_ADMIN_PASSWORD or BRIDGE_APP_PASSWORD, to the value that the server has"
 	}
 	return body.Error
 }

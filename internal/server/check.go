@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"mqbridge/config"
 	"mqbridge/internal/journal"
@@ -18,7 +19,7 @@ type Report struct {
 	Sinks   []config.Sink
 }
 
-// Check rehearses a first start on a scratch queue manager. It touches neither
+// Check rehearses a first start on a scratch queue manager. It changes neither
 // the data folder nor any destination, and opens no port.
 func Check(settings *config.Settings, o Options) (report Report, err error) {
 	s, err := newServer(settings, o)
@@ -44,9 +45,15 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
+	if err := s.warnOfStreaming(m, specs); err != nil {
+		return report, err
+	}
 	report = Report{QMgr: m.Name(), Scripts: len(s.scripts)}
 	for _, spec := range specs {
 		sink := s.sink(spec.Name)
+		if err := s.checkArchiveDir(sink); err != nil {
+			return report, err
+		}
 		sink.Queue, sink.DeadLetterQueue = spec.Queue, spec.DeadLetterQueue
 		report.Sinks = append(report.Sinks, sink)
 	}
@@ -56,4 +63,21 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	}
 	report.Queues, err = conn.QueueStatuses()
 	return report, errors.Join(err, conn.Close())
+}
+
+// checkArchiveDir refuses a dir that can never be made. A server starts all the
+// same, as it does when any other destination is in trouble.
+func (s *server) checkArchiveDir(sink config.Sink) error {
+	if sink.File == nil {
+		return nil
+	}
+	info, err := os.Stat(sink.File.Dir)
+	if err == nil && !info.IsDir() || errors.Is(err, syscall.ENOTDIR) {
+		where := "BRIDGE_DATA_DIR"
+		if s.settings.File != "" {
+			where = fmt.Sprintf("%s:%d", s.settings.File, sink.Line)
+		}
+		return fmt.Errorf("%s: sink %s: dir %s is a file, or lies under one; name a folder, or move the file", where, sink.Name, sink.File.Dir)
+	}
+	return nil
 }

@@ -149,6 +149,9 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := s.warnOfStreaming(m, specs); err != nil {
+		return err
+	}
 
 	if s.probes == nil {
 		if s.probes, err = listen("BRIDGE_METRICS_ADDR", s.metricsAddr, s.Logger); err != nil {

@@ -38,6 +38,8 @@ func (s Settings) Validate() error {
 		return errors.New("dir is missing: name the archive folder, such as /var/archive")
 	case strings.Contains(s.Dir, "://"):
 		return errors.New("dir is a URL: name a local folder, such as /var/archive")
+	case strings.HasPrefix(s.Dir, "~"):
+		return errors.New("dir starts with ~, which only a shell expands: use ${HOME}, as in ${HOME}/archive")
 	case s.MaxSize < 0:
 		return errors.New("maxSize is negative: give a size such as 64MiB")
 	case s.MaxAge < 0:
