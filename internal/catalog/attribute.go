@@ -21,6 +21,8 @@ const (
 	Enum                // one of Words
 	Flag                // written KEYWORD or NOKEYWORD, and kept as YES or NO
 	List                // any of Words, joined by commas
+	Texts               // texts of up to Max bytes each, in the order given, joined by commas; may be blank
+	Hex                 // Max bytes as hexadecimal digits, or blank
 )
 
 // Effect says what setting an attribute does here.
@@ -48,6 +50,13 @@ type Attribute struct {
 	Effect   Effect
 	ReadOnly bool
 	ZOS      bool // only IBM MQ for z/OS has it
+	// Variants are the values of the type's Variant attribute with which this one goes. Nil means all.
+	Variants []string
+}
+
+// GoesWith reports whether an object of this variant, such as a channel of this CHLTYPE, has the attribute.
+func (a Attribute) GoesWith(variant string) bool {
+	return a.Variants == nil || slices.Contains(a.Variants, variant)
 }
 
 // masked stands in for the value of a Secret.
@@ -59,6 +68,15 @@ func (a Attribute) Canonical(value string) (string, error) {
 	switch a.Kind {
 	case Text, Name, Secret:
 		return a.canonicalText(strings.TrimRight(value, " "))
+	case Texts:
+		return a.canonicalTexts(value)
+	case Hex:
+		if word == "" {
+			return "", nil
+		}
+		if padded := word + strings.Repeat("0", max(0, 2*a.Max-len(word))); len(padded) == 2*a.Max && strings.Trim(word, "0123456789ABCDEF") == "" {
+			return padded, nil
+		}
 	case Integer:
 		if n, err := strconv.Atoi(word); err == nil && a.Min <= n && n <= a.Max {
 			return strconv.Itoa(n), nil
@@ -93,6 +111,31 @@ func (a Attribute) canonicalText(value string) (string, error) {
 	return value, nil
 }
 
+// maxTexts is the most items that a list of texts holds, as in a namelist.
+const maxTexts = 256
+
+func (a Attribute) canonicalTexts(value string) (string, error) {
+	var items []string
+	for item := range strings.SplitSeq(value, ",") {
+		item, err := a.canonicalText(strings.Trim(item, " "))
+		if err != nil {
+			return "", err
+		}
+		if item != "" {
+			items = append(items, item)
+		}
+	}
+	if len(items) > maxTexts {
+		return "", invalid("%s holds at most %d items, not %d", a.Name, maxTexts, len(items))
+	}
+	return strings.Join(items, ","), nil
+}
+
+// Items returns the items of a canonical List or Texts.
+func Items(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return r == ',' })
+}
+
 // Accepts describes the attribute's values for a person.
 func (a Attribute) Accepts() string {
 	switch a.Kind {
@@ -102,6 +145,10 @@ func (a Attribute) Accepts() string {
 		return "a name"
 	case Integer:
 		return alternatives(append([]string{fmt.Sprintf("%d to %d", a.Min, a.Max)}, a.Words...))
+	case Texts:
+		return fmt.Sprintf("a list of texts of up to %d bytes", a.Max)
+	case Hex:
+		return fmt.Sprintf("up to %d hexadecimal digits", 2*a.Max)
 	case List:
 		return "a list of " + alternatives(a.Words)
 	default:
@@ -122,6 +169,9 @@ func alternatives(words []string) string {
 func (a Attribute) EffectOf(value string) (part string, effect Effect) {
 	if value == a.Default {
 		return value, Works
+	}
+	if a.Name == "QSGDISP" && value != "SHARED" { // the streaming rules look for that one
+		return value, Inert
 	}
 	if a.Name == "CUSTOM" && a.Effect == Works {
 		if rest := strings.TrimSpace(customCap.ReplaceAllString(value, "")); rest != "" {

@@ -21,7 +21,7 @@ func TestEveryDefaultIsCanonicalAndEveryKeywordUnique(t *testing.T) {
 				}
 				seen[keyword] = true
 			}
-			if got, err := a.Canonical(a.Default); !a.ReadOnly && (err != nil || got != a.Default) {
+			if got, err := a.Canonical(a.Default); !a.ReadOnly && a.Name != info.Variant && (err != nil || got != a.Default) {
 				t.Errorf("%s %s: the default %q becomes %q, %v", info.Type, a.Name, a.Default, got, err)
 			}
 		}

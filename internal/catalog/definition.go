@@ -21,7 +21,8 @@ func Defaults(t Type) map[string]string {
 // Apply checks changes and returns base with them applied, as a new canonical map. What base lacks takes its default,
 // so a definition stored before an attribute existed stays usable. Errors carry message.ReasonAttrValueError.
 func Apply(t Type, base, changes map[string]string) (map[string]string, error) {
-	if info, ok := LookupType(t); !ok || info.View || info.Type != t {
+	info, ok := LookupType(t)
+	if !ok || info.View || info.Type != t {
 		return nil, invalid("there is no object type %q", t)
 	}
 	result := Defaults(t)
@@ -46,7 +47,32 @@ func Apply(t Type, base, changes map[string]string) (map[string]string, error) {
 	if err := checkCap(t, result); err != nil {
 		return nil, err
 	}
+	if err := keepToVariant(info, result, changed); err != nil {
+		return nil, err
+	}
 	return result, nil
+}
+
+// keepToVariant refuses a change to an attribute that the object's variant lacks, and resets one that was inherited.
+func keepToVariant(info TypeInfo, attrs map[string]string, changed map[string]bool) error {
+	if info.Variant == "" {
+		return nil
+	}
+	variant := attrs[info.Variant]
+	if variant == "" {
+		a, _ := Lookup(info.Type, info.Variant)
+		return invalid("%s is required: %s", a.Name, a.Accepts())
+	}
+	for _, a := range attributes[info.Type] {
+		if a.GoesWith(variant) {
+			continue
+		}
+		if changed[a.Name] {
+			return invalid("%s does not go with %s(%s), only with %s", a.Name, info.Variant, variant, alternatives(a.Variants))
+		}
+		attrs[a.Name] = a.Default
+	}
+	return nil
 }
 
 // customCap matches the older spelling of the cap on expiry, CUSTOM('CAPEXPRY(n)').

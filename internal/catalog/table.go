@@ -8,22 +8,28 @@ import (
 
 // A group is a run of rows that the same types have, with the same effect. A keyword whose range, default or effect
 // differs between types has a row for each.
+//
+// A default never changes, because a stored definition holds only what differs from the defaults. To give new objects
+// another value, give it to the system object from which they inherit.
 type group struct {
 	on       []Type
 	effect   Effect
 	readOnly bool
 	zos      bool
+	variants []string
 	rows     []Attribute
 }
 
 // attributes holds each type's rows, sorted by name.
-var attributes = index(slices.Concat(queueGroups, queueStatusGroups, managerGroups))
+var attributes = index(slices.Concat(
+	queueGroups, pubsubGroups, managerGroups, channelGroups, storedGroups, securityGroups, statusGroups,
+))
 
 func index(groups []group) map[Type][]Attribute {
 	byType := map[Type][]Attribute{}
 	for _, g := range groups {
 		for _, a := range g.rows {
-			a.Effect, a.ReadOnly, a.ZOS = g.effect, g.readOnly, g.zos
+			a.Effect, a.ReadOnly, a.ZOS, a.Variants = g.effect, g.readOnly, g.zos, g.variants
 			for _, t := range g.on {
 				byType[t] = append(byType[t], a)
 			}
@@ -60,6 +66,14 @@ func secret(keyword string, length int) Attribute {
 	return Attribute{Name: keyword, Kind: Secret, Max: length}
 }
 
+func texts(keyword string, length int) Attribute {
+	return Attribute{Name: keyword, Kind: Texts, Max: length}
+}
+
+func hex(keyword string, length int) Attribute {
+	return Attribute{Name: keyword, Kind: Hex, Max: length}
+}
+
 func objectName(keyword string) Attribute {
 	return Attribute{Name: keyword, Kind: Name, Max: 48}
 }
@@ -82,6 +96,9 @@ func list(keyword string, words ...string) Attribute {
 	return Attribute{Name: keyword, Kind: List, Words: words, Default: words[0]}
 }
 
+// required is an enumeration without a default.
+func required(keyword string, words ...string) Attribute { return enum(keyword, words...).being("") }
+
 func enabled(keyword string) Attribute  { return enum(keyword, "ENABLED", "DISABLED") }
 func disabled(keyword string) Attribute { return enum(keyword, "DISABLED", "ENABLED") }
 
@@ -89,9 +106,14 @@ func flag(keyword, byDefault string) Attribute {
 	return Attribute{Name: keyword, Kind: Flag, Words: []string{"YES", "NO"}, Default: byDefault}
 }
 
+func (a Attribute) alsoCalled(synonym string) Attribute {
+	a.Synonyms = []string{synonym}
+	return a
+}
+
 // or lets an integer also be a word.
 func (a Attribute) or(word string) Attribute {
-	a.Words = []string{word}
+	a.Words = append(slices.Clone(a.Words), word)
 	return a
 }
 
@@ -102,3 +124,9 @@ func (a Attribute) being(byDefault string) Attribute {
 	a.Default = byDefault
 	return a
 }
+
+// When an object was last altered, and when it was created.
+var (
+	altered = []Attribute{text("ALTDATE", 10), text("ALTTIME", 8)}
+	created = []Attribute{text("CRDATE", 10), text("CRTIME", 8)}
+)

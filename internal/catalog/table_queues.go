@@ -3,13 +3,13 @@ package catalog
 // Which queue types have a group of attributes.
 var (
 	// allQueues have the attributes that apply to a put by whichever name it is made.
-	allQueues = []Type{QLocal}
+	allQueues = []Type{QLocal, QAlias, QRemote, QModel}
 	// readableQueues can be opened for input.
-	readableQueues = []Type{QLocal}
+	readableQueues = []Type{QLocal, QAlias, QModel}
 	// storingQueues hold messages, or are the pattern for queues that do.
-	storingQueues = []Type{QLocal}
+	storingQueues = []Type{QLocal, QModel}
 	// clusterQueues can be advertised in a cluster.
-	clusterQueues = []Type{QLocal}
+	clusterQueues = []Type{QLocal, QAlias, QRemote}
 )
 
 const largestMessage = 100 << 20
@@ -32,11 +32,30 @@ var queueGroups = []group{
 		enum("MSGDLVSQ", "PRIORITY", "FIFO"),
 		objectName("STREAMQ"),
 		enum("STRMQOS", "BESTEF", "MUSTDUP"),
+		integer("QDEPTHHI", 0, 100, 80),
+		integer("QDEPTHLO", 0, 100, 20),
+		disabled("QDPHIEV"),
+		disabled("QDPLOEV"),
+		enabled("QDPMAXEV"),
+		enum("USAGE", "NORMAL", "XMITQ"),
 	}},
-
-	{on: storingQueues, effect: Unenforced, rows: []Attribute{
+	{on: []Type{QLocal}, effect: Works, rows: []Attribute{
 		enum("DEFSOPT", "SHARED", "EXCL"),
 		flag("SHARE", "YES"),
+	}},
+	{on: []Type{QModel}, effect: Works, rows: []Attribute{
+		enum("DEFSOPT", "EXCL", "SHARED"),
+		enum("DEFTYPE", "TEMPDYN", "PERMDYN", "SHAREDYN"),
+		flag("SHARE", "NO"),
+	}},
+	{on: []Type{QAlias}, effect: Works, rows: []Attribute{
+		objectName("TARGET").alsoCalled("TARGQ"),
+		enum("TARGTYPE", "QUEUE", "TOPIC"),
+	}},
+	{on: []Type{QRemote}, effect: Works, rows: []Attribute{
+		objectName("RNAME"),
+		objectName("RQMNAME"),
+		objectName("XMITQ"),
 	}},
 
 	{on: allQueues, effect: Inert, rows: []Attribute{
@@ -72,11 +91,6 @@ var queueGroups = []group{
 		enum("MONQ", "QMGR", "OFF", "LOW", "MEDIUM", "HIGH"),
 		enum("NPMCLASS", "NORMAL", "HIGH"),
 		objectName("PROCESS"),
-		integer("QDEPTHHI", 0, 100, 80),
-		integer("QDEPTHLO", 0, 100, 20),
-		disabled("QDPHIEV"),
-		disabled("QDPLOEV"),
-		enabled("QDPMAXEV"),
 		enum("QSVCIEV", "NONE", "HIGH", "OK"),
 		integer("QSVCINT", 0, nines, nines),
 		integer("RETINTVL", 0, nines, nines),
@@ -86,9 +100,8 @@ var queueGroups = []group{
 		flag("TRIGGER", "NO"),
 		integer("TRIGMPRI", 0, 9, 0),
 		enum("TRIGTYPE", "FIRST", "EVERY", "DEPTH", "NONE"),
-		enum("USAGE", "NORMAL", "XMITQ"),
 	}},
-	{on: allQueues, effect: Inert, zos: true, rows: []Attribute{
+	{on: allQueues, effect: Works, zos: true, rows: []Attribute{
 		enum("QSGDISP", "QMGR", "COPY", "GROUP", "PRIVATE", "SHARED"),
 	}},
 	{on: storingQueues, effect: Inert, zos: true, rows: []Attribute{
@@ -97,14 +110,8 @@ var queueGroups = []group{
 		text("STGCLASS", 8).being("DEFAULT"),
 	}},
 
-	{on: allQueues, readOnly: true, rows: []Attribute{
-		text("ALTDATE", 10),
-		text("ALTTIME", 8),
-	}},
-	{on: storingQueues, readOnly: true, rows: []Attribute{
-		text("CRDATE", 10),
-		text("CRTIME", 8),
-	}},
+	{on: allQueues, readOnly: true, rows: altered},
+	{on: storingQueues, readOnly: true, rows: created},
 	{on: []Type{QLocal}, readOnly: true, rows: []Attribute{
 		enum("DEFTYPE", "PREDEFINED", "PERMDYN", "TEMPDYN", "SHAREDYN"),
 	}},
@@ -112,23 +119,5 @@ var queueGroups = []group{
 		count("CURDEPTH"),
 		count("IPPROCS"),
 		count("OPPROCS"),
-	}},
-}
-
-var queueStatusGroups = []group{
-	{on: []Type{QStatus}, readOnly: true, rows: []Attribute{
-		text("LGETDATE", 10),
-		text("LGETTIME", 8),
-		text("LPUTDATE", 10),
-		text("LPUTTIME", 8),
-		count("MSGAGE"),
-		count("UNCOM").or("NO"),
-	}},
-	{on: []Type{QStatus}, readOnly: true, effect: Inert, rows: []Attribute{
-		count("CURFSIZE"),
-		count("CURMAXFS"),
-		text("MEDIALOG", 24),
-		enum("MONQ", "OFF", "LOW", "MEDIUM", "HIGH"),
-		text("QTIME", 21),
 	}},
 }
