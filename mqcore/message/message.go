@@ -87,9 +87,12 @@ const (
 	CCSIDOfQMgr = 0
 	CCSIDUTF8   = 1208
 
-	FormatNone   = ""
-	FormatString = "MQSTR"
-	FormatRFH2   = "MQHRF2"
+	FormatNone         = ""
+	FormatString       = "MQSTR"
+	FormatRFH2         = "MQHRF2"
+	FormatDeadLetter   = "MQDEAD"
+	FormatTransmission = "MQXMIT"
+	FormatEvent        = "MQEVENT"
 
 	PriorityAsQueue = -1
 	MaxPriority     = 9
@@ -98,8 +101,9 @@ const (
 	Persistent         = 1
 	PersistenceAsQueue = 2
 
-	ApplTypeUnix = 6
-	ApplTypeQMgr = 7
+	ApplTypeUnix    = 6
+	ApplTypeQMgr    = 7
+	ApplTypePublish = 26
 
 	LengthUndefined = -1
 )

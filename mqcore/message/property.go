@@ -7,10 +7,10 @@ import (
 	"strconv"
 )
 
-// AllProperties returns the properties in the body's RFH2 headers, and then
-// m.Properties, which win on equal names. Those of the usr folder have their
-// bare names, and others are named like "jms.Dst". Headers that Validate would
-// refuse yield none. The caller must not change the result.
+// AllProperties returns the properties in the body's RFH2 headers, even behind an
+// MQDLH or MQXQH, and then m.Properties, which win on equal names. Those of the usr
+// folder have their bare names, and others are named like "jms.Dst". Malformed
+// headers yield none. The caller must not change the result.
 func (m *Message) AllProperties() []Property {
 	return overlay(m.headerProperties(), m.Properties)
 }

@@ -93,6 +93,7 @@ const (
 	ReasonConvertedMsgTooBig      Reason = 2120
 	ReasonDLHError                Reason = 2141
 	ReasonHeaderError             Reason = 2142
+	ReasonPCFError                Reason = 2149
 	ReasonDBCSError               Reason = 2150
 	ReasonObjectNameError         Reason = 2152
 	ReasonObjectQMgrNameError     Reason = 2153
@@ -105,6 +106,8 @@ const (
 	ReasonUnexpectedError         Reason = 2195
 	ReasonUnknownXmitQ            Reason = 2196
 	ReasonUnknownDefXmitQ         Reason = 2197
+	ReasonDefXmitQTypeError       Reason = 2198
+	ReasonDefXmitQUsageError      Reason = 2199
 	ReasonConnectionQuiescing     Reason = 2202
 	ReasonConnectionStopping      Reason = 2203
 	ReasonMsgIDError              Reason = 2206
@@ -115,6 +118,8 @@ const (
 	ReasonQMgrNotActive           Reason = 2223
 	ReasonQDepthHigh              Reason = 2224
 	ReasonQDepthLow               Reason = 2225
+	ReasonQServiceIntervalHigh    Reason = 2226
+	ReasonQServiceIntervalOK      Reason = 2227
 	ReasonIncompleteGroup         Reason = 2241
 	ReasonIncompleteMsg           Reason = 2242
 	ReasonMatchOptionsError       Reason = 2247
@@ -267,6 +272,7 @@ var reasonNames = map[Reason]string{
 	ReasonConvertedMsgTooBig:      "MQRC_CONVERTED_MSG_TOO_BIG",
 	ReasonDLHError:                "MQRC_DLH_ERROR",
 	ReasonHeaderError:             "MQRC_HEADER_ERROR",
+	ReasonPCFError:                "MQRC_PCF_ERROR",
 	ReasonDBCSError:               "MQRC_DBCS_ERROR",
 	ReasonObjectNameError:         "MQRC_OBJECT_NAME_ERROR",
 	ReasonObjectQMgrNameError:     "MQRC_OBJECT_Q_MGR_NAME_ERROR",
@@ -279,6 +285,8 @@ var reasonNames = map[Reason]string{
 	ReasonUnexpectedError:         "MQRC_UNEXPECTED_ERROR",
 	ReasonUnknownXmitQ:            "MQRC_UNKNOWN_XMIT_Q",
 	ReasonUnknownDefXmitQ:         "MQRC_UNKNOWN_DEF_XMIT_Q",
+	ReasonDefXmitQTypeError:       "MQRC_DEF_XMIT_Q_TYPE_ERROR",
+	ReasonDefXmitQUsageError:      "MQRC_DEF_XMIT_Q_USAGE_ERROR",
 	ReasonConnectionQuiescing:     "MQRC_CONNECTION_QUIESCING",
 	ReasonConnectionStopping:      "MQRC_CONNECTION_STOPPING",
 	ReasonMsgIDError:              "MQRC_MSG_ID_ERROR",
@@ -289,6 +297,8 @@ var reasonNames = map[Reason]string{
 	ReasonQMgrNotActive:           "MQRC_Q_MGR_NOT_ACTIVE",
 	ReasonQDepthHigh:              "MQRC_Q_DEPTH_HIGH",
 	ReasonQDepthLow:               "MQRC_Q_DEPTH_LOW",
+	ReasonQServiceIntervalHigh:    "MQRC_Q_SERVICE_INTERVAL_HIGH",
+	ReasonQServiceIntervalOK:      "MQRC_Q_SERVICE_INTERVAL_OK",
 	ReasonIncompleteGroup:         "MQRC_INCOMPLETE_GROUP",
 	ReasonIncompleteMsg:           "MQRC_INCOMPLETE_MSG",
 	ReasonMatchOptionsError:       "MQRC_MATCH_OPTIONS_ERROR",

@@ -38,9 +38,10 @@ type Payload struct {
 	Encoding int32
 }
 
-// Payload returns what follows the body's RFH2 headers, or the whole body if it
-// has none or their end cannot be found. Data shares the body's memory.
+// Payload returns what follows the body's MQDLH, MQXQH and RFH2 headers. Headers
+// whose end cannot be found are left in. Data shares the body's memory.
 func (m *Message) Payload() Payload {
+	m = m.unwrapped()
 	payload, err := m.walkRFH2(func(Payload) error { return nil })
 	if err != nil {
 		return m.wholeBody()
@@ -67,8 +68,8 @@ func resolveCCSID(ccsid, preceding int32) int32 {
 // follows the last header.
 func (m *Message) walkRFH2(visit func(folders Payload) error) (Payload, error) {
 	rest := m.wholeBody()
-	if m.isSegment() && m.Offset > 0 {
-		return rest, nil // The headers are in the first segment.
+	if m.isLaterSegment() {
+		return rest, nil
 	}
 	for count := 1; rest.Format == FormatRFH2; count++ {
 		if count > maxRFH2Headers {
@@ -128,7 +129,7 @@ func byteOrder(encoding int32) binary.ByteOrder {
 
 // headerProperties is parseHeaderProperties for readers, who come after Validate.
 func (m *Message) headerProperties() []Property {
-	properties, _ := m.parseHeaderProperties()
+	properties, _ := m.unwrapped().parseHeaderProperties()
 	return properties
 }
 

@@ -49,8 +49,7 @@ func (m *Message) Validate() error {
 	if length := m.Length(); length > MaxLength {
 		return Errorf(ReasonMsgTooBigForQMgr, "the message has %d bytes and the limit is %d; split it", length, MaxLength)
 	}
-	_, err := m.parseHeaderProperties()
-	return err
+	return m.validateHeaders()
 }
 
 func (d *Descriptor) validateRanges() error {
@@ -122,6 +121,9 @@ func (m *Message) validateGrouping() error {
 }
 
 func (d *Descriptor) isSegment() bool { return d.MsgFlags&(FlagSegment|FlagLastSegment) != 0 }
+
+// isLaterSegment reports whether the headers that Format announces are in an earlier segment.
+func (d *Descriptor) isLaterSegment() bool { return d.isSegment() && d.Offset > 0 }
 
 func validateProperties(properties []Property) error {
 	if len(properties) > MaxProperties {

@@ -1,0 +1,109 @@
+package message
+
+import (
+	"encoding/binary"
+	"strings"
+	"time"
+)
+
+// layout moves the fields of one of the MQI's fixed structures to or from
+// bytes. Each structure lists its fields once, as calls on a layout, so that
+// writing and reading cannot disagree.
+type layout interface {
+	number(field *int32)
+	text(field *string, width int)
+	bytes(field []byte)
+}
+
+const (
+	strucIDBytes = 4
+	formatBytes  = 8
+	nameBytes    = 48
+)
+
+// structureWriter appends fields, with text as it is and padded with blanks.
+type structureWriter struct {
+	data  []byte
+	order binary.ByteOrder
+}
+
+func (w *structureWriter) start(strucID string, version int32) {
+	w.text(&strucID, strucIDBytes)
+	w.number(&version)
+}
+
+func (w *structureWriter) number(field *int32) {
+	w.data = append(w.data, 0, 0, 0, 0)
+	w.order.PutUint32(w.data[len(w.data)-4:], uint32(*field))
+}
+
+func (w *structureWriter) text(field *string, width int) {
+	w.data = append(w.data, (*field)[:min(len(*field), width)]...)
+	for range width - len(*field) {
+		w.data = append(w.data, ' ')
+	}
+}
+
+func (w *structureWriter) bytes(field []byte) { w.data = append(w.data, field...) }
+
+// structureReader consumes fields. Its caller has checked that they are all there.
+type structureReader struct {
+	data  []byte
+	order binary.ByteOrder
+	// ebcdic is the code page of a structure that a mainframe wrote, or else nil.
+	ebcdic *codePage
+}
+
+// openStructure reads the StrucId and version at the start of p. It returns
+// version 0 unless that is the structure named, with at least length bytes.
+func openStructure(p Payload, strucID string, length int) (r *structureReader, version int32) {
+	if len(p.Data) < length {
+		return nil, 0
+	}
+	r = &structureReader{data: p.Data, order: byteOrder(p.Encoding)}
+	if !isASCII(p.Data[:strucIDBytes]) {
+		page, known := codePages[p.CCSID]
+		if !known || page.base.DecodeByte('A') == 'A' {
+			page = codePages[ccsidEBCDIC] // Names are the same in nearly all of them.
+		}
+		r.ebcdic = &page
+	}
+	var found string
+	if r.text(&found, strucIDBytes); found != strucID {
+		return nil, 0
+	}
+	r.number(&version)
+	return r, version
+}
+
+func (r *structureReader) take(length int) (field []byte) {
+	field, r.data = r.data[:length], r.data[length:]
+	return field
+}
+
+func (r *structureReader) number(field *int32) { *field = int32(r.order.Uint32(r.take(4))) }
+
+func (r *structureReader) text(field *string, width int) {
+	raw := r.take(width)
+	text := string(raw)
+	if r.ebcdic != nil {
+		text, _ = r.ebcdic.decode(raw) // Every byte has a character in these code pages.
+		text = strings.ToValidUTF8(text[:min(len(text), width)], "")
+	}
+	*field = unpadded(text)
+}
+
+func (r *structureReader) bytes(field []byte) { copy(field, r.take(len(field))) }
+
+// layTime moves a PutDate and PutTime, YYYYMMDD and HHMMSSth. Any that is not a time is read as zero.
+func layTime(l layout, field *time.Time) {
+	const form, seconds = "20060102150405.00", len("20060102150405")
+	var digits string
+	if !field.IsZero() {
+		digits = strings.Replace(field.UTC().Format(form), ".", "", 1)
+	}
+	written := digits
+	if l.text(&digits, len(form)-1); digits != written && len(digits) > seconds {
+		*field, _ = time.Parse(form, digits[:seconds]+"."+digits[seconds:])
+	}
+}
