@@ -17,6 +17,9 @@ const (
 	AccessChange
 	AccessDelete
 	AccessClear
+	// AccessPublish and AccessSubscribe are asked of the topic object nearest to the topic.
+	AccessPublish
+	AccessSubscribe
 )
 
 var accessVerbs = map[Access]string{
@@ -30,6 +33,8 @@ var accessVerbs = map[Access]string{
 	AccessChange:     "alter",
 	AccessDelete:     "delete",
 	AccessClear:      "clear",
+	AccessPublish:    "publish on",
+	AccessSubscribe:  "subscribe to",
 }
 
 // Authorizer decides what users may do.
@@ -47,6 +52,7 @@ func (c *Conn) authorize(access Access, kind ObjectType, name string) error {
 	if c.allowed(access, kind, name) {
 		return nil
 	}
+	c.noteRefusal(access, name)
 	return message.Errorf(message.ReasonNotAuthorized,
 		"user %q may not %s %q; use an account that may", c.who.User, accessVerbs[access], name)
 }

@@ -56,7 +56,10 @@ func (m *Manager) Claim(name, queueName string) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.entries.Locked() > 0 {
+	if q.definition.transient {
+		return nil, message.Errorf(message.ReasonQTypeError, "%s is a temporary queue, which a sink cannot drain", q.name)
+	}
+	if q.entries.Locked() > 0 || q.exclusive {
 		return nil, message.Errorf(message.ReasonObjectInUse,
 			"an application is getting from %s; stop it, or drain a stream queue instead", q.name)
 	}
@@ -184,14 +187,15 @@ func (c *Claim) Held() ([]*message.Record, error) {
 }
 
 // Hold makes the held messages stay held across a restart, once conn commits.
-func (c *Claim) Hold(conn *Conn) { c.inUnit(conn, func(*store.Commit) { c.heldDurably = true }) }
+func (c *Claim) Hold(conn *Conn) { c.inUnit(conn, 0, func(*store.Commit) { c.heldDurably = true }) }
 
 // Settle ends the hold, once conn commits. The claim is done with the first n
 // messages, and takes the others again before any new ones. Puts that follow it
 // in the unit of work, such as dead letters, succeed even on a full disk.
 func (c *Claim) Settle(conn *Conn, n int) {
-	c.inUnit(conn, func(commit *store.Commit) {
-		settled := c.owed[:max(min(n, c.held), 0)]
+	n = max(n, 0)
+	c.inUnit(conn, n, func(commit *store.Commit) {
+		settled := c.owed[:min(n, c.held)]
 		c.owed, c.backlog = c.owed[len(settled):], c.backlog-len(settled)
 		c.held, c.heldDurably = 0, false
 		for _, place := range settled {
@@ -203,7 +207,7 @@ func (c *Claim) Settle(conn *Conn, n int) {
 // Remove gives up the claim, once conn commits. The messages that all other
 // claims have settled then leave the queue. If there is no other, all stay.
 func (c *Claim) Remove(conn *Conn) {
-	c.inUnit(conn, func(commit *store.Commit) {
+	c.inUnit(conn, 0, func(commit *store.Commit) {
 		c.removed = true
 		if len(c.queue.claims) > 1 {
 			for e := range c.queue.entries.From(0) {
@@ -214,12 +218,14 @@ func (c *Claim) Remove(conn *Conn) {
 }
 
 func (q *queue) removeIfSettled(e *store.Entry, commit *store.Commit) {
-	for _, claim := range q.claims {
-		if !claim.removed && claim.needs(e.Place) {
-			return
-		}
+	if !q.neededBesides(nil, e.Place) {
+		commit.Removals = append(commit.Removals, q.ref(e))
 	}
-	commit.Removals = append(commit.Removals, q.ref(e))
+}
+
+// neededBesides reports whether any claim but one has yet to settle an entry.
+func (q *queue) neededBesides(one *Claim, place store.Place) bool {
+	return slices.ContainsFunc(q.claims, func(c *Claim) bool { return c != one && !c.removed && c.needs(place) })
 }
 
 // held reports whether any sink has an entry in hand.
@@ -229,12 +235,14 @@ func (q *queue) held(place store.Place) bool {
 
 // claimStep is a change to a claim, made as its unit of work commits.
 type claimStep struct {
-	claim  *Claim
-	change func(*store.Commit)
+	claim *Claim
+	// settles is how many of the held messages it is done with.
+	settles int
+	change  func(*store.Commit)
 }
 
-func (c *Claim) inUnit(conn *Conn, change func(*store.Commit)) {
-	conn.unit.steps = append(conn.unit.steps, claimStep{c, change})
+func (c *Claim) inUnit(conn *Conn, settles int, change func(*store.Commit)) {
+	conn.unit.steps = append(conn.unit.steps, claimStep{c, settles, change})
 }
 
 // applySteps changes the claims and adds that to the commit. If the commit

@@ -2,6 +2,7 @@ package mqcore
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 
 	"mqbridge/mqcore/message"
@@ -26,23 +27,34 @@ type Conn struct {
 	// user and application are cut to the widths of the descriptor.
 	user, application string
 
-	handles map[*Queue]struct{}
+	handles     map[*Queue]struct{}
+	subscribers map[*Subscriber]struct{}
 	// unit is the application's unit of work, and single that of one call outside it.
 	unit, single unit
-	header       []byte
 	closed       bool
+	// raisesEvent is set on the connection that puts event messages.
+	raisesEvent bool
+
+	// These belong to the put under way, and are kept to save allocations.
+	request  request
+	delivery delivery
+	header   []byte
 }
 
 var errConnClosed = message.Errorf(message.ReasonHconnError, "the connection is closed; connect again")
 
 // Connect opens a connection.
 func (m *Manager) Connect(who Identity) (*Conn, error) {
-	who.ApplType = cmp.Or(who.ApplType, message.ApplTypeUnix)
-	c := &Conn{m: m, who: who, user: cut(who.User, 12), application: cut(who.Application, 28)}
+	c := m.newConn(who)
 	if err := c.locked(func() error { return c.authorize(AccessConnect, QMgr, m.name) }); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+func (m *Manager) newConn(who Identity) *Conn {
+	who.ApplType = cmp.Or(who.ApplType, message.ApplTypeUnix)
+	return &Conn{m: m, who: who, user: cut(who.User, 12), application: cut(who.Application, 28)}
 }
 
 func cut(text string, width int) string {
@@ -59,24 +71,36 @@ func (c *Conn) locked(call func() error) error {
 	if c.m.stopped != nil {
 		return c.m.stopped
 	}
-	return call()
+	err := call()
+	c.m.putEvents()
+	return err
 }
 
 // Commit makes the unit of work permanent. An error with the reason
 // CallInterrupted leaves the outcome unknown, and the manager has then failed.
 // After any other error the unit of work has been backed out.
-func (c *Conn) Commit() error { return c.locked(func() error { return c.m.commit(&c.unit) }) }
+func (c *Conn) Commit() error {
+	return c.locked(func() error {
+		if err := c.m.confirmSettlements(&c.unit); err != nil {
+			return err
+		}
+		return c.m.commit(&c.unit)
+	})
+}
 
 // Backout undoes the unit of work. The messages that it got return to their
 // places, with their backout counts raised.
 func (c *Conn) Backout() error { return c.locked(func() error { return c.m.backout(&c.unit) }) }
 
-// Close backs out the unit of work and closes the connection's queues. It does
+// Close backs out the unit of work and closes the connection's handles. It does
 // nothing more once the connection or the manager is closed.
 func (c *Conn) Close() error {
 	var err error
 	_ = c.locked(func() error { // A stopped manager has let go of all this already.
 		err = c.m.backout(&c.unit)
+		for subscriber := range c.subscribers {
+			err = errors.Join(err, subscriber.release(false))
+		}
 		for handle := range c.handles {
 			handle.release()
 		}

@@ -11,9 +11,13 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-// writeContent appends a header and a body, and returns a reference to them.
+// writeContent appends a header and a put's body, and returns a reference to them.
 // Between pieces it lets go of the lock.
-func (m *Manager) writeContent(class journal.Class, header, body []byte) (store.ContentID, error) {
+func (m *Manager) writeContent(r *request, header []byte) (store.ContentID, error) {
+	if r.noRoom != nil {
+		return 0, m.logError(r.noRoom)
+	}
+	class, body := r.class, r.msg.Body
 	var content store.ContentID
 	for len(header)+len(body) > 0 {
 		fromHeader := min(len(header), m.pieceBytes)
@@ -66,12 +70,12 @@ func (m *Manager) appendPiece(class journal.Class, wait bool, parts ...[]byte) (
 // stored is an entry, and all it takes to read its message without the lock.
 type stored struct {
 	store.Entry
-	route   string
+	route   route
 	extents []store.Extent
 }
 
 func (m *Manager) locate(e *store.Entry) stored {
-	return stored{*e, m.state.Routes.Text(e.Route), m.state.Contents.AppendExtents(nil, e.Content)}
+	return stored{*e, route(m.state.Routes.Text(e.Route)), m.state.Contents.AppendExtents(nil, e.Content)}
 }
 
 func (s *stored) size() (size int) {
@@ -118,12 +122,14 @@ func (m *Manager) readRecord(queueName string, s *stored, now time.Time) (*messa
 	}
 	record := &message.Record{QMgr: m.name, SourceQueue: queueName}
 	origin, err := store.ReadContent(data, &record.Message)
+	if record.Expiry = expiryLeft(now, s.Expires); err == nil {
+		err = m.follow(s.route, origin, record)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: a message of %s: %w", journal.ErrDamaged, queueName, err)
 	}
 	record.ID = hexOf(origin.Run) + "-" + strconv.FormatUint(s.Place.Seq(), 10)
-	record.Expiry, record.BackoutCount = expiryLeft(now, s.Expires), s.Backouts
-	decodeRoute(s.route).apply(record)
+	record.BackoutCount = s.Backouts
 	return record, nil
 }
 

@@ -38,6 +38,17 @@ func fillFixture(f *fixture) {
 	f.must(f.conn.SetKey("app", "progress", []byte("7")))
 	f.must(f.conn.DeleteKey("app", "other"))
 	f.must(f.conn.Commit())
+
+	// One publication takes every kind of step: published, dead-lettered, copied and transmitted.
+	f.define("QM2", "USAGE=XMITQ")
+	f.must(f.conn.Define(mqcore.RemoteQueue, "FAR", attributes("RNAME=THERE RQMNAME=QM2"), mqcore.DefineOptions{}))
+	f.define("DEAD", "STREAMQ=FAR")
+	f.define("FULL", "MAXDEPTH=0")
+	f.alter("", "DEADQ=DEAD")
+	f.must(f.conn.Define(mqcore.Subscription, "S", attributes("TOPICSTR=a/# DEST=FULL"), mqcore.DefineOptions{}))
+	published := message.NewText("published")
+	published.Persistence = message.Persistent
+	f.must(f.conn.Publish(mqcore.TopicName{String: "a/b"}, published, mqcore.PutOptions{}))
 }
 
 func checkFixture(f *fixture) {
@@ -56,6 +67,17 @@ func checkFixture(f *fixture) {
 	equal(f, "the batch in doubt", fmt.Sprint(len(held), held[0].MsgID, held[0].SourceQueue, held[0].Expiry), fmt.Sprint(1, got.MsgID, "ORDERS", 600))
 	value, _ := f.m.Key("app", "progress")
 	equal(f, "the key", string(value), "7")
+
+	sent := f.browse("QM2")[0]
+	sent = f.get("QM2", mqcore.GetOptions{MsgID: sent.MsgID})
+	to, err := sent.RemoveTransmissionHeader()
+	f.must(err)
+	equal(f, "the copy of the dead letter", sent.Descriptor, f.get("DEAD", mqcore.GetOptions{MsgID: sent.MsgID}).Descriptor)
+	dead, err := sent.RemoveDeadLetterHeader()
+	f.must(err)
+	topic, _ := sent.Property("mqps.Top")
+	equal(f, "its way", fmt.Sprint([]any{to.RemoteQ, dead.DestQ, int(dead.Reason), topic, string(sent.Body)}), "[THERE FULL 2053 a/b published]")
+
 	f.put("ORDERS", "new")
 	f.holds("COPY", "held", long, "new")
 }

@@ -18,12 +18,18 @@ type GetOptions struct {
 	// MsgID and CorrelID, unless zero, select the messages that have them. The
 	// first such search of a queue builds an index; none scans the queue.
 	MsgID, CorrelID message.ID
+	// GroupID, unless zero, selects the members of a group. It reads the messages
+	// that the other options leave, until it finds one.
+	GroupID message.ID
 }
 
-func (o *GetOptions) selective() bool { return !o.MsgID.IsZero() || !o.CorrelID.IsZero() }
+func (o *GetOptions) selective() bool {
+	return !o.MsgID.IsZero() || !o.CorrelID.IsZero() || !o.GroupID.IsZero()
+}
 
 func (o *GetOptions) selects(r *message.Record) bool {
-	return (o.MsgID.IsZero() || o.MsgID == r.MsgID) && (o.CorrelID.IsZero() || o.CorrelID == r.CorrelID)
+	return (o.MsgID.IsZero() || o.MsgID == r.MsgID) && (o.CorrelID.IsZero() || o.CorrelID == r.CorrelID) &&
+		(o.GroupID.IsZero() || o.GroupID == r.GroupID)
 }
 
 // Get removes and returns the first message, by priority and then in the order
@@ -41,12 +47,18 @@ func (q *Queue) Get(ctx context.Context, o GetOptions) (record *message.Record, 
 		if err := m.checkUnitLimit(u); err != nil {
 			return err
 		}
-		err := m.await(ctx, q.queue, o.Wait, func() (found bool, err error) {
-			record, err = m.getNext(u, q.queue, &o)
+		err := q.await(ctx, o.Wait, func() (found bool, err error) {
+			record, err = m.getNext(u, q.destination.queue, &o)
 			return record != nil, err
 		})
-		if err != nil || o.Syncpoint {
+		if err != nil {
 			return err
+		}
+		if record.Report&message.ReportCOD != 0 && !q.destination.queue.transmission {
+			m.report(u, &record.Message, message.FeedbackCOD)
+		}
+		if o.Syncpoint {
+			return nil
 		}
 		return m.commit(u)
 	})
@@ -64,9 +76,9 @@ func (q *Queue) Browse(ctx context.Context, o GetOptions) (record *message.Recor
 	}
 	m := q.conn.m
 	err = q.conn.locked(func() error {
-		return m.await(ctx, q.queue, o.Wait, func() (found bool, err error) {
+		return q.await(ctx, o.Wait, func() (found bool, err error) {
 			var place store.Place
-			if record, place, err = m.search(q.queue, q.cursor, &o); record != nil {
+			if record, place, err = m.search(q.destination.queue, q.cursor, &o); record != nil {
 				q.cursor = place + 1
 			}
 			return record != nil, err
@@ -79,19 +91,20 @@ func (q *Queue) Browse(ctx context.Context, o GetOptions) (record *message.Recor
 func (q *Queue) Rewind() { q.cursor = 0 }
 
 // await tries until it finds a message, looking again at each change to the queue.
-func (m *Manager) await(ctx context.Context, q *queue, wait time.Duration, try func() (bool, error)) error {
+func (q *Queue) await(ctx context.Context, wait time.Duration, try func() (bool, error)) error {
+	m, local := q.conn.m, q.destination.queue
 	var timeout <-chan time.Time
 	for {
 		// An attempt lets go of the lock to read, so the watch starts before it.
 		var changed <-chan struct{}
 		if wait > 0 {
-			changed = q.watch()
+			changed = local.watch()
 		}
-		if err := m.expire(q); err != nil {
+		if err := m.expire(local); err != nil {
 			return err
 		}
-		if q.getInhibited {
-			return message.Errorf(message.ReasonGetInhibited, "%s is GET(DISABLED); enable it with ALTER", q.name)
+		if err := q.checkGet(); err != nil {
+			return q.conn.noteFault(err, q.name)
 		}
 		if found, err := try(); found || err != nil {
 			return err
@@ -106,6 +119,18 @@ func (m *Manager) await(ctx context.Context, q *queue, wait time.Duration, try f
 			return message.Errorf(message.ReasonNoMsgAvailable, "no message is available on %s", q.name)
 		}
 	}
+}
+
+func (q *Queue) checkGet() error {
+	if err := q.current(); err != nil {
+		return err
+	}
+	for _, hop := range q.destination.path() {
+		if hop.getInhibited {
+			return message.Errorf(message.ReasonGetInhibited, "%s is GET(DISABLED); enable it with ALTER", hop.name)
+		}
+	}
+	return nil
 }
 
 // waitFor waits without the lock, and reports whether to look again.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"mqbridge/internal/journal"
+	"mqbridge/internal/pcf"
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
 )
@@ -52,11 +53,22 @@ type Manager struct {
 	stopped       error
 
 	objects map[objectName]*definition
+	self    *definition
 	limits  limits
 	queues  map[string]*queue
 	// sources holds the queues that have STREAMQ set.
-	sources  map[string]*queue
-	claims   map[string]*Claim
+	sources map[string]*queue
+	claims  map[string]*Claim
+	// topics holds the topic objects by their node in the tree.
+	topics        map[string]*definition
+	rulesByTopic  map[*definition]*topicRules
+	subscriptions map[string]*subscription
+	listings      map[string][]*subscription
+
+	events              [][]pcf.Event
+	dropped             uint64
+	droppedLastReported time.Time
+
 	lastID   uint64
 	contents uint64
 	encoding []byte
@@ -121,6 +133,7 @@ func (m *Manager) Close() error { return m.closeOnce() }
 func (m *Manager) close() error {
 	m.mu.Lock()
 	if m.stopped == nil {
+		m.raiseStartOrStop(pcf.QMgrNotActive)
 		m.countLostAtStop()
 	}
 	m.stop(message.Errorf(message.ReasonQMgrStopping, "queue manager %s is stopping", m.name))

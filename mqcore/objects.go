@@ -14,13 +14,19 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-// ObjectType is the word that MQSC has for a type of object.
+// ObjectType is the word that MQSC has for a type of object. Types other than
+// these, such as "LISTENER", are stored and have no effect.
 type ObjectType = string
 
 // The types of object.
 const (
-	QMgr       ObjectType = catalog.QMgr
-	LocalQueue ObjectType = catalog.QLocal
+	QMgr         ObjectType = catalog.QMgr
+	LocalQueue   ObjectType = catalog.QLocal
+	AliasQueue   ObjectType = catalog.QAlias
+	RemoteQueue  ObjectType = catalog.QRemote
+	ModelQueue   ObjectType = catalog.QModel
+	Topic        ObjectType = catalog.Topic
+	Subscription ObjectType = catalog.Sub
 )
 
 // Attributes are settings by their MQSC keywords, such as {"MAXDEPTH": "5000",
@@ -31,28 +37,52 @@ type Attributes = map[string]string
 type Object struct {
 	Type       ObjectType `json:"type"`
 	Name       string     `json:"name"`
-	Attributes Attributes `json:"attributes"`
+	Attributes Attributes `json:"attributes,omitempty"`
 	Created    time.Time  `json:"created"`
 	Altered    time.Time  `json:"altered"`
 }
 
-// definition is an Object as it is stored. It is replaced, never changed.
+// definition is an Object as the manager keeps it. It is replaced, never changed.
 type definition struct {
 	Object
 	// Entries is where a local queue's messages are.
 	Entries store.QueueID `json:"entries,omitempty"`
+	// transient objects are not stored, and nor are their messages.
+	transient bool
 }
 
-type objectName struct {
-	kind ObjectType
-	name string
+// objectName is unique: the types of a family, such as all queues, share their names.
+type objectName struct{ family, name string }
+
+func nameOf(kind ObjectType, name string) objectName {
+	info, _ := catalog.LookupType(kind)
+	return objectName{info.Family, name}
 }
 
-func (n objectName) String() string { return n.kind + "/" + n.name }
+func (n objectName) String() string { return n.family + "/" + n.name }
 
-func (d *definition) objectName() objectName { return objectName{d.Type, d.Name} }
+func (d *definition) objectName() objectName { return nameOf(d.Type, d.Name) }
 
-func (d *definition) key() store.KeyChange { return jsonKey(spaceObjects, d.objectName().String(), d) }
+func (d *definition) isQueue() bool { return d.objectName().family == catalog.Queue }
+
+// newDefinition returns an object with the catalog's defaults.
+func (m *Manager) newDefinition(kind ObjectType, name string) *definition {
+	now := m.now().UTC()
+	d := &definition{Object: Object{kind, name, catalog.Defaults(kind), now, now}}
+	if kind == LocalQueue {
+		// Entry numbers are never reused, so they serve to number queues too.
+		d.Entries = store.QueueID(m.state.NextSeq())
+	}
+	return d
+}
+
+// key stores a definition without the attributes that have their defaults.
+func (d *definition) key() store.KeyChange {
+	stored, defaults := *d, catalog.Defaults(d.Type)
+	stored.Attributes = maps.Clone(d.Attributes)
+	maps.DeleteFunc(stored.Attributes, func(keyword, value string) bool { return defaults[keyword] == value })
+	return jsonKey(spaceObjects, d.objectName().String(), stored)
+}
 
 func (d *definition) export() Object {
 	object := d.Object
@@ -61,15 +91,22 @@ func (d *definition) export() Object {
 }
 
 func (m *Manager) loadObjects() error {
+	var subscriptions []*definition
 	for name, value := range m.state.Keys(spaceObjects) {
 		d := &definition{}
 		if err := json.Unmarshal(value, d); err != nil {
 			return fmt.Errorf("%w: the definition of %s: %w", journal.ErrDamaged, name, err)
 		}
-		// An attribute that is newer than the definition has its default.
 		attributes := catalog.Defaults(d.Type)
 		maps.Copy(attributes, d.Attributes)
-		d.Attributes = attributes
+		if d.Attributes = attributes; d.Type == Subscription {
+			subscriptions = append(subscriptions, d)
+		} else {
+			m.install(d)
+		}
+	}
+	// They take their topic strings from topic objects.
+	for _, d := range subscriptions {
 		m.install(d)
 	}
 	return nil
@@ -78,36 +115,80 @@ func (m *Manager) loadObjects() error {
 // install makes a definition the one in force.
 func (m *Manager) install(d *definition) {
 	m.objects[d.objectName()] = d
-	if d.Type == QMgr {
-		m.limits = limitsOf(d.Attributes)
-		return
+	switch {
+	case d.Type == QMgr:
+		m.self, m.limits = d, limitsOf(d.Attributes)
+	case d.Type == Topic:
+		m.installTopic(d)
+	case d.Type == Subscription:
+		m.installSubscription(d)
+	case d.isQueue():
+		m.installQueue(d)
 	}
+}
+
+func (m *Manager) installQueue(d *definition) {
 	q := m.queues[d.Name]
 	if q == nil {
-		q = &queue{name: d.Name, entries: m.state.Queue(d.Entries), copyRoute: route{source: d.Name, isCopy: true}.encode()}
+		q = &queue{name: d.Name, copyStep: copyStep(d.Name)}
+		if q.sinceEvent.time = m.now(); d.Type == LocalQueue {
+			q.entries = m.state.Queue(d.Entries)
+		}
 		m.queues[d.Name] = q
 	}
-	q.settings = settingsOf(d.Attributes)
+	q.definition, q.settings = d, settingsOf(d.Attributes)
+	q.dynamic = q.dynamic && d.Type == LocalQueue
 	delete(m.sources, q.name)
 	if q.streamQ != "" {
 		m.sources[q.name] = q
 	}
-	q.wake()
+}
+
+// discard undoes install. What was stored of the object is deleted already.
+func (m *Manager) discard(d *definition) {
+	delete(m.objects, d.objectName())
+	switch {
+	case d.Type == Topic:
+		m.discardTopic(d)
+	case d.Type == Subscription:
+		m.discardSubscription(d.Name)
+	case d.isQueue():
+		q := m.queues[d.Name]
+		delete(m.queues, d.Name)
+		delete(m.sources, d.Name)
+		q.deleted = true
+		q.wake()
+		m.purgeIfDeleted(q)
+	}
+}
+
+// purgeIfDeleted frees the entries of a deleted queue, once no unit of work
+// refers to it. Only a transient queue can be deleted before that.
+func (m *Manager) purgeIfDeleted(q *queue) {
+	if q.deleted && q.entries != nil && q.uncommitted() == 0 {
+		m.state.Apply(&store.Commit{Clears: []store.QueueID{q.entries.ID}}, 0)
+		m.state.Forget(q.entries.ID)
+	}
 }
 
 func (m *Manager) definition(kind ObjectType, name string) (*definition, error) {
 	if kind == QMgr && name == "" {
-		name = m.name
+		return m.self, nil
 	}
-	if d := m.objects[objectName{kind, name}]; d != nil {
+	switch d := m.objects[nameOf(kind, name)]; {
+	case d == nil:
+		return nil, unknownObject(kind, name)
+	case d.Type != kind:
+		return nil, message.Errorf(message.ReasonObjectWrongType, "%s is a %s, not a %s", name, d.Type, kind)
+	default:
 		return d, nil
 	}
-	return nil, unknownObject(kind, name)
 }
 
 func unknownObject(kind ObjectType, name string) error {
+	info, _ := catalog.LookupType(kind)
 	return message.Errorf(message.ReasonUnknownObjectName,
-		"%s %q is not defined; check the name and its letter case, or define it", kind, name)
+		"%s %q is not defined; check the name and its letter case, or define it", cmp.Or(info.Noun, "object"), name)
 }
 
 // authorized returns a definition to which the connection has an access.

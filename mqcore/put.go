@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"time"
 
+	"mqbridge/internal/journal"
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
-	"mqbridge/streamq"
 )
 
 // PutOptions modify a put. The zero value puts at once, outside the unit of work.
@@ -16,12 +16,20 @@ type PutOptions struct {
 	// KeepContext stores the message's own user, application and put time. It
 	// needs AccessSetContext.
 	KeepContext bool
-	// NoStream makes no copy, for a message whose copy exists. It needs a
-	// privileged connection.
+	// QMgr is the queue's queue manager, for Conn.Put. Blank is this one.
+	QMgr string
+
+	// The rest need a privileged connection.
+
+	// NoStream makes no copy, for a message whose copy exists.
 	NoStream bool
-	// SourceQueue is recorded in place of the queue's name, for a message that is
-	// being moved. It needs a privileged connection.
+	// SourceQueue is recorded in place of the queue's name, for a message that is being moved.
 	SourceQueue string
+	// DeadLetter is for a program that forwards messages, and has nobody to return
+	// an error to. A message that is refused goes to the queue manager's DEADQ behind
+	// an MQDLH, or is discarded if it has ReportDiscardMsg, and causes an exception
+	// report if it asks for one. The put fails only if that cannot be done.
+	DeadLetter bool
 }
 
 // Put stores a message, and its copy if the queue streams. A zero MsgID is
@@ -30,92 +38,164 @@ func (q *Queue) Put(msg *message.Message, o PutOptions) error {
 	if err := q.usable(q.options.Output, message.ReasonNotOpenForOutput, "output"); err != nil {
 		return err
 	}
-	return q.conn.put(msg, o, func() (*queue, error) { return q.queue, nil })
-}
-
-// Put is Open, Put and Close in one call.
-func (c *Conn) Put(name string, msg *message.Message, o PutOptions) error {
-	return c.put(msg, o, func() (*queue, error) { return c.find(name, OpenOptions{Output: true}) })
-}
-
-// placement is an entry that a put will add.
-type placement struct {
-	unitPut
-	route  string
-	expiry int32
-}
-
-// delivery is all that a put will do. It is settled before anything is stored,
-// which makes the original and its copy a unit of their own: if either is
-// refused, the application's unit of work has not been touched.
-type delivery struct {
-	placements []placement
-	lost       lostCopy
-}
-
-func (c *Conn) put(msg *message.Message, o PutOptions, find func() (*queue, error)) error {
-	if err := msg.Validate(); err != nil {
-		return err
-	}
-	m, length, u := c.m, msg.Length(), &c.single
-	if o.Syncpoint {
-		u = &c.unit
-	}
-	// Waiting for room comes first, as it is what slows writers down to the disk's pace.
-	admitted := m.log.Admit(u.class(), min(length, m.pieceBytes))
-
-	return c.locked(func() error {
-		q, err := find()
-		if err != nil {
-			return err
-		}
-		if err := c.checkPut(u, q, o); err != nil {
-			return err
-		}
-		now := m.now()
-		d := c.resolveDescriptor(msg.Descriptor, q, o, now)
-		var buffer [2]placement
-		plan, err := m.planDelivery(buffer[:0], q, d.Expiry, length, o)
-		if err != nil {
-			return err
-		}
-		if admitted != nil {
-			return m.logError(admitted)
-		}
-		m.contents++
-		c.header = store.AppendHeader(c.header[:0], store.Origin{Run: m.run, Serial: m.contents}, &d, msg.Properties)
-		err = m.stage(u, plan, &d, c.header, msg.Body, now)
-		if err == nil && !o.Syncpoint {
-			err = m.commit(u)
-		}
-		if err == nil {
-			msg.Descriptor = d
-		}
-		return err
+	return q.conn.put(q.name, msg, o, func(to *destination) error {
+		*to = q.destination
+		return q.current()
 	})
 }
 
-func (c *Conn) checkPut(u *unit, q *queue, o PutOptions) error {
-	if (o.NoStream || o.SourceQueue != "") && !c.who.Privileged {
-		return message.Errorf(message.ReasonNotAuthorized,
-			"user %q may not bypass streaming or name a source queue; use an administrator's account", c.who.User)
+// Put is Open, Put and Close in one call. It cannot put to a model queue.
+func (c *Conn) Put(name string, msg *message.Message, o PutOptions) error {
+	return c.put(name, msg, o, func(to *destination) error { return c.find(to, name, OpenOptions{Output: true, QMgr: o.QMgr}) })
+}
+
+// Publish puts a message to the queue of each subscription that matches a topic.
+// Its content is stored once. With no subscription it succeeds, and stores nothing.
+func (c *Conn) Publish(topic TopicName, msg *message.Message, o PutOptions) error {
+	return c.put("", msg, o, func(to *destination) (err error) {
+		if to.topic, err = c.m.topicString(topic); err != nil {
+			return err
+		}
+		return c.authorize(AccessPublish, Topic, c.m.topicRules(to.topic).object)
+	})
+}
+
+// request is a put whose destination has been looked for.
+type request struct {
+	name    string
+	to      destination
+	missing error
+	msg     *message.Message
+	PutOptions
+	class journal.Class
+	// noRoom is set if the journal refused to admit the message.
+	noRoom error
+}
+
+func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*destination) error) error {
+	if err := msg.Validate(); err != nil {
+		return err
 	}
-	if o.KeepContext {
-		if err := c.authorize(AccessSetContext, LocalQueue, q.name); err != nil {
+	m, u, r := c.m, &c.single, &c.request
+	if o.Syncpoint {
+		u = &c.unit
+	}
+	*r = request{name: name, msg: msg, PutOptions: o, class: u.class()}
+	defer func() { r.msg = nil }()
+	// Waiting for room comes first, as it is what slows writers down to the disk's pace.
+	r.noRoom = m.log.Admit(r.class, min(len(msg.Body), m.pieceBytes))
+
+	return c.locked(func() error {
+		if r.missing = find(&r.to); r.missing != nil && !o.DeadLetter {
+			return c.noteFault(r.missing, name)
+		}
+		if err := c.checkPut(u, r); err != nil {
+			return err
+		}
+		stored, err := c.stagePut(u, r)
+		if err != nil {
+			return c.noteFault(err, name)
+		}
+		if u.counted++; !o.Syncpoint {
+			if err := m.commit(u); err != nil {
+				return err
+			}
+		}
+		msg.Descriptor = stored
+		return nil
+	})
+}
+
+func (c *Conn) checkPut(u *unit, r *request) error {
+	if (r.NoStream || r.SourceQueue != "" || r.DeadLetter) && !c.who.Privileged {
+		return message.Errorf(message.ReasonNotAuthorized,
+			"user %q may not bypass streaming, name a source queue or forward messages; use an administrator's account", c.who.User)
+	}
+	if r.KeepContext && !c.who.Privileged {
+		var kind, name string
+		if r.to.length > 0 {
+			kind, name = r.to.hops[0].kind(), r.to.hops[0].name
+		} else {
+			kind, name = Topic, c.m.topicRules(r.to.topic).object
+		}
+		if err := c.authorize(AccessSetContext, kind, name); err != nil {
 			return err
 		}
 	}
 	return c.m.checkUnitLimit(u)
 }
 
+// stagePut adds a message to a unit of work, with its copies and the reports that
+// it causes, or does nothing and says why not. It may let go of the lock.
+func (c *Conn) stagePut(u *unit, r *request) (message.Descriptor, error) {
+	m, p := c.m, &c.delivery
+	m.contents++
+	*p = delivery{
+		m: m, origin: store.Origin{Run: m.run, Serial: m.contents}, now: m.now(), quiet: c.raisesEvent,
+		placements: p.placements[:0], streamed: p.streamed[:0],
+	}
+	p.descriptor = c.resolveDescriptor(r.msg, m.defaults(&r.to), r.KeepContext, p.now)
+	d := &p.descriptor
+	if err := p.plan(r); err != nil {
+		return *d, err
+	}
+	if len(p.placements) > 0 {
+		c.header = store.AppendHeader(c.header[:0], p.origin, d, r.msg.Properties)
+		content, err := m.writeContent(r, c.header)
+		if err != nil {
+			p.giveBackRoom(0)
+			return *d, err
+		}
+		p.stage(u, content)
+		m.state.Contents.Release(content)
+	}
+	u.streamed = append(u.streamed, p.streamed...)
+
+	if d.Report != message.ReportNone {
+		stored := &message.Message{Descriptor: *d, Properties: r.msg.Properties, Body: r.msg.Body}
+		if p.arrives() {
+			m.report(u, stored, message.FeedbackCOA)
+		}
+		for _, reason := range p.exceptions {
+			m.report(u, stored, int32(reason))
+		}
+	}
+	return *d, nil
+}
+
+func (p *delivery) plan(r *request) error {
+	d := &p.descriptor
+	l := leg{msgID: d.MsgID, correlID: d.CorrelID, expiry: d.Expiry, length: r.msg.Length(), reports: d.Report, noStream: r.NoStream}
+	if r.SourceQueue != "" {
+		l.route = sourceStep(r.SourceQueue)
+	}
+	err := r.missing
+	if err == nil {
+		err = p.attempt(func() error {
+			if err := p.send(&r.to, l); err != nil || l.length <= p.m.limits.maxLength {
+				return err
+			}
+			return message.Errorf(message.ReasonMsgTooBigForQMgr,
+				"a message of %d bytes is over the queue manager's MAXMSGL(%d); send less, or raise it with ALTER QMGR",
+				l.length, p.m.limits.maxLength)
+		})
+	}
+	if err != nil && r.DeadLetter {
+		l.noStream = false
+		return p.deadLetter(l, err, r.name, r.QMgr)
+	}
+	return err
+}
+
 // resolveDescriptor fills in all that a put leaves to the queue manager. It
 // happens once, so the copy has the original's values.
-func (c *Conn) resolveDescriptor(d message.Descriptor, q *queue, o PutOptions, now time.Time) message.Descriptor {
+func (c *Conn) resolveDescriptor(msg *message.Message, defaults putRules, keepContext bool, now time.Time) message.Descriptor {
+	d := msg.Descriptor
 	if d.Priority == message.PriorityAsQueue {
-		d.Priority = q.priority
+		d.Priority = defaults.priority
 	}
 	if d.Persistence == message.PersistenceAsQueue {
-		d.Persistence = q.persistence
+		d.Persistence = defaults.persistence
 	}
 	if d.CCSID == message.CCSIDOfQMgr {
 		d.CCSID = message.CCSIDUTF8
@@ -123,11 +203,18 @@ func (c *Conn) resolveDescriptor(d message.Descriptor, q *queue, o PutOptions, n
 	if d.MsgID.IsZero() {
 		d.MsgID = c.m.newID()
 	}
+	if d.MsgFlags != 0 && d.GroupID.IsZero() && !keepContext {
+		d.GroupID = c.m.newID()
+	}
 	if d.ReplyToQ != "" && d.ReplyToQMgr == "" {
 		d.ReplyToQMgr = c.m.name
+		// The name of a remote definition means nothing to a receiver elsewhere.
+		if q := c.m.queues[d.ReplyToQ]; q != nil && q.remoteQ != "" && q.remoteQMgr != "" {
+			d.ReplyToQ, d.ReplyToQMgr = q.remoteQ, q.remoteQMgr
+		}
 	}
 	d.BackoutCount = 0
-	if !o.KeepContext {
+	if !keepContext {
 		d.UserIdentifier, d.AccountingToken, d.ApplIdentityData = c.user, [32]byte{}, ""
 		d.PutApplType, d.PutApplName, d.ApplOriginData = c.who.ApplType, c.application, ""
 		d.PutTime = now
@@ -136,98 +223,16 @@ func (c *Conn) resolveDescriptor(d message.Descriptor, q *queue, o PutOptions, n
 	return d
 }
 
-// newID returns "AMQ ", the manager's name in 12 bytes, and 8 bytes that count
-// up from a value drawn at this start.
-func (m *Manager) newID() (id message.ID) {
+// newID counts up from a value drawn at this start.
+func (m *Manager) newID() message.ID {
+	m.lastID++
+	return m.idWith(m.lastID)
+}
+
+// idWith returns "AMQ ", the manager's name in 12 bytes, and a number.
+func (m *Manager) idWith(unique uint64) (id message.ID) {
 	copy(id[:], "AMQ             ")
 	copy(id[4:16], m.name)
-	m.lastID++
-	binary.BigEndian.PutUint64(id[16:], m.lastID)
+	binary.BigEndian.PutUint64(id[16:], unique)
 	return id
-}
-
-// planDelivery tries the original first, and then the copy.
-func (m *Manager) planDelivery(placements []placement, q *queue, expiry int32, length int, o PutOptions) (delivery, error) {
-	if err := m.accepts(q, length); err != nil {
-		return delivery{}, err
-	}
-	plan := delivery{placements: append(placements, placement{
-		unitPut: unitPut{queue: q},
-		route:   route{source: o.SourceQueue}.encode(),
-		expiry:  streamq.CapExpiry(expiry, q.capExpiry),
-	})}
-	if q.streamQ == "" || o.NoStream {
-		return plan, nil
-	}
-	target, err := m.localQueue(q.streamQ)
-	if err == nil {
-		err = m.accepts(target, length)
-	}
-	if err != nil {
-		plan.lost = lostCopy{q, err}
-		return plan, streamq.Outcome(q.streamQoS, q.name, q.streamQ, err)
-	}
-	plan.placements = append(plan.placements, placement{
-		unitPut: unitPut{queue: target, copyOf: q},
-		route:   q.copyRoute,
-		expiry:  streamq.CopyExpiry(target.capExpiry),
-	})
-	return plan, nil
-}
-
-// accepts returns why a queue cannot take a message now, or nil.
-func (m *Manager) accepts(q *queue, length int) error {
-	switch {
-	case q.putInhibited:
-		return message.Errorf(message.ReasonPutInhibited, "%s is PUT(DISABLED); enable it with ALTER", q.name)
-	case length > q.maxLength:
-		return message.Errorf(message.ReasonMsgTooBigForQ,
-			"a message of %d bytes is over MAXMSGL(%d) of %s; send less, or raise MAXMSGL", length, q.maxLength, q.name)
-	case length > m.limits.maxLength:
-		return message.Errorf(message.ReasonMsgTooBigForQMgr,
-			"a message of %d bytes is over the queue manager's MAXMSGL(%d); send less, or raise it with ALTER QMGR",
-			length, m.limits.maxLength)
-	}
-	if q.depth() >= q.maxDepth {
-		m.expireSome(q)
-	}
-	if q.depth() >= q.maxDepth {
-		return message.Errorf(message.ReasonQFull, "%s is full at %d messages; drain it, or raise MAXDEPTH", q.name, q.depth())
-	}
-	return nil
-}
-
-// stage stores a content and adds its entries to a unit of work.
-func (m *Manager) stage(u *unit, plan delivery, d *message.Descriptor, header, body []byte, now time.Time) error {
-	// The room is taken first, since storing a large content lets go of the lock.
-	for _, p := range plan.placements {
-		p.queue.uncommittedPuts++
-	}
-	content, err := m.writeContent(u.class(), header, body)
-	if err != nil {
-		for _, p := range plan.placements {
-			p.queue.uncommittedPuts--
-		}
-		return err
-	}
-	entry := store.Entry{Content: content, Persistent: d.Persistence == message.Persistent}
-	entry.Hashes[store.MsgID], entry.Hashes[store.CorrelID] = store.HashID(&d.MsgID), store.HashID(&d.CorrelID)
-	for _, p := range plan.placements {
-		priority := min(d.Priority, message.MaxPriority)
-		if p.queue.fifo {
-			priority = p.queue.priority
-		}
-		entry.Place = store.NewPlace(priority, 0)
-		entry.Expires = expiresAt(now, p.expiry)
-		entry.Route = m.state.Routes.Add(p.route)
-		m.state.Contents.Retain(content)
-		u.commit.Adds = append(u.commit.Adds, store.Add{Queue: p.queue.entries.ID, Entry: entry})
-		u.puts = append(u.puts, p.unitPut)
-	}
-	m.state.Contents.Release(content)
-	if plan.lost.cause != nil {
-		u.lost = append(u.lost, plan.lost)
-	}
-	u.counted++
-	return nil
 }

@@ -1,86 +1,57 @@
 package mqcore
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
-	"mqbridge/internal/catalog"
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
-	"mqbridge/streamq"
 )
 
-// queue is a local queue: its entries, and all that the manager knows of it.
+// queue is a queue of any type. Only a local one has entries.
 type queue struct {
-	name    string
-	entries *store.Queue
+	name       string
+	definition *definition
 	settings
-	// copyRoute is the route of the copies that this queue streams.
-	copyRoute string
-	claims    []*Claim
+	// handles counts those whose name resolves through this queue. They fail once
+	// generation has risen, or deleted is set.
+	handles    int
+	generation int
+	deleted    bool
 
+	entries *store.Queue
+	// copyStep is how the copies that this queue streams differ from their originals.
+	copyStep route
+	claims   []*Claim
 	// uncommittedPuts hold their share of MAXDEPTH, but are not entries yet.
-	uncommittedPuts        int
-	handles                int
-	inputs, outputs        int
-	changed                chan struct{}
-	puts, gets             uint64
-	expired, copies        uint64
-	lostCopies             map[message.Reason]uint64
-	lastPut, lastGet       time.Time
-	lostCopiesLastReported time.Time
-}
+	uncommittedPuts int
+	inputs, outputs int
+	exclusive       bool
+	changed         chan struct{}
 
-// settings are a queue's attributes in the form in which puts and gets use them.
-type settings struct {
-	putInhibited, getInhibited bool
-	persistence, priority      int32
-	fifo                       bool
-	maxDepth, maxLength        int
-	capExpiry                  int32
-	streamQ                    string
-	streamQoS                  streamq.QoS
-}
-
-func settingsOf(a Attributes) settings {
-	s := settings{
-		putInhibited: a["PUT"] == "DISABLED",
-		getInhibited: a["GET"] == "DISABLED",
-		priority:     int32(number(a["DEFPRTY"])),
-		fifo:         a["MSGDLVSQ"] == "FIFO",
-		maxDepth:     number(a["MAXDEPTH"]),
-		maxLength:    number(a["MAXMSGL"]),
-		capExpiry:    catalog.CapExpiry(a),
-		streamQ:      a["STREAMQ"],
-		streamQoS:    streamq.QoS(a["STRMQOS"]),
+	counts
+	// sinceEvent is where the figures of the next performance event start.
+	sinceEvent struct {
+		time       time.Time
+		puts, gets uint64
+		highDepth  int
 	}
-	if a["DEFPSIST"] == "YES" {
-		s.persistence = message.Persistent
-	}
-	return s
 }
 
-// limits are the queue manager's attributes in the same form.
-type limits struct {
-	maxLength, maxUncommitted, maxHandles int
+type counts struct {
+	puts, gets, expired, copies uint64
+	lostCopies                  map[message.Reason]uint64
+	lastPut, lastGet            time.Time
+	lostCopiesLastReported      time.Time
 }
 
-func limitsOf(a Attributes) limits {
-	return limits{number(a["MAXMSGL"]), number(a["MAXUMSGS"]), number(a["MAXHANDS"])}
-}
-
-// number reads an attribute that the catalog has checked.
-func number(value string) int {
-	n, _ := strconv.Atoi(value)
-	return n
-}
+func (q *queue) kind() ObjectType { return q.definition.Type }
 
 func (m *Manager) localQueue(name string) (*queue, error) {
-	if q := m.queues[name]; q != nil {
-		return q, nil
+	if _, err := m.definition(LocalQueue, name); err != nil {
+		return nil, err
 	}
-	return nil, unknownObject(LocalQueue, name)
+	return m.queues[name], nil
 }
 
 // depth is CURDEPTH, which counts uncommitted puts and not uncommitted gets.
@@ -90,16 +61,6 @@ func (q *queue) uncommitted() int { return q.uncommittedPuts + q.entries.Locked(
 
 func (q *queue) ref(e *store.Entry) store.Ref {
 	return store.Ref{Queue: q.entries.ID, Place: e.Place, Persistent: e.Persistent}
-}
-
-func (q *queue) countHandle(o OpenOptions, change int) {
-	q.handles += change
-	if o.Input {
-		q.inputs += change
-	}
-	if o.Output {
-		q.outputs += change
-	}
 }
 
 func (q *queue) claimNames() []string {

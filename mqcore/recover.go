@@ -9,12 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"mqbridge/internal/catalog"
 	"mqbridge/internal/journal"
+	"mqbridge/internal/pcf"
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
 )
@@ -63,6 +65,11 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 		queues:      map[string]*queue{},
 		sources:     map[string]*queue{},
 		claims:      map[string]*Claim{},
+
+		topics:        map[string]*definition{},
+		rulesByTopic:  map[*definition]*topicRules{},
+		subscriptions: map[string]*subscription{},
+		listings:      map[string][]*subscription{},
 	}
 	if m.now == nil {
 		m.now = time.Now
@@ -80,6 +87,9 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 			return nil, errors.Join(err, m.Close())
 		}
 	}
+	m.mu.Lock()
+	m.raiseStartOrStop(pcf.QMgrActive)
+	m.mu.Unlock()
 	if !o.reclaimByHand {
 		m.background.Go(m.reclaimLoop)
 	}
@@ -149,12 +159,15 @@ func (m *Manager) createStore(name string) error {
 		return err
 	}
 	m.name, m.storeID = name, hexOf(randomRun())
-	now := m.now().UTC()
-	self := &definition{Object: Object{QMgr, name, catalog.Defaults(QMgr), now, now}}
 	commit := store.Commit{Keys: []store.KeyChange{
 		jsonKey(spaceStore, identityKey, identity{formatVersion, m.name, m.storeID}),
-		self.key(),
+		m.newDefinition(QMgr, name).key(),
 	}}
+	for _, object := range catalog.SystemObjects() {
+		d := m.newDefinition(object.Type, object.Name)
+		maps.Copy(d.Attributes, object.Attributes)
+		commit.Keys = append(commit.Keys, d.key())
+	}
 	if err := m.write(&commit); err != nil {
 		return err
 	}

@@ -1,53 +1,110 @@
 package mqcore
 
 import (
+	"encoding/binary"
+	"hash/fnv"
+	"slices"
+	"time"
+
 	"mqbridge/internal/pack"
+	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
 	"mqbridge/streamq"
 )
 
-// route is how an entry reached its queue. Entries share one content, as it was
-// put, and each one's route turns that into the message that a getter sees.
-type route struct {
-	// source is the queue that the original was put to, if not the entry's own.
-	source string
-	isCopy bool
-}
+// route is how an entry reached its queue. All the entries of a put share one
+// content, the message as it was put, and each one's route turns that into the
+// message that a getter sees. So copies, publications, dead letters and
+// transmission messages never store a body again.
+//
+// A route is a run of steps, and routes join with +. A step is a tag and its fields.
+type route string
 
-// A route is stored as a tag and a text for each field that is set.
 const (
-	tagSource byte = iota + 1
-	tagCopy
+	tagSource       byte = iota + 1 // queue
+	tagCopy                         // source queue
+	tagPublication                  // subscription, CorrelId, topic or nothing
+	tagDeadLetter                   // reason, time, queue, queue manager
+	tagTransmission                 // queue, queue manager
 )
 
-func (r route) encode() string {
-	var data []byte
-	if r.source != "" {
-		data = pack.AppendBytes(append(data, tagSource), r.source)
+// topicProperty is where IBM MQ puts a publication's topic string.
+const topicProperty = "mqps.Top"
+
+func step(start []byte, texts ...string) route {
+	for _, text := range texts {
+		start = pack.AppendBytes(start, text)
 	}
-	if r.isCopy {
-		data = pack.AppendBytes(append(data, tagCopy), "")
-	}
-	return string(data)
+	return route(start)
 }
 
-func decodeRoute(text string) (r route) {
-	for fields := pack.NewReader([]byte(text)); fields.More(); {
-		switch tag, value := fields.Byte(), fields.Text(); tag {
+func sourceStep(queue string) route { return step([]byte{tagSource}, queue) }
+
+func copyStep(source string) route { return step([]byte{tagCopy}, source) }
+
+func publicationStep(s *subscription, topic string) route {
+	if s.definition.Attributes["PSPROP"] == "NONE" {
+		topic = ""
+	}
+	return step([]byte{tagPublication}, s.name, string(s.correlID[:]), topic)
+}
+
+func deadLetterStep(reason message.Reason, now time.Time, queue, qmgr string) route {
+	numbers := binary.AppendVarint(binary.AppendUvarint([]byte{tagDeadLetter}, uint64(reason)), now.UnixMilli()/10)
+	return step(numbers, queue, qmgr)
+}
+
+func transmissionStep(queue, qmgr string) route { return step([]byte{tagTransmission}, queue, qmgr) }
+
+// derivedID is the MsgId of a message that a route's last step makes. It depends
+// on nothing else, so it needs no storing and a copy of that message has it too.
+func (m *Manager) derivedID(origin store.Origin, r route) message.ID {
+	hash := fnv.New64a()
+	_, _ = hash.Write(append(binary.AppendUvarint(origin.Run[:], origin.Serial), r...))
+	return m.idWith(hash.Sum64())
+}
+
+// follow takes a record along a route.
+func (m *Manager) follow(r route, origin store.Origin, record *message.Record) error {
+	fields := pack.NewReader([]byte(r))
+	soFar := func() route { return r[:len(r)-fields.Len()] }
+	for fields.More() {
+		switch fields.Byte() {
 		case tagSource:
-			r.source = value
+			record.SourceQueue = fields.Text()
 		case tagCopy:
-			r.isCopy = true
+			record.SourceQueue, record.Report = fields.Text(), streamq.CopyReport(record.Report)
+		case tagPublication:
+			var correlID message.ID
+			_, _ = fields.Bytes(), copy(correlID[:], fields.Bytes())
+			topic := fields.Text()
+			m.makePublication(&record.Message, m.derivedID(origin, soFar()), correlID, topic)
+		case tagDeadLetter:
+			record.AddDeadLetterHeader(message.DeadLetterHeader{
+				Reason: message.Reason(fields.Uvarint()), PutTime: time.UnixMilli(fields.Varint() * 10).UTC(),
+				DestQ: fields.Text(), DestQMgr: fields.Text(),
+				PutApplType: message.ApplTypeQMgr, PutApplName: m.applName(),
+			})
+		case tagTransmission:
+			header := message.TransmissionHeader{RemoteQ: fields.Text(), RemoteQMgr: fields.Text()}
+			record.AddTransmissionHeader(header, m.derivedID(origin, soFar()), m.name)
+		default:
+			fields.Fail()
 		}
 	}
-	return r
+	return fields.Err()
 }
 
-func (r route) apply(record *message.Record) {
-	if r.source != "" {
-		record.SourceQueue = r.source
+func (m *Manager) makePublication(msg *message.Message, id, correlID message.ID, topic string) {
+	if msg.MsgID = id; !correlID.IsZero() {
+		msg.CorrelID = correlID
 	}
-	if r.isCopy {
-		record.Report = streamq.CopyReport(record.Report)
+	// One put must not cause a report from each subscriber.
+	msg.Report = streamq.CopyReport(msg.Report)
+	msg.UserIdentifier, msg.AccountingToken, msg.ApplIdentityData = systemUser, [32]byte{}, ""
+	msg.PutApplType, msg.PutApplName, msg.ApplOriginData = message.ApplTypePublish, m.applName(), ""
+	msg.Properties = slices.DeleteFunc(msg.Properties, func(p message.Property) bool { return p.Name == topicProperty })
+	if topic != "" {
+		msg.Properties = append(msg.Properties, message.Property{Name: topicProperty, Value: topic})
 	}
 }

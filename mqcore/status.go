@@ -48,7 +48,7 @@ func (c *Conn) QueueStatus(name string) (status QueueStatus, err error) {
 func (c *Conn) QueueStatuses() (statuses []QueueStatus, err error) {
 	err = c.locked(func() error {
 		for _, name := range slices.Sorted(maps.Keys(c.m.queues)) {
-			if q := c.m.queues[name]; q != nil && c.allowed(AccessDisplay, LocalQueue, name) {
+			if q := c.m.queues[name]; q != nil && q.entries != nil && c.allowed(AccessDisplay, LocalQueue, name) {
 				statuses = append(statuses, c.m.statusOf(q))
 			}
 		}

@@ -12,9 +12,8 @@ import (
 type unit struct {
 	commit store.Commit
 	// puts runs parallel to commit.Adds, and gets to commit.Removals.
-	puts []unitPut
-	gets []*queue
-	lost []lostCopy
+	puts, gets []*queue
+	streamed   []streamed
 	// steps change claims, which others may change too until the commit.
 	steps []claimStep
 	// counted is what counts towards MAXUMSGS.
@@ -22,20 +21,9 @@ type unit struct {
 	keyBytes int
 }
 
-type unitPut struct {
-	queue *queue
-	// copyOf is the source, if this is a copy.
-	copyOf *queue
-}
-
-type lostCopy struct {
-	source *queue
-	cause  error
-}
-
 func (u *unit) reset() {
 	u.commit.Reset()
-	*u = unit{commit: u.commit, puts: u.puts[:0], gets: u.gets[:0]}
+	*u = unit{commit: u.commit, puts: u.puts[:0], gets: u.gets[:0], streamed: u.streamed[:0]}
 }
 
 // class lets the dead letters of a settlement use the journal's reserve: a sink
@@ -66,55 +54,65 @@ func (m *Manager) commit(u *unit) error {
 	m.count(u, m.now())
 
 	err := m.awaitDurable()
-	for _, put := range u.puts {
-		put.queue.wake()
+	m.end(u)
+	return err
+}
+
+// end follows a commit or a backout.
+func (m *Manager) end(u *unit) {
+	for _, queues := range [...][]*queue{u.puts, u.gets} {
+		for _, q := range queues {
+			q.wake()
+			m.purgeIfDeleted(q)
+		}
 	}
 	u.reset()
-	return err
 }
 
 // count brings the queues' figures up to date with a commit.
 func (m *Manager) count(u *unit, now time.Time) {
-	for i, put := range u.puts {
-		put.queue.uncommittedPuts--
-		put.queue.puts++
-		put.queue.lastPut = now
-		if put.copyOf != nil {
-			put.copyOf.copies++
-		}
-		for _, claim := range put.queue.claims {
+	for i, q := range u.puts {
+		q.uncommittedPuts--
+		q.puts++
+		q.lastPut = now
+		for _, claim := range q.claims {
 			claim.arrived(&u.commit.Adds[i].Entry)
 		}
 	}
 	for _, q := range u.gets {
 		q.gets++
 		q.lastGet = now
+		m.noteShallower(q)
 	}
-	for _, lost := range u.lost {
-		m.countLostCopy(lost, now)
+	for _, outcome := range u.streamed {
+		if outcome.lost == nil {
+			outcome.source.copies++
+		} else {
+			m.countLostCopy(outcome.source, outcome.lost, now)
+		}
 	}
 }
 
-const lostCopyLogInterval = time.Minute
+const dropLogInterval = time.Minute
 
-func (m *Manager) countLostCopy(lost lostCopy, now time.Time) {
-	q, reason := lost.source, message.ReasonOf(lost.cause)
+func (m *Manager) countLostCopy(q *queue, cause error, now time.Time) {
+	reason := message.ReasonOf(cause)
 	if q.lostCopies == nil {
 		q.lostCopies = map[message.Reason]uint64{}
 	}
 	q.lostCopies[reason]++
-	if now.Sub(q.lostCopiesLastReported).Abs() >= lostCopyLogInterval {
+	if now.Sub(q.lostCopiesLastReported).Abs() >= dropLogInterval {
 		q.lostCopiesLastReported = now
 		m.logger.Warn("a copy was lost under STRMQOS(BESTEF); this is logged once a minute at most",
-			"queue", q.name, "streamQueue", q.streamQ, "lost", q.lostCopies[reason], "error", lost.cause)
+			"queue", q.name, "streamQueue", q.streamQ, "lost", q.lostCopies[reason], "error", cause)
 	}
 }
 
 // backout undoes a unit of work. It does not wait for the raised backout counts
 // to be durable: a crash can lose those of any unit of work that is still open.
 func (m *Manager) backout(u *unit) error {
-	for _, put := range u.puts {
-		put.queue.uncommittedPuts--
+	for _, q := range u.puts {
+		q.uncommittedPuts--
 	}
 	m.state.ReleaseAdds(&u.commit)
 
@@ -123,9 +121,8 @@ func (m *Manager) backout(u *unit) error {
 		ref := u.commit.Removals[i]
 		counts.Backouts = append(counts.Backouts, store.Backout{Ref: ref, Count: q.entries.Entry(ref.Place).Backouts + 1})
 		q.entries.Unlock(ref.Place)
-		q.wake()
 	}
-	u.reset()
+	defer m.end(u)
 	if len(counts.Backouts) > 0 {
 		_ = m.write(&counts) // The backout stands even if a full disk loses its counts.
 	}

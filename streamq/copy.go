@@ -25,16 +25,14 @@ const generatedReports = 0x07E03F04
 // CopyReport returns a copy's report options, given the original's (rule 6).
 func CopyReport(original int32) int32 { return original &^ generatedReports }
 
-// CopyExpiry returns a copy's expiry, given each CAPEXPRY on the way to the
-// stream queue. The original's expiry plays no part (rule 5).
-func CopyExpiry(caps ...int32) int32 { return CapExpiry(message.ExpiryUnlimited, caps...) }
+// CopyExpiry is the expiry with which a copy sets out, whatever the original's.
+// Each CAPEXPRY on the way to the stream queue then caps it (rule 5).
+const CopyExpiry = message.ExpiryUnlimited
 
-// CapExpiry returns the lowest of an expiry and its caps, any of which may be unlimited.
-func CapExpiry(expiry int32, caps ...int32) int32 {
-	for _, limit := range caps {
-		if limit != message.ExpiryUnlimited && (expiry == message.ExpiryUnlimited || limit < expiry) {
-			expiry = limit
-		}
+// CapExpiry returns the lower of an expiry and a cap, either of which may be unlimited.
+func CapExpiry(expiry, limit int32) int32 {
+	if limit != message.ExpiryUnlimited && (expiry == message.ExpiryUnlimited || limit < expiry) {
+		return limit
 	}
 	return expiry
 }

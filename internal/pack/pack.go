@@ -36,6 +36,9 @@ func (r *Reader) Err() error {
 // Fail marks the record as malformed.
 func (r *Reader) Fail() { r.rest, r.failed = nil, true }
 
+// Len returns how many bytes are left to read.
+func (r *Reader) Len() int { return len(r.rest) }
+
 // More reports whether anything is left to read.
 func (r *Reader) More() bool { return len(r.rest) > 0 }
 
