@@ -3,77 +3,64 @@ package message
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // jsonReader walks JSON more strictly than json.Unmarshal, which lets a field
 // that is given twice overwrite itself. Everywhere, null means "not given".
-type jsonReader struct{ decoder *json.Decoder }
-
-func newJSONReader(data []byte) jsonReader {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return jsonReader{decoder}
-}
-
-func (j jsonReader) token() (json.Token, error) {
-	token, err := j.decoder.Token()
-	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("the JSON is cut short; write each record whole, on one line")
-	case err != nil:
-		return nil, fmt.Errorf("bad JSON near byte %d: %w", j.decoder.InputOffset(), err)
-	}
-	return token, nil
-}
-
-func (j jsonReader) atEnd() bool {
-	_, err := j.decoder.Token()
-	return errors.Is(err, io.EOF)
-}
+// Nothing that it returns shares the input's memory.
+type jsonReader struct{ jsonScanner }
 
 // each calls read for every member of the object or array that comes next.
-func (j jsonReader) each(open json.Delim, expected string, read func() error) error {
-	token, err := j.token()
-	if err != nil || token == nil {
+func (j *jsonReader) each(opening, closing byte, expected string, read func() error) error {
+	t, err := j.token()
+	if err != nil || t.isNull() {
 		return err
 	}
-	if token != open {
+	if t.bracket != opening {
 		return errors.New("expected " + expected)
 	}
-	for j.decoder.More() {
+	for separator := byte(0); !j.atEnd() && j.peek() != '}' && j.peek() != ']'; separator = ',' {
+		j.separator = separator
 		if err := read(); err != nil {
 			return err
 		}
 	}
-	_, err = j.token()
-	return err
+	if !j.take(closing) {
+		return j.syntaxError()
+	}
+	return nil
 }
 
 // object calls read, with an index into names, to consume each field's value.
 // Names match in any letter case. There may be at most 64 of them.
-func (j jsonReader) object(names []string, read func(index int) error) error {
+func (j *jsonReader) object(names []string, read func(index int) error) error {
 	var seen uint64
-	return j.each('{', "a JSON object", func() error {
-		token, err := j.token()
+	i := -1
+	return j.each('{', '}', "a JSON object", func() error {
+		name, err := j.token()
 		if err != nil {
 			return err
 		}
-		name, _ := token.(string)
-		i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
+		if name.kind != typeString {
+			return j.syntaxError()
+		}
+		// Fields mostly come in the order in which they were written.
+		if i++; i == len(names) || names[i] != string(name.text) {
+			text := string(name.text)
+			i = slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, text) })
+		}
 		switch {
 		case i < 0:
-			return fmt.Errorf("unknown field %.80q; the fields are %s", name, strings.Join(names, ", "))
+			return fmt.Errorf("unknown field %.80q; the fields are %s", name.text, strings.Join(names, ", "))
 		case seen&(1<<i) != 0:
 			return fmt.Errorf("%s is given twice; remove one", names[i])
 		}
 		seen |= 1 << i
+		j.separator = ':'
 		if err := read(i); err != nil {
 			return fmt.Errorf("%s: %w", names[i], err)
 		}
@@ -90,32 +77,43 @@ type scalar struct {
 
 func (s scalar) given() bool { return s.kind != "" }
 
-func (j jsonReader) scalar() (scalar, error) {
-	token, err := j.token()
-	switch v := token.(type) {
-	case nil:
-		return scalar{}, err
-	case string:
-		return scalar{v, typeString}, nil
-	case bool:
-		return scalar{strconv.FormatBool(v), typeBoolean}, nil
-	case json.Number:
-		if strings.ContainsAny(string(v), ".eE") {
-			return scalar{string(v), typeFloat64}, nil
-		}
-		return scalar{string(v), typeInt64}, nil
+func (j *jsonReader) scalarToken() (t token, given bool, err error) {
+	if t, err = j.token(); t.bracket != 0 {
+		err = errors.New("an object or array cannot stand here; write it as a string")
 	}
-	return scalar{}, errors.New("an object or array cannot stand here; write it as a string")
+	return t, t.kind != "", err
+}
+
+func (j *jsonReader) scalar() (scalar, error) {
+	t, given, err := j.scalarToken()
+	if !given {
+		return scalar{}, err
+	}
+	return scalar{string(t.text), t.kind}, nil
+}
+
+// bytes is scalar for a text that may be large, which it copies only once.
+func (j *jsonReader) bytes() (text []byte, given bool, err error) {
+	t, given, err := j.scalarToken()
+	switch {
+	case !given:
+		return nil, false, err
+	case t.owned:
+		return t.text, true, nil
+	}
+	return bytes.Clone(t.text), true, nil
 }
 
 // base64 reads a string of base64, and returns the bytes that it stands for.
-func (j jsonReader) base64() (data []byte, given bool, err error) {
-	s, err := j.scalar()
-	if err != nil || !s.given() {
+func (j *jsonReader) base64() (data []byte, given bool, err error) {
+	t, given, err := j.scalarToken()
+	if !given {
 		return nil, false, err
 	}
-	if data, err = base64.StdEncoding.DecodeString(s.text); err != nil {
+	data = make([]byte, base64.StdEncoding.DecodedLen(len(t.text)))
+	length, err := base64.StdEncoding.Decode(data, t.text)
+	if err != nil {
 		return nil, false, fmt.Errorf("%w; use the standard alphabet, with padding", err)
 	}
-	return data, true, nil
+	return data[:length], true, nil
 }

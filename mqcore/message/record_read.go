@@ -47,13 +47,12 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 // recordInput is a record's fields as given. They depend on each other, and may come in any order.
 type recordInput struct {
 	jsonReader
-	id           scalar
-	headers      [len(headers)]scalar
-	exactHeaders [len(headers)][]byte
-	properties   []propertyInput
-	text         scalar
-	data         []byte
-	hasData      bool
+	id               scalar
+	headers          [len(headers)]scalar
+	exactHeaders     [len(headers)][]byte
+	properties       []propertyInput
+	text, data       []byte
+	hasText, hasData bool
 }
 
 type propertyInput struct {
@@ -69,7 +68,7 @@ func parseRecord(line []byte) (*Record, error) {
 	if !bytes.HasPrefix(bytes.TrimLeft(line, blanks), []byte("{")) {
 		return nil, errors.New(`expected a JSON object, such as {"body":"hello"}`)
 	}
-	in := recordInput{jsonReader: newJSONReader(line)}
+	in := recordInput{jsonReader: jsonReader{jsonScanner{data: line}}}
 	if err := in.object(recordFields, in.readField); err != nil {
 		return nil, err
 	}
@@ -94,9 +93,9 @@ func (in *recordInput) readField(index int) (err error) {
 			return err
 		})
 	case "properties":
-		err = in.each('[', `an array, such as [{"name":"region","value":"EU"}]`, in.readProperty)
+		err = in.each('[', ']', `an array, such as [{"name":"region","value":"EU"}]`, in.readProperty)
 	case "body":
-		in.text, err = in.scalar()
+		in.text, in.hasText, err = in.bytes()
 	case "bodyBase64":
 		in.data, in.hasData, err = in.base64()
 	}
@@ -166,11 +165,11 @@ func restore(text scalar, exact []byte) scalar {
 
 func (in *recordInput) record() (*Record, error) {
 	r := &Record{ID: in.id.text, Message: *New(in.data)}
-	if in.text.given() {
+	if in.hasText {
 		if in.hasData {
 			return nil, errors.New("it has both body and bodyBase64; remove one")
 		}
-		r.Message = *NewText(in.text.text)
+		r.Body, r.Format, r.CCSID = in.text, FormatString, CCSIDUTF8
 	}
 	for i, h := range &headers {
 		if value := restore(in.headers[i], in.exactHeaders[i]); value.given() {
@@ -181,7 +180,7 @@ func (in *recordInput) record() (*Record, error) {
 	}
 	if len(r.Body) == 0 {
 		r.Body = nil
-	} else if in.text.given() && !isUTF8(r.Body, r.CCSID) {
+	} else if in.hasText && !isUTF8(r.Body, r.CCSID) {
 		return nil, fmt.Errorf("body is UTF-8, which is not what CCSID %d means; set CCSID to 1208, or give the bytes in bodyBase64", r.CCSID)
 	}
 

@@ -3,11 +3,13 @@ package message
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -249,14 +251,45 @@ func TestAppendJSONOfAPlainMessageDoesNotAllocate(t *testing.T) {
 	assertEqual(t, testing.AllocsPerRun(10, func() { r.AppendJSON(buffer) }), 0.0)
 }
 
+func TestStringsAreReadAsEncodingJSONReadsThem(t *testing.T) {
+	for _, text := range []string{`"\"\\\/\b\f\n\r\t"`, `"\u00e9\u20AC\ud83d\ude00"`, `"\ud83d"`, `"\ud83d\u0041\ude00\ud83d\n"`, `"\\u0041"`} {
+		var want string
+		assertEqual(t, json.Unmarshal([]byte(text), &want), nil)
+		assertEqual(t, string(mustParse(t, `{"body":`+text+`}`).Body), want)
+	}
+}
+
+func TestALargeBodyIsCopiedOnceAndSharesNothingWithTheLine(t *testing.T) {
+	const size = 4 << 20
+	for _, m := range []*Message{New(make([]byte, size)), NewText(strings.Repeat("x", size)), NewText(strings.Repeat("a line of text.\n", size/16))} {
+		line := (&Record{Message: *m}).AppendJSON(nil)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		r, err := ParseRecord(line)
+		runtime.ReadMemStats(&after)
+		clear(line)
+		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || allocated > size*3/2 || !bytes.Equal(r.Body, m.Body) {
+			t.Errorf("format %q: allocated %d bytes, error %v", m.Format, allocated, err)
+		}
+	}
+}
+
 func FuzzRecord(f *testing.F) {
 	for _, line := range fixtureLines(f) {
 		f.Add([]byte(line))
 	}
 	f.Add([]byte(`{"headers":{"puttime":"2026-01-01 00:00:00+01:00"},"properties":[{"name":"a","value":1e3}],"body":"x"}`))
+	f.Add([]byte(`{"body":"\ud83d\ude00\n\/","id":-0.5E+1,"headers":null,"properties":[{"name":"a","value":false}, null]}`))
 	f.Fuzz(func(t *testing.T, line []byte) {
-		if r, err := ParseRecord(line); err == nil {
+		r, err := ParseRecord(line)
+		valid := json.Valid(bytes.TrimPrefix(line, []byte("\uFEFF")))
+		switch {
+		case err == nil && !valid:
+			t.Fatal("accepted what is not JSON")
+		case err == nil:
 			assertRoundTrip(t, r)
+		case valid && (strings.HasSuffix(err.Error(), "whole, on one line") || errors.As(err, new(*json.SyntaxError))):
+			t.Fatalf("the JSON is valid: %v", err)
 		}
 	})
 }

@@ -199,21 +199,31 @@ func TestLaterSegmentsHaveNoHeader(t *testing.T) {
 	assertEqual(t, m.Payload().Data, m.Body)
 }
 
+// assertReadable checks what must hold of any body, however damaged.
+func assertReadable(t *testing.T, m *Message) {
+	t.Helper()
+	if err := m.Validate(); ReasonOf(err) == ReasonUnexpectedError {
+		t.Fatalf("no reason in %v", err)
+	}
+	if !bytes.HasSuffix(m.Body, m.Payload().Data) {
+		t.Fatal("the payload is not the end of the body")
+	}
+	assertRoundTrip(t, &Record{Message: *m})
+}
+
 func FuzzRFH2(f *testing.F) {
-	f.Add(withFolders("<mcd><Msd>jms_text</Msd></mcd>", "<usr><a dt='r8'>NaN</a><b xsi:nil='true'/></usr>").Body, "")
-	f.Add(wrap(withFolders("<a><b>&#x41;</b></a>"), EncodingLittleEndian, 1200, "<usr><c>1</c></usr>").Body, "")
-	f.Add([]byte{}, "<?x?><usr><!-- --><a dt='bin.hex'>00</a><g><b>&lt;<![CDATA[x]]></b></g></usr>")
-	f.Fuzz(func(t *testing.T, body []byte, folder string) {
-		raw := New(body)
-		raw.Format = FormatRFH2
-		for _, m := range []*Message{raw, withFolders(folder)} {
-			if err := m.Validate(); ReasonOf(err) == ReasonUnexpectedError {
-				t.Fatalf("no reason in %v", err)
-			}
-			if !bytes.HasSuffix(m.Body, m.Payload().Data) {
-				t.Fatal("the payload is not the end of the body")
-			}
-			assertRoundTrip(t, &Record{Message: *m})
-		}
+	f.Add(withFolders("<mcd><Msd>jms_text</Msd></mcd>", "<usr><a dt='r8'>NaN</a><b xsi:nil='true'/></usr>").Body)
+	f.Add(wrap(withFolders("<a><b>&#x41;</b></a>"), EncodingLittleEndian, 1200, "<usr><c>1</c></usr>").Body)
+	f.Fuzz(func(t *testing.T, body []byte) {
+		m := New(body)
+		m.Format = FormatRFH2
+		assertReadable(t, m)
 	})
+}
+
+// FuzzRFH2Folder keeps the header's lengths right, so that every input reaches the folder's parser.
+func FuzzRFH2Folder(f *testing.F) {
+	f.Add("<?x?><usr><!-- --><a dt='bin.hex'>00</a><g><b>&lt;&#x41;<![CDATA[x]]></b></g></usr>")
+	f.Add(`<usr><a dt='r8'>NaN</a><b xsi:nil="true"/><c dt='i4'> 1</c></usr>`)
+	f.Fuzz(func(t *testing.T, folder string) { assertReadable(t, withFolders(folder)) })
 }
