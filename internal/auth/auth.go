@@ -13,7 +13,7 @@ import (
 const (
 	// Admin may do everything.
 	Admin = "admin"
-	// App may put, get, browse and display, except on SYSTEM.* objects.
+	// App may use and display queues and topics, but few that are named SYSTEM.*.
 	App = "app"
 )
 
@@ -49,16 +49,30 @@ func (u *Users) Check(user, password string) bool {
 func (u *Users) Administers(user string) bool { return user == Admin }
 
 // Allows implements mqcore.Authorizer.
-func (u *Users) Allows(user string, access mqcore.Access, _ mqcore.ObjectType, name string) bool {
+func (u *Users) Allows(user string, access mqcore.Access, kind mqcore.ObjectType, name string) bool {
 	if user != App {
 		return user == Admin
 	}
-	switch access {
-	case mqcore.AccessConnect:
+	if access == mqcore.AccessConnect {
 		return true
-	case mqcore.AccessPut, mqcore.AccessGet, mqcore.AccessBrowse, mqcore.AccessDisplay:
-		return !strings.HasPrefix(name, "SYSTEM.")
-	default:
-		return false
 	}
+	return appAccess[kind]&access == access && (!strings.HasPrefix(name, "SYSTEM.") || appSystemObjects[name] == kind)
+}
+
+const useQueue = mqcore.AccessPut | mqcore.AccessGet | mqcore.AccessBrowse | mqcore.AccessDisplay
+
+var appAccess = map[mqcore.ObjectType]mqcore.Access{
+	mqcore.LocalQueue:  useQueue,
+	mqcore.AliasQueue:  useQueue,
+	mqcore.RemoteQueue: useQueue,
+	mqcore.ModelQueue:  useQueue,
+	mqcore.Topic:       mqcore.AccessPublish | mqcore.AccessSubscribe | mqcore.AccessDisplay,
+}
+
+// appSystemObjects are those that an ordinary application cannot do without.
+var appSystemObjects = map[string]mqcore.ObjectType{
+	"SYSTEM.DEFAULT.MODEL.QUEUE": mqcore.ModelQueue,
+	"SYSTEM.JMS.TEMPQ.MODEL":     mqcore.ModelQueue,
+	// It stands for every topic string that has no object of its own.
+	"SYSTEM.BASE.TOPIC": mqcore.Topic,
 }
