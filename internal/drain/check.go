@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
 )
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,47}$`)
@@ -61,20 +62,47 @@ func checkSpec(m *mqcore.Manager, conn *mqcore.Conn, spec Spec, all []Spec) erro
 				claim.Queue(), spec.Queue, spec.Name)
 		}
 	}
-	for _, queue := range []string{spec.Queue, spec.DeadLetterQueue} {
-		if queue == "" {
-			continue
-		}
-		if _, err := conn.Object(mqcore.LocalQueue, queue); err != nil {
-			return fmt.Errorf("%w; correct the name, or add DEFINE QLOCAL('%s') to a start-up script", err, queue)
-		}
+	if err := checkLocal(conn, spec.Queue); err != nil {
+		return err
 	}
-	return checkCycle(conn, spec, all)
+	if spec.DeadLetterQueue == "" {
+		return nil
+	}
+	if _, err := ReachOf(m, conn, spec.DeadLetterQueue); err != nil {
+		return fmt.Errorf("deadLetterQueue: %w", withDefineHint(err, spec.DeadLetterQueue))
+	}
+	return checkDeadLetterRoute(m, conn, spec, all)
 }
 
-// checkCycle refuses a dead-letter queue from which a message could come back
-// to the sink, through STREAMQ or through other sinks' dead letters.
-func checkCycle(conn *mqcore.Conn, spec Spec, all []Spec) error {
+// checkLocal refuses an alias too. A sink's progress belongs to one queue, and
+// would be left behind if the alias were pointed at another.
+func checkLocal(conn *mqcore.Conn, name string) error {
+	object, err := queueObject(conn, name)
+	switch {
+	case err != nil:
+		return withDefineHint(err, name)
+	case object.Type == mqcore.LocalQueue:
+		return nil
+	case object.Attributes["TARGTYPE"] == "TOPIC":
+		return message.Errorf(message.ReasonQTypeError,
+			"%s is an alias of a topic, which holds no messages; add a subscription with DEFINE SUB, and name its DEST", name)
+	case object.Type == mqcore.AliasQueue:
+		return message.Errorf(message.ReasonQTypeError,
+			"%s is an alias, which may later point elsewhere; name the local queue itself, now %s", name, object.Attributes["TARGET"])
+	}
+	return message.Errorf(message.ReasonQTypeError, "%s is a %s, which holds no messages; name a local queue", name, object.Type)
+}
+
+func withDefineHint(err error, queue string) error {
+	if errors.Is(err, message.ReasonUnknownObjectName) {
+		return fmt.Errorf("%w; correct the name, or add DEFINE QLOCAL('%s') to a start-up script", err, queue)
+	}
+	return err
+}
+
+// checkDeadLetterRoute refuses a dead-letter queue from which a message could
+// come back to the sink, or on which it could vanish.
+func checkDeadLetterRoute(m *mqcore.Manager, conn *mqcore.Conn, spec Spec, all []Spec) error {
 	seen := map[string]bool{"": true}
 	var follow func(path []string) []string
 	follow = func(path []string) []string {
@@ -86,16 +114,7 @@ func checkCycle(conn *mqcore.Conn, spec Spec, all []Spec) error {
 			return nil
 		}
 		seen[queue] = true
-		var onward []string
-		if object, err := conn.Object(mqcore.LocalQueue, queue); err == nil {
-			onward = append(onward, object.Attributes["STREAMQ"])
-		}
-		for _, other := range all {
-			if other.Queue == queue {
-				onward = append(onward, other.DeadLetterQueue)
-			}
-		}
-		for _, next := range onward {
+		for _, next := range onwardFrom(m, conn, queue, all) {
 			if cycle := follow(append(path, next)); cycle != nil {
 				return cycle
 			}
@@ -105,5 +124,35 @@ func checkCycle(conn *mqcore.Conn, spec Spec, all []Spec) error {
 	if cycle := follow([]string{spec.Queue, spec.DeadLetterQueue}); cycle != nil {
 		return fmt.Errorf("its dead letters would come back to it (%s); choose another deadLetterQueue", strings.Join(cycle, " to "))
 	}
+	if reach, _ := ReachOf(m, conn, spec.DeadLetterQueue); reach.Topic != "" {
+		return fmt.Errorf("deadLetterQueue %s is an alias of a topic, which discards what nobody subscribes to; name a queue", spec.DeadLetterQueue)
+	}
 	return nil
+}
+
+// onwardFrom returns the names that a message which is put to a name may go to next.
+func onwardFrom(m *mqcore.Manager, conn *mqcore.Conn, name string, all []Spec) (onward []string) {
+	if object, err := conn.Object(mqcore.LocalQueue, name); err == nil {
+		onward = append(onward, object.Attributes["STREAMQ"])
+		for _, spec := range all {
+			if spec.Queue == name {
+				onward = append(onward, spec.DeadLetterQueue)
+			}
+		}
+		return onward
+	}
+	reach, _ := ReachOf(m, conn, name) // A name that cannot take a message leads nowhere.
+	if reach.Topic != "" {             // What a subscriber cannot take may be dead-lettered.
+		qmgr, _ := conn.Object(mqcore.QMgr, "")
+		onward = append(onward, qmgr.Attributes["DEADQ"])
+	}
+	if len(reach.QMgrs) > 0 {
+		// Any transmission queue may be the one, and only those with a sink lead on.
+		for _, spec := range all {
+			if object, _ := conn.Object(mqcore.LocalQueue, spec.Queue); object.Attributes["USAGE"] == "XMITQ" {
+				onward = append(onward, spec.Queue)
+			}
+		}
+	}
+	return append(onward, reach.Queues...)
 }

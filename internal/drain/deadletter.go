@@ -54,14 +54,12 @@ func (l *loop) putDeadLetter(record *message.Record, cause string) error {
 	if l.spec.DeadLetterQueue == "" {
 		return errors.New("the sink has no dead-letter queue")
 	}
-	// STREAMQ may have been altered since the start.
-	if err := checkCycle(l.ledger.conn, l.spec, l.peers); err != nil {
+	// The objects may have been altered since the start.
+	if err := checkDeadLetterRoute(l.manager, l.ledger.conn, l.spec, l.peers); err != nil {
 		return err
 	}
 	letter := record.Message
-	letter.Properties = slices.DeleteFunc(slices.Clone(letter.Properties), func(p message.Property) bool {
-		return p.Name == propertyCause || p.Name == propertySink || p.Name == propertyTime
-	})
+	letter.Properties = withoutRejection(letter.Properties)
 	runes := []rune(cause)
 	letter.Properties = append(letter.Properties,
 		message.Property{Name: propertyCause, Value: string(runes[:min(len(runes), maxCauseRunes)])},
@@ -73,6 +71,25 @@ func (l *loop) putDeadLetter(record *message.Record, cause string) error {
 		return fmt.Errorf("dead-letter queue %s cannot take it: %w", l.spec.DeadLetterQueue, err)
 	}
 	return nil
+}
+
+// Rejection returns the sink that dead-lettered a message and why, if one did.
+func Rejection(m *message.Message) (sink, cause string, rejected bool) {
+	for _, p := range m.Properties {
+		switch p.Name {
+		case propertySink:
+			sink, rejected = p.Value.(string)
+		case propertyCause:
+			cause, _ = p.Value.(string)
+		}
+	}
+	return sink, cause, rejected
+}
+
+func withoutRejection(properties []message.Property) []message.Property {
+	return slices.DeleteFunc(slices.Clone(properties), func(p message.Property) bool {
+		return p.Name == propertyCause || p.Name == propertySink || p.Name == propertyTime
+	})
 }
 
 func describe(r *message.Record) string { return fmt.Sprintf("message %s (MsgId %s)", r.ID, r.MsgID) }
