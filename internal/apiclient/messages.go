@@ -27,7 +27,16 @@ type PutOptions struct {
 // Put stores all of the records or none. Outside a unit of work, a put whose
 // answer is lost is repeated safely; see IsUnknown for when that fails too.
 func (c *Client) Put(ctx context.Context, queue string, records []*message.Record, o PutOptions) (PutResult, error) {
-	r := request{method: http.MethodPost, path: recordsPath(queue), query: url.Values{}, contentType: ContentTypeRecords}
+	return c.put(ctx, recordsPath(queue), records, o)
+}
+
+// Publish is Put for a topic string.
+func (c *Client) Publish(ctx context.Context, topic string, records []*message.Record, o PutOptions) (PutResult, error) {
+	return c.put(ctx, "/topics/"+segment(topic)+"/records", records, o)
+}
+
+func (c *Client) put(ctx context.Context, path string, records []*message.Record, o PutOptions) (PutResult, error) {
+	r := request{method: http.MethodPost, path: path, query: url.Values{}, contentType: ContentTypeRecords}
 	for _, record := range records {
 		r.body = append(record.AppendJSON(r.body), '\n')
 	}
@@ -51,8 +60,8 @@ type GetOptions struct {
 	// Count is the most messages to return. Zero means one for Get and all for Browse.
 	Count int
 	// Wait is how long Get waits for its first message, and Browse for each.
-	Wait            time.Duration
-	MsgID, CorrelID message.ID
+	Wait                     time.Duration
+	MsgID, CorrelID, GroupID message.ID
 }
 
 // Get removes messages and hands each to visit. It may return fewer than Count
@@ -110,13 +119,30 @@ func (o GetOptions) query() url.Values {
 	if o.Wait != 0 {
 		q.Set("wait", o.Wait.String())
 	}
-	if !o.MsgID.IsZero() {
-		q.Set("msgId", o.MsgID.String())
-	}
-	if !o.CorrelID.IsZero() {
-		q.Set("correlId", o.CorrelID.String())
+	for name, id := range map[string]message.ID{"msgId": o.MsgID, "correlId": o.CorrelID, "groupId": o.GroupID} {
+		if !id.IsZero() {
+			q.Set(name, id.String())
+		}
 	}
 	return q
+}
+
+// RequeueOptions choose dead letters. The zero value moves each to where it was bound.
+type RequeueOptions struct {
+	To    string
+	Count int
+	MsgID message.ID
+}
+
+// Requeue moves dead letters off a queue, in one unit of work.
+func (c *Client) Requeue(ctx context.Context, queue string, o RequeueOptions) (RequeueResult, error) {
+	query := GetOptions{Count: o.Count, MsgID: o.MsgID}.query()
+	if o.To != "" {
+		query.Set("to", o.To)
+	}
+	var result RequeueResult
+	err := c.call(ctx, request{method: http.MethodPost, path: "/queues/" + segment(queue) + "/requeue", query: query}, &result)
+	return result, err
 }
 
 func recordsPath(queue string) string { return "/queues/" + segment(queue) + "/records" }

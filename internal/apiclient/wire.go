@@ -68,6 +68,15 @@ type PutResult struct {
 	Replayed bool `json:"replayed,omitempty"`
 }
 
+// RequeueResult says what became of the messages on a dead-letter queue.
+type RequeueResult struct {
+	// Moved counts by destination, and Left by what kept the message from moving.
+	Moved map[string]int `json:"moved"`
+	Left  map[string]int `json:"left"`
+	// More is set if a limit was reached before the end of the queue.
+	More bool `json:"more"`
+}
+
 // Unit is a unit of work that spans requests.
 type Unit struct {
 	ID string `json:"id"`

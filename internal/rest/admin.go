@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 
@@ -72,6 +73,27 @@ func sinkStatus(s drain.Status) apiclient.SinkStatus {
 		Delivered: s.Delivered, DeadLettered: s.DeadLettered, Skipped: s.Skipped,
 		Expired: s.Expired, NonPersistent: s.NonPersistent, LostAtStop: s.LostAtStop,
 	}
+}
+
+func requeue(c *call) (err error) {
+	if !c.h.users.Administers(c.user) {
+		return message.Errorf(message.ReasonNotAuthorized, "user %q may not move dead letters; use an administrator's account", c.user)
+	}
+	o := drain.RequeueOptions{To: c.query.Get("to")}
+	if o.Count, err = c.intParam("count", 0, 1, math.MaxInt); err != nil {
+		return err
+	}
+	if o.MsgID, err = c.idParam("msgId"); err != nil {
+		return err
+	}
+	done, err := drain.Requeue(c.ctx(), c.h.manager, c.queue(), o)
+	if err != nil {
+		return err
+	}
+	if len(done.Moved) > 0 {
+		c.h.log.Info("requeued dead letters", "user", c.user, "queue", c.queue(), "moved", done.Moved)
+	}
+	return c.sendJSON(http.StatusOK, apiclient.RequeueResult(done))
 }
 
 func sinkCommand(command func(*drain.Set, context.Context, string) (string, error)) func(*call) error {

@@ -70,11 +70,15 @@ func statusesOf(reason message.Reason) (ours, ibm int) {
 	switch reason {
 	case message.ReasonNotAuthorized:
 		return http.StatusForbidden, http.StatusForbidden
-	case message.ReasonUnknownObjectName, message.ReasonQDeleted, message.ReasonQMgrNameError:
+	case message.ReasonUnknownObjectName, message.ReasonQDeleted, message.ReasonQMgrNameError,
+		message.ReasonUnknownAliasBaseQ, message.ReasonUnknownObjectQMgr, message.ReasonUnknownRemoteQMgr,
+		message.ReasonUnknownXmitQ, message.ReasonUnknownDefXmitQ:
 		return http.StatusNotFound, http.StatusNotFound
 	case message.ReasonPutInhibited, message.ReasonGetInhibited:
 		return http.StatusConflict, http.StatusMethodNotAllowed
-	case message.ReasonObjectInUse, message.ReasonSyncpointLimitReached, message.ReasonBackedOut:
+	case message.ReasonObjectInUse, message.ReasonSyncpointLimitReached, message.ReasonBackedOut,
+		message.ReasonObjectChanged, message.ReasonPublicationFailure, message.ReasonAliasBaseQTypeError,
+		message.ReasonXmitQTypeError, message.ReasonXmitQUsageError, message.ReasonRemoteQNameError:
 		return http.StatusConflict, other
 	case message.ReasonMsgTooBigForQ, message.ReasonMsgTooBigForQMgr:
 		return http.StatusRequestEntityTooLarge, other

@@ -26,6 +26,9 @@ func (c *call) selection() (o mqcore.GetOptions, err error) {
 	if o.CorrelID, err = c.idParam("correlId"); err != nil {
 		return o, err
 	}
+	if o.GroupID, err = c.idParam("groupId"); err != nil {
+		return o, err
+	}
 	if text := c.query.Get("wait"); text != "" {
 		if o.Wait, err = time.ParseDuration(text); err != nil || o.Wait < 0 || o.Wait > apiclient.MaxWait {
 			return o, badRequest("wait is %.40q; use a time with its unit, such as 500ms or 30s, up to %v", text, apiclient.MaxWait)
@@ -97,7 +100,7 @@ func (c *call) commitGet() error {
 // take gets up to count messages under syncpoint, and waits only for the first.
 // Whatever stops it after the first is left for the next request to meet.
 func (c *call) take(conn *mqcore.Conn, o mqcore.GetOptions, count int) ([]*message.Record, error) {
-	q, err := conn.Open(c.queue(), mqcore.OpenOptions{Input: true})
+	q, err := open(conn, c.queue(), mqcore.OpenOptions{Input: true})
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +125,7 @@ func browseMessage(c *call) error {
 	if err != nil {
 		return err
 	}
-	q, err := c.conn.Open(c.queue(), mqcore.OpenOptions{Browse: true})
+	q, err := open(c.conn, c.queue(), mqcore.OpenOptions{Browse: true})
 	if err != nil {
 		return err
 	}
@@ -145,7 +148,7 @@ func browseRecords(c *call) error {
 	if err != nil {
 		return err
 	}
-	q, err := c.conn.Open(c.queue(), mqcore.OpenOptions{Browse: true})
+	q, err := open(c.conn, c.queue(), mqcore.OpenOptions{Browse: true})
 	if err != nil {
 		return err
 	}
@@ -165,7 +168,9 @@ type recordStream struct {
 }
 
 func (s *recordStream) browseNext(q *mqcore.Queue, o mqcore.GetOptions) error {
-	r, err := q.Browse(s.ctx(), mqcore.GetOptions{MsgID: o.MsgID, CorrelID: o.CorrelID})
+	atOnce := o
+	atOnce.Wait = 0
+	r, err := q.Browse(s.ctx(), atOnce)
 	if noMessage(err) && o.Wait > 0 {
 		if err := s.flush(); err != nil {
 			return err

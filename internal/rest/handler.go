@@ -125,7 +125,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			<-interrupted
 		}
 	}()
-	h.mux.ServeHTTP(w, r.WithContext(ctx))
+	r = r.WithContext(ctx)
+	r.URL = withTopicAsSegment(r.URL)
+	h.mux.ServeHTTP(w, r)
 }
 
 func (h *Handler) enter() bool {

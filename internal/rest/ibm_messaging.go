@@ -33,10 +33,17 @@ func (v ibmVersion) put(c *call) error {
 	if !utf8.Valid(m.Body) {
 		return badRequest("the body is not UTF-8; convert it, or put it through %s", apiRoot)
 	}
-	if err := c.conn.Put(c.queue(), m, mqcore.PutOptions{}); err != nil {
+	send, finish, err := c.destination().sender(c.conn)
+	if err != nil {
 		return err
 	}
-	c.w.Header()[headerMessageID] = []string{v.formatID(m.MsgID)}
+	defer finish()
+	if err := send(m, mqcore.PutOptions{}); err != nil {
+		return err
+	}
+	if c.queue() != "" { // Each subscriber gets a publication under a MsgId of its own.
+		c.w.Header()[headerMessageID] = []string{v.formatID(m.MsgID)}
+	}
 	c.w.Header()[headerResolvedQMgr] = []string{c.h.manager.Name()}
 	return c.send(http.StatusCreated, contentTypeText, nil)
 }
@@ -85,7 +92,7 @@ func (v ibmVersion) open(c *call, o mqcore.OpenOptions) (*mqcore.Queue, ibmSelec
 	if err != nil {
 		return nil, s, err
 	}
-	q, err := c.conn.Open(c.queue(), o)
+	q, err := open(c.conn, c.queue(), o)
 	return q, s, err
 }
 

@@ -37,6 +37,7 @@ paths:
       - $ref: "#/components/parameters/queue"
       - $ref: "#/components/parameters/msgId"
       - $ref: "#/components/parameters/correlId"
+      - $ref: "#/components/parameters/groupId"
       - $ref: "#/components/parameters/wait"
     get:
       operationId: browseMessage
@@ -80,6 +81,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/msgId"
         - $ref: "#/components/parameters/correlId"
+        - $ref: "#/components/parameters/groupId"
         - $ref: "#/components/parameters/wait"
         - {name: count, in: query, description: The most to return; all by default., schema: {type: integer, minimum: 1}}
       responses:
@@ -92,11 +94,63 @@ paths:
       parameters:
         - $ref: "#/components/parameters/msgId"
         - $ref: "#/components/parameters/correlId"
+        - $ref: "#/components/parameters/groupId"
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/inUnit"
         - {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1}}
       responses:
         "200": {$ref: "#/components/responses/Records"}
+        default: {$ref: "#/components/responses/Error"}
+  /queues/{queue}/requeue:
+    post:
+      operationId: requeue
+      summary: Move dead letters to where they were bound, in one unit of work
+      description: Only for admin. A message that cannot be moved stays, and is counted.
+      parameters:
+        - $ref: "#/components/parameters/queue"
+        - $ref: "#/components/parameters/msgId"
+        - {name: to, in: query, description: The queue to move them all to instead., schema: {type: string}}
+        - {name: count, in: query, description: The most to move; never over half of MAXUMSGS., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: The moves are committed.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RequeueResult"}
+        default: {$ref: "#/components/responses/Error"}
+  /topics/{topic}/messages:
+    post:
+      operationId: publishMessage
+      summary: Publish the body as one message
+      description: The headers are those of putMessage. It succeeds even if nobody subscribes.
+      parameters:
+        - $ref: "#/components/parameters/topic"
+        - $ref: "#/components/parameters/inUnit"
+        - $ref: "#/components/parameters/keepContext"
+        - $ref: "#/components/parameters/key"
+      requestBody:
+        description: Up to 100 MiB.
+        content: {"*/*": {}}
+      responses:
+        "201": {$ref: "#/components/responses/Put"}
+        default: {$ref: "#/components/responses/Error"}
+  /topics/{topic}/records:
+    post:
+      operationId: publishRecords
+      summary: Publish a batch of records, all or none
+      parameters:
+        - $ref: "#/components/parameters/topic"
+        - $ref: "#/components/parameters/inUnit"
+        - $ref: "#/components/parameters/keepContext"
+        - $ref: "#/components/parameters/key"
+      requestBody:
+        required: true
+        description: One record a line; up to 10,000 records and 256 MiB.
+        content:
+          application/x-ndjson:
+            schema: {$ref: "#/components/schemas/Record"}
+      responses:
+        "201": {$ref: "#/components/responses/Put"}
         default: {$ref: "#/components/responses/Error"}
   /units:
     post:
@@ -224,11 +278,13 @@ components:
     cookie: {type: apiKey, in: cookie, name: LtpaToken2, description: From POST /ibmmq/rest/v3/login.}
   parameters:
     queue: {name: queue, in: path, required: true, schema: {type: string}}
+    topic: {name: topic, in: path, required: true, description: A topic string., schema: {type: string}}
     unit: {name: unit, in: path, required: true, schema: {type: string}}
     sink: {name: sink, in: path, required: true, schema: {type: string}}
     inUnit: {name: unit, in: query, description: The unit of work to join., schema: {type: string}}
     msgId: {name: msgId, in: query, schema: {$ref: "#/components/schemas/ID"}}
     correlId: {name: correlId, in: query, schema: {$ref: "#/components/schemas/ID"}}
+    groupId: {name: groupId, in: query, schema: {$ref: "#/components/schemas/ID"}}
     wait:
       name: wait
       in: query
@@ -309,6 +365,13 @@ components:
         count: {type: integer}
         msgIds: {type: array, items: {type: string}, description: Absent when a batch of more than 10 is replayed.}
         replayed: {type: boolean, description: An earlier request with the key did the work.}
+    RequeueResult:
+      type: object
+      required: [moved, left, more]
+      properties:
+        moved: {type: object, additionalProperties: {type: integer}, description: Counts by destination.}
+        left: {type: object, additionalProperties: {type: integer}, description: "Counts of what could not be moved, by cause."}
+        more: {type: boolean, description: A limit was reached before the end of the queue.}
     Unit:
       type: object
       required: [id, idleSeconds]

@@ -56,7 +56,7 @@ func putRecords(c *call) error {
 
 // put stores all of the records or none. The payload is what they were made from.
 func (c *call) put(records []*message.Record, payload ...[]byte) error {
-	b := batch{queue: c.queue(), records: records}
+	b := batch{to: c.destination(), records: records}
 	if text := c.query.Get("keepContext"); text != "" {
 		var err error
 		if b.keepContext, err = strconv.ParseBool(text); err != nil {
@@ -66,7 +66,7 @@ func (c *call) put(records []*message.Record, payload ...[]byte) error {
 	if c.query.Has("unit") {
 		return c.putInUnit(b)
 	}
-	key, err := c.reserveKey(append(payload, []byte(b.queue), strconv.AppendBool(nil, b.keepContext))...)
+	key, err := c.reserveKey(append(payload, []byte(b.to.queue), []byte(b.to.topic), strconv.AppendBool(nil, b.keepContext))...)
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (c *call) putInUnit(b batch) error {
 }
 
 type batch struct {
-	queue       string
+	to          destination
 	records     []*message.Record
 	keepContext bool
 }
@@ -111,14 +111,14 @@ type batch struct {
 // stage puts the batch under syncpoint. After an error the receipt says how far it came.
 func (b batch) stage(conn *mqcore.Conn) (receipt, error) {
 	done := receipt{ids: make([]message.ID, 0, len(b.records))}
-	q, err := conn.Open(b.queue, mqcore.OpenOptions{Output: true})
+	send, finish, err := b.to.sender(conn)
 	if err != nil {
 		return done, err
 	}
-	defer q.Close()
+	defer finish()
 	for _, r := range b.records {
 		o := mqcore.PutOptions{Syncpoint: true, KeepContext: b.keepContext && !r.PutTime.IsZero()}
-		if err := q.Put(&r.Message, o); err != nil {
+		if err := send(&r.Message, o); err != nil {
 			return done, atRecord(done.count+1, err)
 		}
 		done.count++

@@ -3,6 +3,8 @@ package rest
 import (
 	_ "embed"
 	"net/http"
+	"net/url"
+	"regexp"
 	"strings"
 
 	"mqbridge/internal/drain"
@@ -30,11 +32,14 @@ func apiRoutes() []route {
 	put := []string{"unit", "keepContext"}
 	return []route{
 		{method: post, path: "/queues/{queue}/messages", handle: putMessage, params: put},
-		{method: get, path: "/queues/{queue}/messages/next", handle: browseMessage, params: []string{"msgId", "correlId", "wait"}},
-		{method: remove, path: "/queues/{queue}/messages/next", handle: getMessage, params: []string{"msgId", "correlId", "wait", "unit"}},
+		{method: get, path: "/queues/{queue}/messages/next", handle: browseMessage, params: []string{"msgId", "correlId", "groupId", "wait"}},
+		{method: remove, path: "/queues/{queue}/messages/next", handle: getMessage, params: []string{"msgId", "correlId", "groupId", "wait", "unit"}},
 		{method: post, path: "/queues/{queue}/records", handle: putRecords, params: put},
-		{method: get, path: "/queues/{queue}/records", handle: browseRecords, params: []string{"msgId", "correlId", "wait", "count"}},
-		{method: remove, path: "/queues/{queue}/records", handle: getRecords, params: []string{"msgId", "correlId", "wait", "count", "unit"}},
+		{method: get, path: "/queues/{queue}/records", handle: browseRecords, params: []string{"msgId", "correlId", "groupId", "wait", "count"}},
+		{method: remove, path: "/queues/{queue}/records", handle: getRecords, params: []string{"msgId", "correlId", "groupId", "wait", "count", "unit"}},
+		{method: post, path: "/queues/{queue}/requeue", handle: requeue, params: []string{"to", "msgId", "count"}},
+		{method: post, path: "/topics/{topic}/messages", handle: putMessage, params: put},
+		{method: post, path: "/topics/{topic}/records", handle: putRecords, params: put},
 		{method: post, path: "/units", handle: beginUnit},
 		{method: post, path: "/units/{unit}/touch", handle: touchUnit},
 		{method: post, path: "/units/{unit}/commit", handle: commitUnit},
@@ -55,7 +60,7 @@ func apiRoutes() []route {
 func ibmRoutes(v ibmVersion) []route {
 	const get, post, remove = http.MethodGet, http.MethodPost, http.MethodDelete
 	const queue = "/messaging/qmgr/{qmgr}/queue/{queue}"
-	return []route{
+	routes := []route{
 		{method: post, path: queue + "/message", handle: v.put, csrf: true},
 		{method: get, path: queue + "/message", handle: v.browse, csrf: true, params: []string{"messageId", "correlationId"}},
 		{method: remove, path: queue + "/message", handle: v.get, csrf: true, params: []string{"messageId", "correlationId", "wait"}},
@@ -67,6 +72,24 @@ func ibmRoutes(v ibmVersion) []route {
 		{method: get, path: "/login", handle: showLogin},
 		{method: remove, path: "/login", handle: logOut, csrf: true},
 	}
+	if v >= 2 {
+		routes = append(routes, route{method: post, path: "/messaging/qmgr/{qmgr}/topic/{topic}/message", handle: v.put, csrf: true})
+	}
+	return routes
+}
+
+var ibmTopicPath = regexp.MustCompile(`^(` + ibmRoot + `/v\d/messaging/qmgr/[^/]+/topic/)(.+)/message$`)
+
+// withTopicAsSegment escapes the topic string in IBM's publish route. The mux
+// would otherwise redirect "a//b" or "a/../b" to a tidier path, and another topic.
+func withTopicAsSegment(u *url.URL) *url.URL {
+	parts := ibmTopicPath.FindStringSubmatch(u.EscapedPath())
+	if parts == nil {
+		return u
+	}
+	escaped := *u
+	escaped.RawPath = parts[1] + strings.NewReplacer("/", "%2F", ".", "%2E").Replace(parts[2]) + "/message"
+	return &escaped
 }
 
 func (h *Handler) register() {
@@ -76,7 +99,7 @@ func (h *Handler) register() {
 	}
 	h.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, r, refuse(http.StatusNotFound,
-			"nothing is served at this path; see %s/openapi.yaml, and write a / in a queue's name as %%2F", apiRoot))
+			"nothing is served at this path; see %s/openapi.yaml, and write a / in a queue's name or a topic string as %%2F", apiRoot))
 	})
 }
 
