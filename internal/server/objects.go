@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"mqbridge/internal/catalog"
 	"mqbridge/internal/mqsc"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -18,15 +19,18 @@ const (
 	keySpace, keySeeded = "server", "seeded"
 )
 
-var defaultQueues = []struct {
+var defaultObjects = []struct {
+	kind       mqcore.ObjectType
 	name       string
 	attributes mqcore.Attributes
 }{
-	{defaultStreamQueue, mqcore.Attributes{"MAXDEPTH": largestDepth}},
-	{"DEV.QUEUE.1", mqcore.Attributes{"MAXDEPTH": largestDepth, "DEFPSIST": "YES", "STREAMQ": defaultStreamQueue, "STRMQOS": "MUSTDUP"}},
-	{"DEV.QUEUE.2", nil},
-	{"DEV.QUEUE.3", nil},
-	{defaultDeadLetterQueue, nil},
+	{mqcore.LocalQueue, defaultStreamQueue, mqcore.Attributes{"MAXDEPTH": largestDepth}},
+	{mqcore.LocalQueue, "DEV.QUEUE.1", mqcore.Attributes{"MAXDEPTH": largestDepth, "DEFPSIST": "YES", "STREAMQ": defaultStreamQueue, "STRMQOS": "MUSTDUP"}},
+	{mqcore.LocalQueue, "DEV.QUEUE.2", nil},
+	{mqcore.LocalQueue, "DEV.QUEUE.3", nil},
+	{mqcore.LocalQueue, defaultDeadLetterQueue, nil},
+	{mqcore.Topic, "DEV.BASE.TOPIC", mqcore.Attributes{"TOPICSTR": "dev/"}},
+	{catalog.Channel, "DEV.APP.SVRCONN", mqcore.Attributes{"CHLTYPE": "SVRCONN"}},
 }
 
 func connect(m *mqcore.Manager) (*mqcore.Conn, error) {
@@ -34,8 +38,8 @@ func connect(m *mqcore.Manager) (*mqcore.Conn, error) {
 }
 
 // prepare runs the start-up scripts, or else gives a new queue manager the
-// default queues. The key is written last, so a crash on the way repeats the
-// work, while a default queue that an operator deletes later stays deleted.
+// default objects. The key is written last, so a crash on the way repeats the
+// work, while a default object that an operator deletes later stays deleted.
 func (s *server) prepare(m *mqcore.Manager) error {
 	if err := mqsc.StartupScripts(m, s.scripts, s.Logger); err != nil {
 		return err
@@ -49,15 +53,22 @@ func (s *server) prepare(m *mqcore.Manager) error {
 	}
 	defer func() { _ = conn.Close() }()
 	if len(s.scripts) == 0 {
-		for _, q := range defaultQueues {
-			err := conn.Define(mqcore.LocalQueue, q.name, q.attributes, mqcore.DefineOptions{})
-			if err != nil && !errors.Is(err, message.ReasonObjectAlreadyExists) {
-				return fmt.Errorf("define the default queue %s: %w", q.name, err)
-			}
+		if err := defineDefaults(conn); err != nil {
+			return err
 		}
 	}
 	if err := conn.SetKey(keySpace, keySeeded, []byte("1")); err != nil {
 		return err
 	}
 	return conn.Commit()
+}
+
+func defineDefaults(conn *mqcore.Conn) error {
+	for _, o := range defaultObjects {
+		err := conn.Define(o.kind, o.name, o.attributes, mqcore.DefineOptions{})
+		if err != nil && !errors.Is(err, message.ReasonObjectAlreadyExists) {
+			return fmt.Errorf("define the default object %s: %w", o.name, err)
+		}
+	}
+	return conn.Alter(mqcore.QMgr, "", mqcore.Attributes{"DEADQ": defaultDeadLetterQueue}, mqcore.AlterOptions{})
 }

@@ -168,7 +168,7 @@ func TestASinksOutageLeavesTheServerReady(t *testing.T) {
 	must(t, r.wait())
 }
 
-func TestDefaultQueuesSurviveAPowerCutAtAnyPointOfTheFirstStart(t *testing.T) {
+func TestDefaultObjectsSurviveAPowerCutAtAnyPointOfTheFirstStart(t *testing.T) {
 	quiet := slog.New(slog.DiscardHandler)
 	options := mqcore.Options{Logger: quiet, Prepare: (&server{Options: Options{Logger: quiet}}).prepare}
 	for n, cut := 1, true; cut; n++ {
@@ -185,10 +185,13 @@ func TestDefaultQueuesSurviveAPowerCutAtAnyPointOfTheFirstStart(t *testing.T) {
 		must(t, err)
 		conn, err := connect(m)
 		must(t, err)
-		for _, q := range defaultQueues {
-			if _, err := conn.Object(mqcore.LocalQueue, q.name); err != nil {
+		for _, o := range defaultObjects {
+			if _, err := conn.Object(o.kind, o.name); err != nil {
 				t.Errorf("after a cut at operation %d: %v", n, err)
 			}
+		}
+		if qmgr, err := conn.Object(mqcore.QMgr, ""); qmgr.Attributes["DEADQ"] != defaultDeadLetterQueue {
+			t.Errorf("after a cut at operation %d DEADQ is %q: %v", n, qmgr.Attributes["DEADQ"], err)
 		}
 		must(t, m.Close())
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mqbridge/config"
 	"mqbridge/internal/drain"
@@ -75,7 +76,7 @@ func (s *server) example(m *mqcore.Manager, specs []drain.Spec) *Example {
 	queues, _ := conn.QueueStatuses() // with none, there is no example
 	for _, spec := range specs {
 		for _, q := range queues {
-			if archive := s.sink(spec.Name).File; archive != nil && q.StreamQueue == spec.Queue {
+			if archive := s.sink(spec.Name).File; archive != nil && q.StreamQueue == spec.Queue && !strings.HasPrefix(q.Name, "SYSTEM.") {
 				return &Example{Queue: q.Name, ArchiveDir: archive.Dir}
 			}
 		}

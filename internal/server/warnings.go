@@ -3,6 +3,8 @@ package server
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"mqbridge/internal/drain"
 	"mqbridge/mqcore"
@@ -16,28 +18,52 @@ func (s *server) warnOfStreaming(m *mqcore.Manager, specs []drain.Spec) (err err
 		return err
 	}
 	defer func() { err = errors.Join(err, conn.Close()) }()
-	queues, err := conn.QueueStatuses()
-	if err != nil {
-		return err
-	}
-	for _, q := range queues {
-		if q.StreamQueue == "" {
-			continue
+	for _, kind := range []mqcore.ObjectType{mqcore.LocalQueue, mqcore.ModelQueue} {
+		queues, err := conn.Objects(kind)
+		if err != nil {
+			return err
 		}
-		if _, err := conn.Object(mqcore.LocalQueue, q.StreamQueue); errors.Is(err, message.ReasonUnknownObjectName) {
-			outcome := "its copies will be lost"
-			if q.StreamQoS == "MUSTDUP" {
-				outcome = "puts to it will fail with 2085"
-			}
-			s.Logger.Warn(fmt.Sprintf("queue %s streams to %s, which is not defined, so %s (%s); define that queue, or correct STREAMQ",
-				q.Name, q.StreamQueue, outcome, q.StreamQoS))
-		}
-		for _, spec := range specs {
-			if spec.Queue == q.Name {
-				s.Logger.Warn(fmt.Sprintf("sink %s drains %s, which has a STREAMQ, so it takes the application's originals; to take the copies, drain %s",
-					spec.Name, q.Name, q.StreamQueue))
+		for _, q := range queues {
+			if q.Attributes["STREAMQ"] != "" {
+				s.warnOfSource(m, conn, q, specs)
 			}
 		}
 	}
 	return nil
+}
+
+func (s *server) warnOfSource(m *mqcore.Manager, conn *mqcore.Conn, q mqcore.Object, specs []drain.Spec) {
+	stream, qos := q.Attributes["STREAMQ"], q.Attributes["STRMQOS"]
+	warn := func(format string, args ...any) {
+		s.Logger.Warn(fmt.Sprintf("queue %s streams to %s, ", q.Name, stream) + fmt.Sprintf(format, args...))
+	}
+	outcome := func(reason message.Reason) string {
+		if qos == "MUSTDUP" {
+			return fmt.Sprintf("puts to it will fail with %d (%s)", int32(reason), qos)
+		}
+		return fmt.Sprintf("its copies will be lost (%s)", qos)
+	}
+	reach, err := drain.ReachOf(m, conn, stream)
+	switch {
+	case errors.Is(err, message.ReasonUnknownObjectName):
+		warn("which is not defined, or leads to a queue that is not, so %s; define that queue, or correct STREAMQ", outcome(message.ReasonOf(err)))
+	case err != nil:
+		warn("which cannot take a message, so %s: %v", outcome(message.ReasonOf(err)), err)
+	case len(reach.QMgrs) > 0:
+		warn("which leads to the queue manager %s; nothing sends from a transmission queue, so the copies wait there until it is full, and then %s",
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(reach.QMgrs))), " and "), outcome(message.ReasonQFull))
+	case reach.Topic != "" && len(reach.Queues) == 0:
+		warn("an alias of the topic %s, which has no subscription, so its copies are discarded; add one with DEFINE SUB", reach.Topic)
+	}
+
+	copies := stream
+	if len(reach.Queues) > 0 {
+		copies = reach.Queues[0]
+	}
+	for _, spec := range specs {
+		if spec.Queue == q.Name {
+			s.Logger.Warn(fmt.Sprintf("sink %s drains %s, which has a STREAMQ, so it takes the application's originals; to take the copies, drain %s",
+				spec.Name, q.Name, copies))
+		}
+	}
 }
