@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"mqbridge/internal/apiclient"
@@ -39,25 +38,26 @@ type readFlags struct {
 	Wait     time.Duration `short:"w" placeholder:"TIME" help:"Wait this long for each message, such as 30s."`
 	MsgID    *string       `placeholder:"HEX" help:"Only messages with this MsgId."`
 	CorrelID *string       `placeholder:"HEX" help:"Only messages with this CorrelId."`
+	GroupID  *string       `placeholder:"HEX" help:"Only messages with this GroupId."`
 	JSON     bool          `xor:"output" help:"Print JSON records, which put --json restores exactly."`
 	Raw      bool          `xor:"output" help:"Print each body as it is stored, with no newline after it."`
 }
 
 func (f *readFlags) options() (o apiclient.GetOptions, err error) {
-	if f.Count != nil {
-		if o.Count = *f.Count; o.Count < 1 {
-			return o, fmt.Errorf("--count is %d; use 1 or more, or leave it out for all", o.Count)
-		}
+	if o.Count, err = parseCountFlag(f.Count); err != nil {
+		return o, err
 	}
 	o.Wait = f.Wait
 	if o.MsgID, err = parseIDFlag("--msg-id", f.MsgID); err != nil {
 		return o, err
 	}
-	o.CorrelID, err = parseIDFlag("--correl-id", f.CorrelID)
+	if o.CorrelID, err = parseIDFlag("--correl-id", f.CorrelID); err != nil {
+		return o, err
+	}
+	o.GroupID, err = parseIDFlag("--group-id", f.GroupID)
 	return o, err
 }
 
-// appendMessage gives text in UTF-8, and anything else as the application's own bytes.
 func (f *readFlags) appendMessage(dst []byte, r *message.Record) []byte {
 	switch {
 	case f.JSON:
@@ -65,13 +65,17 @@ func (f *readFlags) appendMessage(dst []byte, r *message.Record) []byte {
 	case f.Raw:
 		return append(dst, r.Body...)
 	}
-	p := r.Payload()
-	if strings.TrimRight(p.Format, " \x00") == message.FormatString {
-		if text, err := p.Text(); err == nil {
-			return append(append(dst, text...), '\n')
-		}
+	return append(appendPlain(dst, r.Message), '\n')
+}
+
+func parseCountFlag(count *int) (int, error) {
+	switch {
+	case count == nil:
+		return 0, nil
+	case *count < 1:
+		return 0, fmt.Errorf("--count is %d; use 1 or more, or leave it out for all", *count)
 	}
-	return append(append(dst, p.Data...), '\n')
+	return *count, nil
 }
 
 // parseIDFlag refuses a blank id and one of zeros. Both mean "any", which is

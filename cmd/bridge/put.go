@@ -17,7 +17,8 @@ import (
 )
 
 type putCmd struct {
-	Queue string `arg:"" help:"The queue to put to."`
+	Queue string `arg:"" optional:"" help:"The queue to put to."`
+	Topic string `short:"t" placeholder:"STRING" help:"Publish on this topic string, in place of a queue."`
 	File  string `short:"f" placeholder:"PATH" help:"Put this file, or standard input for -, as one message. With --json, read the records from it."`
 	JSON  bool   `help:"Read JSON records, as get --json writes them."`
 
@@ -27,9 +28,18 @@ type putCmd struct {
 	Expiry      time.Duration `placeholder:"TIME" help:"Time to live, such as 30s; unlimited by default."`
 	Persistence *string       `enum:"yes,no,queue" placeholder:"yes|no|queue" help:"Whether messages survive a restart; yes unless a record says 0."`
 	ReplyTo     string        `placeholder:"QUEUE[@QMGR]" help:"Where replies go; makes the message a request."`
+	Report      []string      `placeholder:"coa,cod" help:"Reports to send to --reply-to: coa, cod, expiration or exception, each also with -data or -full-data."`
 	Format      *string       `placeholder:"NAME" help:"Format; MQSTR by default, and blank for a file that is not UTF-8."`
 	Property    []string      `short:"p" sep:"none" placeholder:"NAME[:TYPE]=VALUE" help:"A property, such as region=EU or count:int32=5. Repeatable."`
 	NewContext  bool          `help:"Give records a new user and put time. Keeping theirs needs the user admin."`
+}
+
+// Validate is called by the parser of the command line.
+func (c *putCmd) Validate() error {
+	if (c.Queue == "") == (c.Topic == "") {
+		return errors.New("name either a queue or a --topic")
+	}
+	return nil
 }
 
 func (c *putCmd) Run(ctx context.Context, g *globals) error {
@@ -50,7 +60,7 @@ func (c *putCmd) Run(ctx context.Context, g *globals) error {
 		defer file.Close()
 		in = file
 	}
-	p := putter{client: client, queue: c.Queue, options: apiclient.PutOptions{KeepContext: c.JSON && !c.NewContext}}
+	p := putter{client: client, queue: c.Queue, topic: c.Topic, options: apiclient.PutOptions{KeepContext: c.JSON && !c.NewContext}}
 	if c.File != "" && !c.JSON {
 		err = p.putWhole(ctx, in, applyFlags)
 	} else {
@@ -100,7 +110,15 @@ func (c *putCmd) flags() (func(*message.Message), error) {
 	if err != nil {
 		return nil, err
 	}
+	report, err := parseReportFlag(c.Report)
+	if err != nil {
+		return nil, err
+	}
+	if report&reportRequests != 0 && c.ReplyTo == "" && !c.JSON {
+		return nil, message.Errorf(message.ReasonMissingReplyToQ, "--report needs a queue for the reports; name one with --reply-to")
+	}
 	return func(m *message.Message) {
+		m.Report |= report
 		if !msgID.IsZero() {
 			m.MsgID = msgID
 		}
@@ -156,18 +174,30 @@ func parsePropertyFlags(flags []string) (properties []message.Property, _ error)
 
 // putter puts messages in order, and knows how many it has put.
 type putter struct {
-	client      *apiclient.Client
-	queue       string
-	options     apiclient.PutOptions
-	put, blanks int
+	client       *apiclient.Client
+	queue, topic string
+	options      apiclient.PutOptions
+	put, blanks  int
 }
 
 func (p *putter) summary() string {
 	text := fmt.Sprintf("put %s to %s", countMessages(p.put), p.queue)
+	if p.topic != "" {
+		text = fmt.Sprintf("published %s on %s", countMessages(p.put), p.topic)
+	}
 	if p.blanks > 0 {
 		text += fmt.Sprintf(" (blank lines skipped: %d)", p.blanks)
 	}
 	return text
+}
+
+func (p *putter) send(ctx context.Context, records ...*message.Record) (err error) {
+	if p.topic != "" {
+		_, err = p.client.Publish(ctx, p.topic, records, p.options)
+	} else {
+		_, err = p.client.Put(ctx, p.queue, records, p.options)
+	}
+	return err
 }
 
 func (p *putter) putWhole(ctx context.Context, in io.Reader, applyFlags func(*message.Message)) error {
@@ -183,7 +213,7 @@ func (p *putter) putWhole(ctx context.Context, in io.Reader, applyFlags func(*me
 		r.Format, r.CCSID = message.FormatString, message.CCSIDUTF8
 	}
 	applyFlags(&r.Message)
-	if _, err = p.client.Put(ctx, p.queue, []*message.Record{r}, p.options); apiclient.IsUnknown(err) {
+	if err = p.send(ctx, r); apiclient.IsUnknown(err) {
 		return fmt.Errorf("the file may or may not have been put; browse the queue before you put it again: %w", err)
 	} else if err == nil {
 		p.put++

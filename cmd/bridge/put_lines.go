@@ -93,7 +93,7 @@ func (p *putter) putBatch(ctx context.Context, lines []inputLine) error {
 		for i, line := range part {
 			records[i] = line.record
 		}
-		_, err := p.client.Put(ctx, p.queue, records, p.options)
+		err := p.send(ctx, records...)
 		refusal, _ := errors.AsType[*apiclient.Error](err)
 		switch {
 		case err == nil:

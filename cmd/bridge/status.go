@@ -6,16 +6,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"mqbridge/internal/apiclient"
 	"mqbridge/sinks/file"
 )
 
 type statusCmd struct {
+	All  bool `help:"Show the idle SYSTEM.* queues too."`
 	JSON bool `name:"json" help:"Print one JSON object, with every queue and counter."`
 }
 
@@ -31,7 +32,14 @@ func (c *statusCmd) Run(ctx context.Context, g *globals) error {
 	if c.JSON {
 		return json.NewEncoder(g.stdout).Encode(status)
 	}
+	if !c.All {
+		status.Queues = slices.DeleteFunc(status.Queues, isIdleSystemQueue)
+	}
 	return printStatus(g.stdout, status, time.Now())
+}
+
+func isIdleSystemQueue(q apiclient.QueueStatus) bool {
+	return strings.HasPrefix(q.Name, "SYSTEM.") && q.Depth == 0 && q.StreamQueue == "" && len(q.Sinks) == 0 && len(q.LostCopies) == 0
 }
 
 func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
@@ -51,9 +59,6 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 	var notes []string
 	fmt.Fprintln(out, "\nQUEUE\tDEPTH\tMAXDEPTH\tOLDEST\tPUTS\tGETS\tSTREAMS TO")
 	for _, q := range status.Queues {
-		if strings.HasPrefix(q.Name, "SYSTEM.") && q.Depth == 0 && q.StreamQueue == "" {
-			continue
-		}
 		stream := "-"
 		if q.StreamQueue != "" {
 			stream = fmt.Sprintf("%s (%s)", q.StreamQueue, q.StreamQoS)
@@ -71,9 +76,7 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\n", s.Name, cmp.Or(s.Kind, "-"), s.Queue, s.State,
 			s.Backlog, age(s.OldestPut), s.Delivered, s.DeadLettered, s.Skipped, s.Expired)
 		if s.Problem != "" {
-			// A destination's words may hold line breaks or control characters.
-			problem := strings.Join(strings.FieldsFunc(s.Problem, unicode.IsControl), " ")
-			notes = append(notes, fmt.Sprintf("Sink %s has been %s for %s: %s\n  Next: %s", s.Name, s.State, age(s.Since), problem, s.NextStep))
+			notes = append(notes, fmt.Sprintf("Sink %s has been %s for %s: %s\n  Next: %s", s.Name, s.State, age(s.Since), printable(s.Problem), s.NextStep))
 		}
 		if s.NonPersistent > 0 || s.LostAtStop > 0 {
 			notes = append(notes, fmt.Sprintf("Sink %s: non-persistent messages, which a restart loses if still queued: %d seen, %d lost at orderly stops.",
