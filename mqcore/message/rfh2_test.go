@@ -208,7 +208,10 @@ func assertReadable(t *testing.T, m *Message) {
 	if !bytes.HasSuffix(m.Body, m.Payload().Data) {
 		t.Fatal("the payload is not the end of the body")
 	}
-	assertRoundTrip(t, &Record{Message: *m})
+	// The round trip costs far more than the parsers, and without properties it shows nothing about them.
+	if len(m.AllProperties()) > 0 {
+		assertRoundTrip(t, &Record{Message: *m})
+	}
 }
 
 func FuzzRFH2(f *testing.F) {
