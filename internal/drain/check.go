@@ -142,7 +142,8 @@ func onwardFrom(m *mqcore.Manager, conn *mqcore.Conn, name string, all []Spec) (
 		return onward
 	}
 	reach, _ := ReachOf(m, conn, name) // A name that cannot take a message leads nowhere.
-	if reach.Topic != "" {             // What a subscriber cannot take may be dead-lettered.
+	if reach.Topic != "" {
+		// What a subscriber cannot take may be dead-lettered.
 		qmgr, _ := conn.Object(mqcore.QMgr, "")
 		onward = append(onward, qmgr.Attributes["DEADQ"])
 	}
