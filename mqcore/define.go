@@ -118,6 +118,11 @@ func (c *Conn) redefine(old *definition, d definition, base, changes Attributes,
 		err = m.checkTopic(old, &d)
 	case d.Type == Subscription:
 		definitions, err = m.completeSubscription(old, &d)
+	case d.Type == QMgr:
+		breaksHandles = d.Attributes["DEFXMITQ"] != old.Attributes["DEFXMITQ"] && m.defaultXmitQ.handles > 0
+		if breaksHandles && !force {
+			err = message.Errorf(message.ReasonObjectOpen, "open handles rely on DEFXMITQ; stop their applications, or add FORCE")
+		}
 	case d.isQueue() && old != nil:
 		breaksHandles, err = m.queues[d.Name].checkChange(settingsOf(d.Attributes), force)
 	}
@@ -129,6 +134,8 @@ func (c *Conn) redefine(old *definition, d definition, base, changes Attributes,
 	}
 	if d.isQueue() {
 		m.wakeThrough(m.queues[d.Name], breaksHandles)
+	} else if breaksHandles {
+		m.defaultXmitQ.generation++
 	}
 	c.raiseConfig(old, &d)
 	return m.awaitDurable()

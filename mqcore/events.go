@@ -157,10 +157,10 @@ func (m *Manager) raiseDepth(q *queue, reason message.Reason, switches Attribute
 	}
 	m.install(&d)
 
-	since, now := &q.sinceEvent, m.now()
+	since, now, puts := &q.sinceEvent, m.now(), q.puts+uint64(q.uncommittedPuts)
 	m.raise(pcf.Performance(m.name, q.name, reason, pcf.Statistics{
 		Since: now.Sub(since.time), HighDepth: max(since.highDepth, q.depth()),
-		Puts: int(q.puts - since.puts), Gets: int(q.gets - since.gets),
+		Puts: max(int(puts-since.puts), 0), Gets: int(q.gets - since.gets),
 	}))
-	since.time, since.puts, since.gets, since.highDepth = now, q.puts, q.gets, q.depth()
+	since.time, since.puts, since.gets, since.highDepth = now, puts, q.gets, q.depth()
 }

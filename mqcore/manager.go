@@ -52,10 +52,11 @@ type Manager struct {
 	wroteSinceLap bool
 	stopped       error
 
-	objects map[objectName]*definition
-	self    *definition
-	limits  limits
-	queues  map[string]*queue
+	objects      map[objectName]*definition
+	self         *definition
+	limits       limits
+	defaultXmitQ reliance
+	queues       map[string]*queue
 	// sources holds the queues that have STREAMQ set.
 	sources map[string]*queue
 	claims  map[string]*Claim

@@ -126,6 +126,9 @@ func (q *Queue) count(change int) {
 	for _, hop := range q.destination.path() {
 		hop.handles += change
 	}
+	if byDefault := q.destination.byDefault; byDefault != nil {
+		byDefault.handles += change
+	}
 	local := q.destination.queue
 	if q.options.Input {
 		local.inputs += change
@@ -139,6 +142,9 @@ func (q *Queue) count(change int) {
 func (d *destination) generation() (sum int) {
 	for _, hop := range d.path() {
 		sum += hop.generation
+	}
+	if d.byDefault != nil {
+		sum += d.byDefault.generation
 	}
 	return sum
 }

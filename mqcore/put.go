@@ -203,8 +203,8 @@ func (c *Conn) resolveDescriptor(msg *message.Message, defaults putRules, keepCo
 	if d.MsgID.IsZero() {
 		d.MsgID = c.m.newID()
 	}
-	if d.MsgFlags != 0 && d.GroupID.IsZero() && !keepContext {
-		d.GroupID = c.m.newID()
+	if d.MsgFlags != 0 && !keepContext {
+		c.m.completeGrouping(&d, len(msg.Body))
 	}
 	if d.ReplyToQ != "" && d.ReplyToQMgr == "" {
 		d.ReplyToQMgr = c.m.name
@@ -221,6 +221,21 @@ func (c *Conn) resolveDescriptor(msg *message.Message, defaults putRules, keepCo
 	}
 	d.PutTime = d.PutTime.UTC().Truncate(10 * time.Millisecond)
 	return d
+}
+
+func (m *Manager) completeGrouping(d *message.Descriptor, length int) {
+	if d.GroupID.IsZero() {
+		d.GroupID = m.newID()
+	}
+	if d.MsgFlags&message.FlagLastMsgInGroup != 0 {
+		d.MsgFlags |= message.FlagMsgInGroup
+	}
+	if d.MsgFlags&message.FlagLastSegment != 0 {
+		d.MsgFlags |= message.FlagSegment
+	}
+	if d.MsgFlags&message.FlagSegment != 0 && d.OriginalLength == message.LengthUndefined {
+		d.OriginalLength = int32(length)
+	}
 }
 
 // newID counts up from a value drawn at this start.

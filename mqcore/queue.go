@@ -13,11 +13,8 @@ type queue struct {
 	name       string
 	definition *definition
 	settings
-	// handles counts those whose name resolves through this queue. They fail once
-	// generation has risen, or deleted is set.
-	handles    int
-	generation int
-	deleted    bool
+	reliance
+	deleted bool
 
 	entries *store.Queue
 	// copyStep is how the copies that this queue streams differ from their originals.
@@ -37,6 +34,10 @@ type queue struct {
 		highDepth  int
 	}
 }
+
+// reliance counts the handles whose names resolve through a definition. They
+// fail once its generation has risen.
+type reliance struct{ handles, generation int }
 
 type counts struct {
 	puts, gets, expired, copies uint64

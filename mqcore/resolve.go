@@ -19,6 +19,8 @@ type destination struct {
 	queue               *queue
 	remoteQ, remoteQMgr string
 	topic               string
+	// byDefault is set if the way depends on DEFXMITQ.
+	byDefault *reliance
 	// missing is a queue that was needed and is not defined.
 	missing string
 }
@@ -104,6 +106,7 @@ func (m *Manager) resolveQMgr(d *destination, name, qmgr string) (next string, e
 		}
 		return cmp.Or(q.remoteQMgr, m.name), nil
 	case fallback != "":
+		d.byDefault = &m.defaultXmitQ
 		return "", m.resolveTransmission(d, fallback, name, qmgr, message.ReasonUnknownDefXmitQ)
 	}
 	return "", message.Errorf(message.ReasonUnknownRemoteQMgr,

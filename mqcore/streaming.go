@@ -11,8 +11,13 @@ func (m *Manager) checkStreaming(changed string) (err error) {
 	}
 	subscribers := m.subscriberQueues()
 	describe := func(q *queue) streamq.Queue {
+		var to destination
+		var streamsTo string
+		if q.streamQ != "" && m.resolve(&to, q.streamQ, "") == nil && to.queue != nil {
+			streamsTo = to.queue.name
+		}
 		return streamq.Queue{
-			Name: q.name, StreamQ: q.streamQ, Subscription: subscribers[q],
+			Name: q.name, StreamQ: q.streamQ, StreamsTo: streamsTo, Subscription: subscribers[q],
 			Model: q.kind() == ModelQueue, Transmission: q.transmission, Shared: q.sharedDisposition,
 		}
 	}

@@ -12,8 +12,9 @@ import (
 // defined has only its Name.
 type Queue struct {
 	Name string
-	// StreamQ is blank unless the queue is a source.
-	StreamQ string
+	// StreamQ is blank unless the queue is a source, and StreamsTo is the local
+	// queue that it resolves to, if any.
+	StreamQ, StreamsTo string
 	// Model, Transmission and Shared are set for QMODEL, USAGE(XMITQ) and QSGDISP(SHARED).
 	Model, Transmission, Shared bool
 	// Subscription names one whose destination is this queue, if there is any.
@@ -95,7 +96,7 @@ func checkTarget(source, target Queue, streams string) error {
 		return refuse(20, message.ReasonStreamQDestNotSupp, "%s, which is a SYSTEM.* queue; name a queue of your own", streams)
 	case target.Shared:
 		return refuse(21, message.ReasonStreamQDestNotSupp, "%s, which is a shared queue; name one with QSGDISP(QMGR)", streams)
-	case target.StreamQ == source.Name:
+	case target.StreamsTo == source.Name:
 		return refuse(14, message.ReasonStreamQDestConflict, "%s, which streams back in a loop; set STREAMQ(' ') on one of the two", streams)
 	case target.StreamQ != "":
 		return refuse(13, message.ReasonStreamQDestConflict,
