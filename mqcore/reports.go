@@ -37,7 +37,9 @@ func (m *Manager) systemConn() *Conn {
 // dropped, and the call that caused it goes on. It may let go of the lock.
 func (m *Manager) report(u *unit, original *message.Message, feedback int32) {
 	report := original.NewReport(feedback)
-	if report == nil {
+	// A dead letter has neither arrived nor been delivered, wherever it is moved.
+	confirms := feedback == message.FeedbackCOA || feedback == message.FeedbackCOD
+	if report == nil || confirms && original.Format == message.FormatDeadLetter {
 		return
 	}
 	r := &request{
