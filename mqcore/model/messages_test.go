@@ -181,6 +181,7 @@ func (s *sending) fanOut(topic string, p parcel) (failure []message.Reason) {
 		}
 	}
 	p.Published, p.Report = true, 0
+	reachedBy := map[string]string{}
 	for _, name := range s.config.names(mqcore.Subscription) {
 		sub := s.config[name]
 		if name == defaultObject[mqcore.Subscription] || !matches(sub.attributes["TOPICSTR"], topic) {
@@ -190,6 +191,10 @@ func (s *sending) fanOut(topic string, p parcel) (failure []message.Reason) {
 		if r.topic {
 			r = r.fails(message.ReasonAliasBaseQTypeError, message.ReasonQTypeError)
 		}
+		if other := reachedBy[r.end()]; other != "" && other != r.path[0] {
+			s.unpredictable = true
+		}
+		reachedBy[r.end()] = r.path[0]
 		if reasons := s.deliver(r, p); reasons == nil {
 			s.notes = append(s.notes, "publication")
 		} else if p.Persistent {

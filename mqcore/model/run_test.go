@@ -84,6 +84,9 @@ func (r *run) record(text string, result error) {
 func (r *run) take(s step) error {
 	next := r.world.clone()
 	expected := s.expect(next)
+	if expected.unpredictable {
+		return nil
+	}
 	result := s.do(r.system)
 	r.record(s.text, result)
 	notes, err := expected.judge(result)
@@ -118,6 +121,9 @@ func (r *run) compare(w *world) error {
 func (r *run) interrupt(s step) error {
 	before, after := r.world, r.world.clone()
 	expected := s.expect(after)
+	if expected.unpredictable {
+		return nil
+	}
 	r.system.disk.HaltAt(1 + r.IntN(2))
 	result := s.do(r.system)
 	r.record("with the power failing, "+s.text, result)

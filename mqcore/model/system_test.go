@@ -235,7 +235,7 @@ func (s *system) compareStatus(w *world, name string) error {
 			continue
 		}
 		if want += n; l.reason != 0 && status.LostCopies[l.reason] < n {
-			return fmt.Errorf("%s has lost the copies %v, want %d for reason %d", name, status.LostCopies, n, l.reason)
+			return fmt.Errorf("%s has lost the copies %v, want %d for reason %d", name, status.LostCopies, n, int(l.reason))
 		}
 	}
 	if got != want {

@@ -14,6 +14,9 @@ type verdict struct {
 	refusals []refusal
 	// notes say what the call shows if it succeeds.
 	notes []string
+	// unpredictable calls are left out. They reach one queue by two different
+	// subscriptions, and no rule says which is served first.
+	unpredictable bool
 }
 
 type refusal struct {
