@@ -57,9 +57,9 @@ type Manager struct {
 	limits       limits
 	defaultXmitQ reliance
 	queues       map[string]*queue
-	// sources holds the queues that have STREAMQ set.
-	sources map[string]*queue
-	claims  map[string]*Claim
+	// mentions holds, for each name, the queues whose definitions give it.
+	mentions map[string]map[*queue]bool
+	claims   map[string]*Claim
 	// topics holds the topic objects by their node in the tree.
 	topics        map[string]*definition
 	rulesByTopic  map[*definition]*topicRules

@@ -136,12 +136,10 @@ func (m *Manager) installQueue(d *definition) {
 		}
 		m.queues[d.Name] = q
 	}
+	m.mention(q, false)
 	q.definition, q.settings = d, settingsOf(d.Attributes)
 	q.dynamic = q.dynamic && d.Type == LocalQueue
-	delete(m.sources, q.name)
-	if q.streamQ != "" {
-		m.sources[q.name] = q
-	}
+	m.mention(q, true)
 }
 
 // discard undoes install. What was stored of the object is deleted already.
@@ -155,7 +153,7 @@ func (m *Manager) discard(d *definition) {
 	case d.isQueue():
 		q := m.queues[d.Name]
 		delete(m.queues, d.Name)
-		delete(m.sources, d.Name)
+		m.mention(q, false)
 		q.deleted = true
 		q.wake()
 		m.purgeIfDeleted(q)

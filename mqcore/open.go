@@ -1,6 +1,8 @@
 package mqcore
 
 import (
+	"slices"
+
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
 )
@@ -88,7 +90,7 @@ func (c *Conn) find(d *destination, name string, o OpenOptions) error {
 		}
 	}
 	switch {
-	case (o.Input || o.Browse) && (d.isTopic() || d.isRemote()):
+	case (o.Input || o.Browse) && (d.isTopic() || d.isRemote() || slices.ContainsFunc(d.path(), (*queue).isRemoteDefinition)):
 		return message.Errorf(message.ReasonOptionNotValidForType, "%s leads to a remote queue or a topic, so it can only be put to", name)
 	case o.Exclusive && o.Shared:
 		return message.Errorf(message.ReasonOptionsError, "input is either exclusive or shared; choose one")

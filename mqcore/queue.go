@@ -48,6 +48,8 @@ type counts struct {
 
 func (q *queue) kind() ObjectType { return q.definition.Type }
 
+func (q *queue) isRemoteDefinition() bool { return q.kind() == RemoteQueue }
+
 func (m *Manager) localQueue(name string) (*queue, error) {
 	if _, err := m.definition(LocalQueue, name); err != nil {
 		return nil, err

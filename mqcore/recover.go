@@ -63,7 +63,7 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 		readers:     new(sync.WaitGroup),
 		objects:     map[objectName]*definition{},
 		queues:      map[string]*queue{},
-		sources:     map[string]*queue{},
+		mentions:    map[string]map[*queue]bool{},
 		claims:      map[string]*Claim{},
 
 		topics:        map[string]*definition{},

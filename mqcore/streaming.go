@@ -2,14 +2,47 @@ package mqcore
 
 import "mqbridge/streamq"
 
-// checkStreaming judges the whole configuration, since a change to any object may
-// break a rule for a source elsewhere. Of several faults it prefers that of the
-// changed object, and then goes by name, so that the error is always the same.
-func (m *Manager) checkStreaming(changed string) (err error) {
-	if len(m.sources) == 0 {
-		return nil
+// A change to any object may break a rule for a source elsewhere. The sources at
+// risk are those whose STREAMQ leads through the object's name, and those that
+// have become a subscription's destination.
+
+// mention adds a queue to the index of who names whom, or takes it out.
+func (m *Manager) mention(q *queue, add bool) {
+	for _, name := range [...]string{q.streamQ, q.target, q.remoteQ, q.remoteQMgr} {
+		switch {
+		case name == "":
+		case !add:
+			if delete(m.mentions[name], q); len(m.mentions[name]) == 0 {
+				delete(m.mentions, name)
+			}
+		case m.mentions[name] == nil:
+			m.mentions[name] = map[*queue]bool{q: true}
+		default:
+			m.mentions[name][q] = true
+		}
 	}
+}
+
+// collectMentions adds the queues that lead to a name, directly or not.
+func (m *Manager) collectMentions(name string, into map[*queue]bool) {
+	for q := range m.mentions[name] {
+		if !into[q] {
+			into[q] = true
+			m.collectMentions(q.name, into)
+		}
+	}
+}
+
+// checkStreaming judges the configuration after an object has changed. Of several
+// faults it prefers that object's, and then goes by name, so that the error is
+// always the same.
+func (m *Manager) checkStreaming(changed string) (err error) {
 	subscribers := m.subscriberQueues()
+	atRisk := map[*queue]bool{m.queues[changed]: true}
+	m.collectMentions(changed, atRisk)
+	for q := range subscribers {
+		atRisk[q] = true
+	}
 	describe := func(q *queue) streamq.Queue {
 		var to destination
 		var streamsTo string
@@ -23,7 +56,11 @@ func (m *Manager) checkStreaming(changed string) (err error) {
 	}
 	var atFault string
 	var path []streamq.Queue
-	for name, source := range m.sources {
+	for source := range atRisk {
+		if source == nil || source.streamQ == "" {
+			continue
+		}
+		name := source.name
 		var d destination
 		_ = m.resolve(&d, source.streamQ, "") // As far as it leads: the rest may be defined later.
 		path = path[:0]
