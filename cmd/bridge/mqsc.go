@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"mqbridge/internal/apiclient"
 	"mqbridge/internal/mqsc"
@@ -13,9 +15,10 @@ import (
 
 type mqscCmd struct {
 	QMgr   string `arg:"" optional:"" name:"qmgr" help:"Run only if the queue manager has this name."`
-	File   string `short:"f" placeholder:"PATH" help:"Read commands from this file, not from standard input."`
+	File   string `short:"f" xor:"file" placeholder:"PATH" help:"Read commands from this file, not from standard input."`
 	NoEcho bool   `short:"e" help:"Leave the commands out of the report."`
-	Verify bool   `short:"v" help:"Check the syntax only, without a server."`
+	Verify bool   `short:"v" xor:"verify" help:"Check the syntax only, without a server."`
+	Dump   bool   `xor:"file,verify" help:"Write a script that rebuilds the configuration, and run nothing."`
 }
 
 func (c *mqscCmd) Run(ctx context.Context, g *globals) error {
@@ -56,9 +59,26 @@ func (c *mqscCmd) run(ctx context.Context, g *globals) (int, error) {
 		}
 		transcript.QMgr, transcript.Execute = status.QMgr, remoteMQSC(ctx, client)
 	}
+	if c.Dump {
+		return mqsc.ExitOK, dump(g.stdout, transcript.Execute)
+	}
 	input := untilDone(ctx, script)
 	defer input.Close()
 	return transcript.Run(g.stdout, input)
+}
+
+// dump writes the whole script or none of it.
+func dump(out io.Writer, execute func(string) (mqsc.Result, error)) error {
+	result, err := execute(mqsc.DumpCommand)
+	if err != nil {
+		return err
+	}
+	text := strings.Join(result.Text, "\n")
+	if result.Failed() {
+		return errors.New(text)
+	}
+	_, err = fmt.Fprintln(out, text)
+	return err
 }
 
 func remoteMQSC(ctx context.Context, client *apiclient.Client) func(string) (mqsc.Result, error) {

@@ -28,3 +28,12 @@ func TestMQSCReportsAndExitsAsRunmqscDoes(t *testing.T) {
 	}
 	wantOutput(t, "browse A", "")
 }
+
+func TestADumpLoadsIntoANewServerAndDumpsTheSame(t *testing.T) {
+	serveQueues(t, "DEFINE QLOCAL(ORDERS) STREAMQ(Q) DESCR('it''s')", "DEFINE SUB(S) TOPICSTR('a') DESTCLAS(MANAGED)")
+	script := outputOf(t, "", "mqsc --dump")
+	wantMentions(t, script, "STREAMQ('Q')", "DESTCLAS(MANAGED)")
+	serveQueues(t)
+	outputOf(t, script, "mqsc")
+	wantOutput(t, "mqsc --dump", script)
+}

@@ -22,7 +22,7 @@ const (
 	Flag                // written KEYWORD or NOKEYWORD, and kept as YES or NO
 	List                // any of Words, joined by commas
 	Texts               // texts of up to Max bytes each, in the order given, joined by commas; may be blank
-	Hex                 // Max bytes as hexadecimal digits, or blank
+	Hex                 // Max bytes as lower-case hexadecimal digits, as ids are written, or blank
 )
 
 // Effect says what setting an attribute does here.
@@ -75,7 +75,7 @@ func (a Attribute) Canonical(value string) (string, error) {
 			return "", nil
 		}
 		if padded := word + strings.Repeat("0", max(0, 2*a.Max-len(word))); len(padded) == 2*a.Max && strings.Trim(word, "0123456789ABCDEF") == "" {
-			return padded, nil
+			return strings.ToLower(padded), nil
 		}
 	case Integer:
 		if n, err := strconv.Atoi(word); err == nil && a.Min <= n && n <= a.Max {

@@ -1,17 +1,26 @@
 package mqsc
 
 import (
+	"cmp"
 	"errors"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"mqbridge/internal/catalog"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
+
+// statusOf gives the type of object on which each status view reports.
+var statusOf = map[catalog.Type]catalog.Type{
+	catalog.QStatus: catalog.QLocal, catalog.SBStatus: catalog.Sub, catalog.QMStatus: catalog.QMgr, catalog.TPStatus: catalog.Topic,
+}
+
+// nameKeywords labels the name in what DISPLAY shows, where the label is not the family.
+var nameKeywords = map[catalog.Type]string{
+	catalog.QMgr: "QMNAME", catalog.QMStatus: "QMNAME", catalog.QStatus: "QUEUE", catalog.SBStatus: "SUB",
+	catalog.TPStatus: "TOPICSTR", catalog.AuthRec: "PROFILE",
+}
 
 func (c *Command) display(conn *mqcore.Conn) Result {
 	objects, err := c.find(conn)
@@ -19,18 +28,18 @@ func (c *Command) display(conn *mqcore.Conn) Result {
 		return failure(err)
 	}
 	subject := c.info.Noun + " details"
-	if c.Type == catalog.QStatus {
-		subject = "queue status details"
+	if statusOf[c.Type] != "" {
+		subject = c.info.Noun + " status details"
 	}
 	var result Result
 	for _, o := range objects {
-		values, err := c.valuesOf(conn, o)
-		if errors.Is(err, message.ReasonUnknownObjectName) {
+		values, err := valuesOf(conn, c.shownAs(o), o)
+		if isAbsent(err) {
 			continue // deleted since it was listed
 		} else if err != nil {
 			return failure(err)
 		}
-		if c.query.where != nil && !c.query.where.matches(values) {
+		if !c.query.admits(values) {
 			continue
 		}
 		fields := c.fields(o, values)
@@ -47,23 +56,25 @@ func (c *Command) display(conn *mqcore.Conn) Result {
 func (c *Command) noMatch() error {
 	pattern := c.Name
 	if c.query.where != nil {
-		pattern = strings.TrimSpace(pattern + " with that WHERE clause")
+		pattern += " with that WHERE clause"
+	} else if c.query.selectors != nil || c.query.subscribers || pattern == "" {
+		pattern += " with those parameters"
 	}
-	return message.Errorf(message.ReasonUnknownObjectName, "no %s matches %s", c.info.Noun, pattern)
+	return message.Errorf(message.ReasonUnknownObjectName, "no %s matches %s", c.info.Noun, strings.TrimSpace(pattern))
 }
 
 func (c *Command) isGeneric() bool { return strings.HasSuffix(c.Name, "*") }
 
 // find returns the objects that the command names, sorted by name.
 func (c *Command) find(conn *mqcore.Conn) ([]mqcore.Object, error) {
-	types := catalog.Members(c.Type)
-	if c.Type == catalog.QStatus {
-		types = []catalog.Type{catalog.QLocal}
-	} else if c.query.only != "" {
-		types = []catalog.Type{c.query.only}
+	switch {
+	case c.Type == catalog.TPStatus:
+		return c.topicStatuses(conn)
+	case c.info.Record:
+		return c.findRecords(conn)
 	}
 	var found []mqcore.Object
-	for _, t := range types {
+	for _, t := range catalog.Members(cmp.Or(statusOf[c.Type], c.query.only, c.Type)) {
 		objects, err := c.findOfType(conn, t)
 		if err != nil {
 			return nil, err
@@ -80,7 +91,7 @@ func (c *Command) findOfType(conn *mqcore.Conn, t catalog.Type) ([]mqcore.Object
 		return slices.DeleteFunc(objects, func(o mqcore.Object) bool { return !matchesGeneric(c.Name, o.Name) }), err
 	}
 	o, err := conn.Object(t, c.Name)
-	if errors.Is(err, message.ReasonUnknownObjectName) || errors.Is(err, message.ReasonObjectWrongType) {
+	if isAbsent(err) || errors.Is(err, message.ReasonObjectWrongType) {
 		return nil, nil
 	}
 	return []mqcore.Object{o}, err
@@ -88,7 +99,7 @@ func (c *Command) findOfType(conn *mqcore.Conn, t catalog.Type) ([]mqcore.Object
 
 // shownAs returns the type whose attributes are shown for an object.
 func (c *Command) shownAs(o mqcore.Object) catalog.Type {
-	if c.Type == catalog.QStatus {
+	if statusOf[c.Type] != "" {
 		return c.Type
 	}
 	return o.Type
@@ -97,74 +108,36 @@ func (c *Command) shownAs(o mqcore.Object) catalog.Type {
 // fields picks what to show of an object: its name and type, and then the attributes asked for.
 func (c *Command) fields(o mqcore.Object, values map[string]string) []Field {
 	wanted := slices.Clone(c.query.attributes)
-	all := c.query.all || len(wanted) == 0 && !c.isGeneric()
-	fields := []Field{{Name: c.info.Family, Value: o.Name}, {Name: "TYPE", Value: o.Type}}
-	switch c.Type {
-	case catalog.QMgr:
-		fields = []Field{{Name: "QMNAME", Value: o.Name}}
-	case catalog.QStatus:
-		fields = []Field{{Name: catalog.Queue, Value: o.Name}, {Name: "TYPE", Value: catalog.Queue}}
+	all := c.query.all || len(wanted) == 0 && (!c.isGeneric() || c.info.Record)
+	fields := []Field{{Name: cmp.Or(nameKeywords[c.Type], c.info.Family), Value: o.Name}}
+	switch {
+	case c.info.Record:
+		fields[0].Value = values[fields[0].Name]
+	case c.query.subscribers:
+		return append(fields, Field{Name: "SUB", Value: o.Attributes["SUBSCRIPTION"]})
+	case c.info.Family == catalog.Queue:
+		fields = append(fields, Field{Name: "TYPE", Value: o.Type})
+	case c.Type == catalog.QStatus:
+		fields = append(fields, Field{Name: "TYPE", Value: catalog.Queue})
 		if len(wanted) == 0 {
 			wanted = []string{"CURDEPTH"}
 		}
+	case c.Type == catalog.QMStatus:
+		wanted = append(wanted, "STATUS")
+	}
+	if c.info.Variant != "" {
+		fields = append(fields, Field{Name: c.info.Variant, Value: values[c.info.Variant]})
 	}
 	if c.query.where != nil {
 		wanted = append(wanted, c.query.where.attribute.Name)
 	}
 	for _, a := range catalog.Attributes(c.shownAs(o)) {
-		value := values[a.Name]
-		noise := a.ZOS && value == a.Default
-		if a.Name != fields[0].Name && (all && !noise || slices.Contains(wanted, a.Name)) {
+		value, has := values[a.Name]
+		noise := value == a.Default && a.ZOS || value == "" && a.ReadOnly && a.Effect == catalog.Inert && c.Type != catalog.QStatus
+		shown := a.Name == fields[0].Name || a.Name == c.info.Variant
+		if has && !shown && (all && !noise || slices.Contains(wanted, a.Name)) {
 			fields = append(fields, Field{Name: a.Name, Value: value, Kind: a.Kind})
 		}
 	}
 	return fields
-}
-
-// valuesOf returns an object's definition together with its read-only attributes and its status.
-func (c *Command) valuesOf(conn *mqcore.Conn, o mqcore.Object) (map[string]string, error) {
-	values := map[string]string{}
-	for _, a := range catalog.Attributes(c.shownAs(o)) {
-		values[a.Name] = a.Default
-	}
-	if c.shownAs(o) == o.Type {
-		maps.Copy(values, o.Attributes)
-	}
-	values["CRDATE"], values["CRTIME"] = dateAndTime(o.Created)
-	values["ALTDATE"], values["ALTTIME"] = dateAndTime(o.Altered)
-
-	switch o.Type {
-	case catalog.QMgr:
-		values["QMNAME"] = o.Name
-		values["QMID"] = o.Name + "_" + values["CRDATE"] + "_" + values["CRTIME"]
-	case catalog.QLocal:
-		status, err := conn.QueueStatus(o.Name)
-		if err != nil {
-			return nil, err
-		}
-		addStatus(values, status)
-	}
-	return values, nil
-}
-
-func addStatus(values map[string]string, status mqcore.QueueStatus) {
-	values["CURDEPTH"] = strconv.Itoa(status.Depth)
-	values["IPPROCS"] = strconv.Itoa(status.InputHandles)
-	values["OPPROCS"] = strconv.Itoa(status.OutputHandles)
-	values["LGETDATE"], values["LGETTIME"] = dateAndTime(status.LastGet)
-	values["LPUTDATE"], values["LPUTTIME"] = dateAndTime(status.LastPut)
-	values["UNCOM"], values["MSGAGE"] = "NO", "0"
-	if status.Uncommitted > 0 {
-		values["UNCOM"] = strconv.Itoa(status.Uncommitted)
-	}
-	if !status.OldestPut.IsZero() {
-		values["MSGAGE"] = strconv.Itoa(max(0, int(time.Since(status.OldestPut).Seconds())))
-	}
-}
-
-func dateAndTime(t time.Time) (date, clock string) {
-	if t.IsZero() {
-		return "", ""
-	}
-	return t.UTC().Format(time.DateOnly), t.UTC().Format("15.04.05")
 }

@@ -18,6 +18,12 @@ func TestTheManualListsTheCatalog(t *testing.T) {
 		t.Fatalf("%s lacks the line %s", file, marker)
 	}
 	var tables strings.Builder
+	tables.WriteString("\n| Verbs | Types | Restricts access in IBM MQ |\n|---|---|---|\n")
+	for _, idle := range idleCommands {
+		restricts := map[bool]string{true: "yes, **not enforced**"}[idle.restricts && idle.verbs != "DISPLAY"]
+		fmt.Fprintf(&tables, "| %s | %s | %s |\n", codeList(idle.verbs), codeList(idle.types+" "+idle.when), restricts)
+	}
+	tables.WriteString("\n## Attributes of each type\n")
 	for _, info := range catalog.Types() {
 		if len(catalog.Attributes(info.Type)) > 0 {
 			fmt.Fprintf(&tables, "\n### %s\n%s", info.Type, attributeTable(info.Type))
@@ -26,9 +32,12 @@ func TestTheManualListsTheCatalog(t *testing.T) {
 	checkGolden(t, file, page, prose+marker+tables.String())
 }
 
+func codeList(words string) string { return "`" + strings.Join(strings.Fields(words), "` `") + "`" }
+
 func attributeTable(t catalog.Type) string {
 	rows := map[catalog.Effect]string{}
 	var readOnly []string
+	info, _ := catalog.LookupType(t)
 	for _, a := range catalog.Attributes(t) {
 		if a.ReadOnly {
 			readOnly = append(readOnly, "`"+a.Name+"`")
@@ -38,15 +47,21 @@ func attributeTable(t catalog.Type) string {
 		if a.Kind == catalog.Flag {
 			values, byDefault = a.Name+" or NO"+a.Name, Field{a.Name, a.Default, a.Kind}.String()
 		}
-		effect := map[catalog.Effect]string{catalog.Works: "works", catalog.Inert: "none", catalog.Unenforced: "**not enforced**"}[a.Effect]
+		effect := map[catalog.Effect]string{catalog.Works: "works", catalog.Inert: "none", catalog.Unenforced: "**not enforced**"}[max(a.Effect, info.Effect)]
 		if a.ZOS {
 			effect += " (z/OS)"
+		}
+		if a.Variants != nil {
+			values += "; only for " + strings.Join(a.Variants, ", ")
 		}
 		rows[a.Effect] += fmt.Sprintf("| `%s` | %s | %s | %s |\n", a.Name, values, byDefault, effect)
 	}
 	table := rows[catalog.Works] + rows[catalog.Unenforced] + rows[catalog.Inert]
 	if table != "" {
 		table = "\n| Attribute | Values | Default | Effect |\n|---|---|---|---|\n" + table
+	}
+	if readOnly == nil {
+		return table
 	}
 	return table + "\nRead-only: " + strings.Join(readOnly, ", ") + ".\n"
 }

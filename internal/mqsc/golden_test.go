@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -121,8 +122,10 @@ func (b *bench) play(file string) string {
 		}
 	}
 	flush()
-	return b.out.String()
+	return generatedID.ReplaceAllString(b.out.String(), "<id>")
 }
+
+var generatedID = regexp.MustCompile(`\b([0-9a-f]{48}|[0-9A-F]{16})\b`)
 
 func (b *bench) runScript(action, script string) {
 	statements := must(Split(strings.NewReader(script)))
@@ -151,8 +154,8 @@ func (b *bench) runScript(action, script string) {
 	}
 }
 
-// act does one of: put QUEUE N, put-uncommitted QUEUE N, commit, open QUEUE, disconnect, login USER, json COMMAND,
-// and rest COMMAND. The actions "restart with" and "check" apply to the MQSC that follows them.
+// act does one of: put QUEUE N, put-uncommitted QUEUE N, publish TOPIC, commit, open QUEUE, disconnect, login USER,
+// json COMMAND and rest COMMAND. The actions "restart with" and "check" apply to the MQSC that follows them.
 func (b *bench) act(line string) {
 	verb, argument, _ := strings.Cut(line, " ")
 	switch verb {
@@ -165,6 +168,10 @@ func (b *bench) act(line string) {
 				b.println(message.ReasonOf(err))
 			}
 		}
+	case "publish":
+		msg := message.New([]byte("price"))
+		msg.Persistence = message.Persistent
+		check(b.app.Publish(mqcore.TopicName{String: argument}, msg, mqcore.PutOptions{}))
 	case "commit":
 		check(b.app.Commit())
 	case "open":

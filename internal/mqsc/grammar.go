@@ -7,67 +7,77 @@ import (
 	"mqbridge/mqcore"
 )
 
-// A verb is the first word of a command.
-type verb struct {
-	name, synonym string
-	appliesTo     func(catalog.TypeInfo) bool
+// A form is a verb as it applies to some types of object. The commands that have no effect here are in idle.go.
+type form struct {
+	verb      string
+	appliesTo func(catalog.TypeInfo) bool
 	// sets is whether the command gives values to attributes.
 	sets bool
 	// options are the parameters that steer the command. They have the same forms as attributes.
 	options []catalog.Attribute
-	run     func(*Command, *mqcore.Conn) Result
+	// check, if set, judges the parameters together once all have been read.
+	check func(*Command) error
+	run   func(*Command, *mqcore.Conn) Result
 }
 
-var verbs = []verb{
-	{name: "ALTER", synonym: "ALT", appliesTo: isObject, sets: true, run: (*Command).alter,
+// forms is searched in order.
+var forms = []form{
+	{verb: "ALTER", appliesTo: isObject, sets: true, check: checkDefinition, run: (*Command).alter,
 		options: []catalog.Attribute{flagOption("FORCE"), commandScope}},
-	{name: "CLEAR", appliesTo: is(catalog.QLocal), run: (*Command).clear,
+	{verb: "CLEAR", appliesTo: is(catalog.QLocal), run: (*Command).clear,
 		options: []catalog.Attribute{commandScope, disposition}},
-	{name: "DEFINE", synonym: "DEF", appliesTo: isNamedObject, sets: true, run: (*Command).define,
-		options: []catalog.Attribute{flagOption("REPLACE"), {Name: "LIKE", Kind: catalog.Name, Max: 48}, commandScope}},
-	{name: "DELETE", appliesTo: isNamedObject, run: (*Command).delete,
-		options: []catalog.Attribute{flagOption("PURGE"), enumOption("IGNSTATE", "NO", "YES"),
-			inert(enumOption("AUTHREC", "YES", "NO")), commandScope, disposition}},
-	{name: "DISPLAY", synonym: "DIS", appliesTo: func(catalog.TypeInfo) bool { return true }, run: (*Command).display,
+	{verb: "DEFINE", appliesTo: isNamedObject, sets: true, check: checkDefinition, run: (*Command).define,
+		options: []catalog.Attribute{flagOption("REPLACE"), flagOption("FORCE"), textOption("LIKE", 256), commandScope}},
+	{verb: "DELETE", appliesTo: isNamedObject, run: (*Command).delete,
+		options: []catalog.Attribute{flagOption("PURGE"), ignoreState, enumOption("AUTHREC", "YES", "NO"),
+			inert(enumOption("CHLTABLE", "QMGRTBL", "CLNTTBL")), commandScope, disposition}},
+	{verb: "DELETE", appliesTo: is(catalog.AuthRec), check: checkAuthRec, run: (*Command).deleteAuthRec,
+		options: slices.Concat(authRecOptions, []catalog.Attribute{ignoreState})},
+	{verb: "DISPLAY", appliesTo: func(catalog.TypeInfo) bool { return true }, run: (*Command).display,
 		options: []catalog.Attribute{commandScope}},
-	{name: "PING", appliesTo: is(catalog.QMgr), run: (*Command).ping},
+	{verb: "DUMP", appliesTo: is(catalog.QMgr), run: (*Command).dump},
+	{verb: "PING", appliesTo: is(catalog.QMgr), run: (*Command).ping},
+	{verb: "SET", appliesTo: is(catalog.AuthRec), check: checkAuthRec, run: (*Command).setAuthRec,
+		options: slices.Concat(authRecOptions, []catalog.Attribute{authorityOption("AUTHADD"), authorityOption("AUTHRMV")})},
+	{verb: "SET", appliesTo: is(catalog.ChlAuth), sets: true, check: checkChlAuth, run: (*Command).setChlAuth,
+		options: []catalog.Attribute{enumOption("ACTION", "ADD", "REPLACE", "REMOVE", "REMOVEALL"), commandScope}},
 }
+
+var ignoreState = enumOption("IGNSTATE", "NO", "YES")
 
 // Options that only mean something in a queue-sharing group.
 var (
-	commandScope = inert(catalog.Attribute{Name: "CMDSCOPE", Kind: catalog.Text, Max: 48})
+	commandScope = inert(textOption("CMDSCOPE", 48))
 	disposition  = inert(enumOption("QSGDISP", "QMGR", "COPY", "GROUP", "PRIVATE", "SHARED"))
 )
 
-// The rest of IBM's vocabulary. Knowing it tells a command that is not supported from one that is misspelt.
-var (
-	unsupportedVerbs = []string{
-		"ARCHIVE", "BACKUP", "MOVE", "PURGE", "RECOVER", "REFRESH", "RESET", "RESOLVE", "RESUME", "RVERIFY", "SET",
-		"START", "STOP", "SUSPEND",
-	}
-	unsupportedQueueTypes = []string{"QALIAS", "QA", "QMODEL", "QM", "QREMOTE", "QR"}
-	// unsupportedAccessTypes are those through which IBM MQ restricts access.
-	unsupportedAccessTypes = []string{"AUTHINFO", "AUTHREC", "CHANNEL", "CHL", "CHLAUTH", "POLICY"}
-	unsupportedTypes       = slices.Concat(unsupportedQueueTypes, unsupportedAccessTypes, []string{
-		"APSTATUS", "ARCHIVE", "AUTHSERV", "BUFFPOOL", "CFSTATUS", "CFSTRUCT", "CHINIT", "CHSTATUS", "CHS", "CLUSQMGR",
-		"CLUSTER", "CMDSERV", "COMMINFO", "CONN", "ENTAUTH", "GROUP", "LISTENER", "LSTR", "LOG", "LSSTATUS", "MAXSMSGS",
-		"NAMELIST", "NL", "PROCESS", "PRO", "PSID", "PUBSUB", "QCLUSTER", "QMSTATUS", "QSTATS", "SBSTATUS", "SECURITY",
-		"SERVICE", "SMDS", "SMDSCONN", "STGCLASS", "SUB", "SVSTATUS", "SYSTEM", "TCLUSTER", "THREAD", "TOPIC",
-		"TOPICSTR", "TPIPE", "TPSTATUS", "TRACE", "USAGE",
-	})
-)
+// verbs are IBM's, and DUMP.
+var verbs = []string{
+	"ALTER", "ARCHIVE", "BACKUP", "CLEAR", "DEFINE", "DELETE", "DISPLAY", "DUMP", "MOVE", "PING", "PURGE", "RECOVER",
+	"REFRESH", "RESET", "RESOLVE", "RESUME", "RVERIFY", "SET", "START", "STOP", "SUSPEND",
+}
 
-func lookupVerb(word string) *verb {
-	for i, v := range verbs {
-		if word != "" && (v.name == word || v.synonym == word) {
-			return &verbs[i]
+var verbSynonyms = map[string]string{"ALT": "ALTER", "DEF": "DEFINE", "DIS": "DISPLAY", "REF": "REFRESH", "STA": "START"}
+
+// lookupVerb returns the verb that a word stands for, or "".
+func lookupVerb(word string) string {
+	if slices.Contains(verbs, word) {
+		return word
+	}
+	return verbSynonyms[word]
+}
+
+func lookupForm(verb string, info catalog.TypeInfo) *form {
+	for i, f := range forms {
+		if f.verb == verb && info.Type != "" && f.appliesTo(info) {
+			return &forms[i]
 		}
 	}
 	return nil
 }
 
-func isObject(t catalog.TypeInfo) bool      { return !t.View }
-func isNamedObject(t catalog.TypeInfo) bool { return !t.View && !t.Singleton }
+func isObject(t catalog.TypeInfo) bool      { return !t.View && !t.Record }
+func isNamedObject(t catalog.TypeInfo) bool { return isObject(t) && !t.Singleton }
 
 func is(want catalog.Type) func(catalog.TypeInfo) bool {
 	return func(t catalog.TypeInfo) bool { return t.Type == want }
@@ -75,6 +85,10 @@ func is(want catalog.Type) func(catalog.TypeInfo) bool {
 
 func flagOption(name string) catalog.Attribute {
 	return catalog.Attribute{Name: name, Kind: catalog.Flag, Words: []string{"YES", "NO"}, Default: "NO"}
+}
+
+func textOption(name string, length int) catalog.Attribute {
+	return catalog.Attribute{Name: name, Kind: catalog.Text, Max: length}
 }
 
 // enumOption takes the default first.
@@ -87,15 +101,27 @@ func inert(option catalog.Attribute) catalog.Attribute {
 	return option
 }
 
-// successIDs holds IBM's message id for each command that succeeds, by verb and family. Scripts search for these.
-var successIDs = map[[2]string]string{
-	{"ALTER", catalog.QMgr}:      "AMQ8005I",
-	{"DEFINE", catalog.Queue}:    "AMQ8006I",
-	{"DELETE", catalog.Queue}:    "AMQ8007I",
-	{"ALTER", catalog.Queue}:     "AMQ8008I",
-	{"CLEAR", catalog.Queue}:     "AMQ8022I",
-	{"DISPLAY", catalog.QMgr}:    "AMQ8408I",
-	{"DISPLAY", catalog.Queue}:   "AMQ8409I",
-	{"PING", catalog.QMgr}:       "AMQ8415I",
-	{"DISPLAY", catalog.QStatus}: "AMQ8450I",
+// successIDs holds IBM's message id for each command that succeeds, by family and verb. Scripts search for these.
+var successIDs = map[catalog.Type]map[string]string{
+	catalog.QMgr:  {"ALTER": "AMQ8005I", "DISPLAY": "AMQ8408I", "PING": "AMQ8415I"},
+	catalog.Queue: {"DEFINE": "AMQ8006I", "DELETE": "AMQ8007I", "ALTER": "AMQ8008I", "DISPLAY": "AMQ8409I", "CLEAR": "AMQ8022I"},
+	catalog.Topic: {"DEFINE": "AMQ8690I", "DELETE": "AMQ8694I", "ALTER": "AMQ8691I", "DISPLAY": "AMQ8633I"},
+	catalog.Sub:   {"DEFINE": "AMQ8094I", "DELETE": "AMQ8095I", "ALTER": "AMQ8098I", "DISPLAY": "AMQ8096I"},
+	catalog.Channel: {"DEFINE": "AMQ8014I", "DELETE": "AMQ8015I", "ALTER": "AMQ8016I", "DISPLAY": "AMQ8414I",
+		"START": "AMQ8018I", "STOP": "AMQ8019I"},
+	catalog.Listener: {"DEFINE": "AMQ8626I", "DELETE": "AMQ8621I", "ALTER": "AMQ8623I", "DISPLAY": "AMQ8630I",
+		"START": "AMQ8021I", "STOP": "AMQ8706I"},
+	catalog.Service: {"DEFINE": "AMQ8625I", "DELETE": "AMQ8622I", "ALTER": "AMQ8624I", "DISPLAY": "AMQ8629I",
+		"START": "AMQ8733I", "STOP": "AMQ8732I"},
+	catalog.Process:  {"DEFINE": "AMQ8010I", "DELETE": "AMQ8011I", "ALTER": "AMQ8012I", "DISPLAY": "AMQ8407I"},
+	catalog.Namelist: {"DEFINE": "AMQ8552I", "DELETE": "AMQ8553I", "ALTER": "AMQ8551I", "DISPLAY": "AMQ8550I"},
+	catalog.AuthInfo: {"DEFINE": "AMQ8563I", "DELETE": "AMQ8564I", "ALTER": "AMQ8567I", "DISPLAY": "AMQ8566I"},
+	catalog.ChlAuth:  {"SET": "AMQ8877I", "DISPLAY": "AMQ8878I"},
+	catalog.AuthRec:  {"SET": "AMQ8862I", "DELETE": "AMQ8863I", "DISPLAY": "AMQ8864I"},
+	catalog.QStatus:  {"DISPLAY": "AMQ8450I"},
+	catalog.TPStatus: {"DISPLAY": "AMQ8754I"},
+	catalog.SBStatus: {"DISPLAY": "AMQ8099I"},
+	catalog.QMStatus: {"DISPLAY": "AMQ8705I"},
+	"CHSTATUS":       {"DISPLAY": "AMQ8420I"},
+	"SECURITY":       {"REFRESH": "AMQ8560I"},
 }

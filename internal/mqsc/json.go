@@ -34,12 +34,13 @@ func RunJSON(conn *mqcore.Conn, j JSONCommand) Result {
 func (j JSONCommand) Parse() (*Command, error) {
 	terms := []term{{keyword: strings.ToUpper(j.Command)}, {keyword: strings.ToUpper(j.Qualifier)}}
 	info, _ := catalog.LookupType(terms[1].keyword)
-	if j.Name != "" {
+	if j.Name != "" || info.Type == catalog.TPStatus {
 		terms[1].values = []string{j.Name}
 	}
 	rows := catalog.Attributes(info.Type)
-	if v := lookupVerb(terms[0].keyword); v != nil {
-		rows = append(rows, v.options...)
+	verb := lookupVerb(terms[0].keyword)
+	if f := lookupForm(verb, info); f != nil {
+		rows = append(rows, f.options...)
 	}
 	for _, key := range slices.Sorted(maps.Keys(j.Parameters)) {
 		t, err := jsonTerm(strings.ToUpper(key), j.Parameters[key], rows)
@@ -50,19 +51,21 @@ func (j JSONCommand) Parse() (*Command, error) {
 	}
 	for _, name := range j.ResponseParameters {
 		t := term{keyword: strings.ToUpper(name)}
-		if v := lookupVerb(terms[0].keyword); v != nil && v.name != "DISPLAY" {
+		if verb != "" && verb != "DISPLAY" {
 			return nil, t.errorf("only display takes responseParameters")
 		}
 		terms = append(terms, t)
 	}
-	return bind(terms)
+	return bind(terms, standIn)
 }
 
 func jsonTerm(keyword string, value any, rows []catalog.Attribute) (term, *SyntaxError) {
 	t := term{keyword: keyword}
-	items, isList := value.([]any)
-	if !isList {
+	items, isArray := value.([]any)
+	if !isArray {
 		items = []any{value}
+	} else if len(items) == 0 {
+		items = []any{""}
 	}
 	for _, item := range items {
 		text, ok := jsonScalar(item)
@@ -177,8 +180,8 @@ func (o Object) parameters() map[string]any {
 		var value any = f.Value
 		if n, err := strconv.Atoi(f.Value); err == nil && f.Kind == catalog.Integer {
 			value = n
-		} else if f.Kind == catalog.List {
-			value = strings.Split(f.Value, ",")
+		} else if isList(f.Kind) {
+			value = catalog.Items(f.Value)
 		}
 		parameters[strings.ToLower(f.Name)] = value
 	}

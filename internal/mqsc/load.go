@@ -76,7 +76,7 @@ func Check(scripts []Script) []Problem {
 		for _, s := range script.Statements {
 			c, err := s.Parse()
 			if err != nil {
-				problems = append(problems, Problem{script.Name, s.lineOf(err), err.Error(), s.mayDefineQueue()})
+				problems = append(problems, Problem{script.Name, s.lineOf(err), err.Error(), s.mayRouteMessages()})
 				continue
 			}
 			for _, warning := range c.Warnings {
@@ -87,23 +87,16 @@ func Check(scripts []Script) []Problem {
 	return problems
 }
 
-// mayDefineQueue reports whether the statement defines or alters a queue, or is too garbled to tell.
-func (s Statement) mayDefineQueue() bool {
+// mayRouteMessages reports whether the statement defines or alters a queue, topic or subscription, or is too garbled
+// to tell. To start without such a command could send messages to the wrong place, or nowhere.
+func (s Statement) mayRouteMessages() bool {
 	terms, _ := lex(s.Text)
-	if len(terms) < 2 {
-		return true
-	}
-	verbWord, typeWord := terms[0].keyword, terms[1].keyword
-	v := lookupVerb(verbWord)
-	if v == nil {
-		return !slices.Contains(unsupportedVerbs, verbWord)
-	}
+	verb, objectType, err := readHead(terms)
 	// A stray continuation can make a definition the tail of some other command.
-	if slices.ContainsFunc(terms[2:], func(t term) bool { tail := lookupVerb(t.keyword); return tail != nil && tail.sets }) {
+	if err != nil || slices.ContainsFunc(terms[2:], startsCommand) {
 		return true
 	}
-	if info, known := catalog.LookupType(typeWord); known {
-		return v.sets && info.Family == catalog.Queue
-	}
-	return v.sets && (slices.Contains(unsupportedQueueTypes, typeWord) || !slices.Contains(unsupportedTypes, typeWord))
+	info, _ := catalog.LookupType(objectType)
+	routes := slices.Contains([]catalog.Type{catalog.Queue, catalog.Topic, catalog.Sub}, info.Family)
+	return (verb == "DEFINE" || verb == "ALTER") && (routes || !isType(objectType))
 }

@@ -1,6 +1,7 @@
 package mqsc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,13 +25,17 @@ type Command struct {
 	// Warnings name what the command asks for that has no effect here.
 	Warnings []string
 
-	verb  *verb
+	form  *form
 	info  catalog.TypeInfo
 	query query
+
+	qmgr      string // what +QMNAME+ stands for
+	namesQMgr bool
+	terms     []term // kept if namesQMgr, to be bound again once the real name is known
 }
 
 // Parse checks the text of one command, which may be continued over several lines. It needs no queue manager.
-// The error is a *SyntaxError, or carries message.ReasonFunctionNotSupported for a command that only IBM MQ has.
+// The error is a *SyntaxError.
 func Parse(text string) (*Command, error) {
 	statements, err := Split(strings.NewReader(text))
 	if err != nil {
@@ -61,15 +66,27 @@ func (s Statement) parse() (*Command, error) {
 		// The file may have been cut short, and half of a DEFINE ... REPLACE would reset the other half.
 		return nil, terms[len(terms)-1].errorf("the script ends in the middle of a command; finish it, or remove the last + or -")
 	}
-	return bind(terms)
+	return bind(terms, standIn)
 }
 
-// bind gives terms their meaning.
-func bind(terms []term) (*Command, error) {
-	c, err := bindHead(terms)
+// bind gives terms their meaning on the queue manager of this name.
+func bind(terms []term, qmgr string) (*Command, error) {
+	verb, objectType, err := readHead(terms)
 	if err != nil {
 		return nil, err
 	}
+	if idle, ok := lookupIdle(verb, objectType, terms[2:]); ok {
+		return idle.bind(verb, objectType, terms)
+	}
+	info, _ := catalog.LookupType(objectType)
+	c := &Command{
+		Verb: verb, Type: objectType, Attributes: map[string]string{}, Options: map[string]string{},
+		form: lookupForm(verb, info), info: info, qmgr: qmgr,
+	}
+	if c.form == nil {
+		return nil, wrongType(verb, objectType, terms[1])
+	}
+	c.warnOfType()
 	if err := c.bindName(terms[1]); err != nil {
 		return nil, err
 	}
@@ -82,53 +99,63 @@ func bind(terms []term) (*Command, error) {
 			return nil, err
 		}
 	}
-	if c.verb.sets {
-		// What is left to check is how the attributes agree with each other.
-		if _, err := catalog.Apply(c.Type, nil, c.Attributes); err != nil {
+	if c.form.check != nil {
+		if err := c.form.check(c); err != nil {
 			return nil, terms[1].errorf("%s", textOf(err))
 		}
+	}
+	if c.namesQMgr {
+		c.terms = terms
 	}
 	return c, nil
 }
 
-// bindHead reads the verb and the object type.
-func bindHead(terms []term) (*Command, error) {
-	if len(terms) == 0 {
-		return nil, &SyntaxError{Problem: "expected a command"}
-	}
-	first := terms[0]
-	v := lookupVerb(first.keyword)
-	if v == nil && !slices.Contains(unsupportedVerbs, first.keyword) {
-		return nil, first.errorf("a command starts with %s; if this continues the line above, end that line with +", verbNames())
-	}
-	if len(terms) == 1 || first.values != nil {
-		return nil, first.errorf("expected an object type next, as in DISPLAY QLOCAL(name)")
-	}
-	second := terms[1]
-	info, known := catalog.LookupType(second.keyword)
-	switch {
-	case !known && !slices.Contains(unsupportedTypes, second.keyword):
-		return nil, second.errorf("there is no such object type%s", suggest(second.keyword, typeNames(func(catalog.TypeInfo) bool { return true })))
-	case v == nil || !known:
-		return nil, unsupported(first.keyword, second.keyword)
-	case !v.appliesTo(info):
-		return nil, second.errorf("%s applies to %s", v.name, strings.Join(typeNames(v.appliesTo), ", "))
-	}
-	return &Command{
-		Verb: v.name, Type: info.Type, Attributes: map[string]string{}, Options: map[string]string{}, verb: v, info: info,
-	}, nil
+// checkDefinition checks how the attributes agree with each other.
+func checkDefinition(c *Command) error {
+	_, err := catalog.Apply(c.Type, nil, c.Attributes)
+	return err
 }
 
-func unsupported(verb, objectType string) error {
-	consequence := "nothing was done"
-	if slices.Contains(unsupportedAccessTypes, objectType) {
-		consequence += ", and any restriction of access in it is NOT enforced"
+// readHead returns the verb and the word for the object type, with synonyms resolved.
+func readHead(terms []term) (verb, objectType string, err *SyntaxError) {
+	if len(terms) == 0 {
+		return "", "", &SyntaxError{Problem: "expected a command"}
 	}
-	return message.Errorf(message.ReasonFunctionNotSupported, "%s %s is not supported here: %s", verb, objectType, consequence)
+	first := terms[0]
+	if verb = lookupVerb(first.keyword); verb == "" {
+		return "", "", first.errorf("there is no such command%s", cmp.Or(suggest(first.keyword, verbs),
+			"; if this continues the line above, end that line with +"))
+	}
+	if len(terms) == 1 || first.values != nil {
+		return "", "", first.errorf("expected an object type next, as in DISPLAY QLOCAL(name)")
+	}
+	word := terms[1].keyword
+	info, _ := catalog.LookupType(word)
+	return verb, cmp.Or(info.Type, idleTypeSynonyms[word], word), nil
+}
+
+func wrongType(verb, objectType string, t term) *SyntaxError {
+	if isType(objectType) {
+		return t.errorf("%s applies to %s", verb, strings.Join(typesFor(verb), ", "))
+	}
+	return t.errorf("there is no such object type%s", suggest(t.keyword, typesFor(verb)))
+}
+
+// warnOfType warns of a whole object that does nothing here, which makes a warning for each attribute needless.
+func (c *Command) warnOfType() {
+	switch {
+	case c.info.Effect == catalog.Unenforced:
+		c.Warnings = append(c.Warnings, notEnforced(c.Type))
+	case c.info.Effect == catalog.Works || !c.form.sets:
+	case c.Type == catalog.Service || c.Type == catalog.Process:
+		c.Warnings = append(c.Warnings, c.Type+" is stored but has no effect here: its program is never run")
+	default:
+		c.Warnings = append(c.Warnings, c.Type+" is stored but has no effect here")
+	}
 }
 
 func (c *Command) bindName(t term) *SyntaxError {
-	if c.info.Singleton {
+	if c.info.Singleton || c.Type == catalog.AuthRec {
 		if t.values != nil {
 			return t.errorf("%s takes no name", c.Type)
 		}
@@ -138,8 +165,15 @@ func (c *Command) bindName(t term) *SyntaxError {
 		return t.errorf("expected one name, as in %s(name)", c.Type)
 	}
 	c.Name = strings.TrimRight(t.values[0], " ")
+	if !c.info.FreeName {
+		c.Name = c.expand(c.Name)
+	}
 	stem, generic := strings.CutSuffix(c.Name, "*")
 	switch {
+	case c.info.FreeName && c.Name != "":
+		stem = c.Name
+	case c.Type == catalog.TPStatus: // the root of the tree
+		return nil
 	case generic && c.Verb != "DISPLAY":
 		return t.errorf("only DISPLAY takes a generic name")
 	case generic && stem == "":
@@ -154,11 +188,11 @@ func (c *Command) bindName(t term) *SyntaxError {
 // bindParameter reads an option, or an attribute to set.
 func (c *Command) bindParameter(t term) *SyntaxError {
 	var settable []catalog.Attribute
-	if c.verb.sets {
+	if c.form.sets {
 		settable = catalog.Attributes(c.Type)
 	}
 	into := c.Options
-	a, negated, ok := findParameter(c.verb.options, t.keyword)
+	a, negated, ok := findParameter(c.form.options, t.keyword)
 	if !ok {
 		into = c.Attributes
 		a, negated, ok = findParameter(settable, t.keyword)
@@ -166,11 +200,14 @@ func (c *Command) bindParameter(t term) *SyntaxError {
 	_, repeated := into[a.Name]
 	switch {
 	case !ok:
-		return c.unknownParameter(t, slices.Concat(c.verb.options, settable))
+		return unknownParameter(t, c.Verb+" "+c.Type, namesOf(slices.Concat(c.form.options, settable)))
 	case a.ReadOnly:
 		return t.errorf("%s can be displayed but not set", a.Name)
 	case repeated:
 		return t.errorf("%s is given twice", a.Name)
+	}
+	if len(t.values) == 1 && (a.Kind == catalog.Name || a.Name == "LIKE" && !c.info.FreeName) {
+		t.values = []string{c.expand(t.values[0])}
 	}
 	value, err := valueOf(t, a, negated)
 	if err != nil {
@@ -179,12 +216,12 @@ func (c *Command) bindParameter(t term) *SyntaxError {
 	into[a.Name] = value
 
 	value, effect := a.EffectOf(value)
-	switch written := (Field{Name: a.Name, Value: value, Kind: a.Kind}); effect {
-	case catalog.Inert:
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s is valid in IBM MQ but has no effect here", written))
-	case catalog.Unenforced:
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s restricts access in IBM MQ but is NOT enforced here", written))
-	case catalog.Works:
+	switch written := (Field{Name: a.Name, Value: value, Kind: a.Kind}).String(); {
+	case effect == c.info.Effect || c.info.Effect == catalog.Unenforced: // warnOfType has said it
+	case effect == catalog.Inert:
+		c.Warnings = append(c.Warnings, noEffect(written))
+	case effect == catalog.Unenforced:
+		c.Warnings = append(c.Warnings, notEnforced(written))
 	}
 	return nil
 }
@@ -210,7 +247,7 @@ func valueOf(t term, a catalog.Attribute, negated bool) (string, *SyntaxError) {
 		return "YES", nil
 	case t.values == nil:
 		return "", t.errorf("%s needs a value in parentheses: %s", a.Name, a.Accepts())
-	case len(t.values) > 1 && a.Kind != catalog.List:
+	case len(t.values) > 1 && !isList(a.Kind):
 		return "", t.errorf("%s takes one value; put text that holds blanks or commas in single quotes", a.Name)
 	}
 	value, err := a.Canonical(strings.Join(t.values, ","))
@@ -220,15 +257,18 @@ func valueOf(t term, a catalog.Attribute, negated bool) (string, *SyntaxError) {
 	return value, nil
 }
 
-func (c *Command) unknownParameter(t term, rows []catalog.Attribute) *SyntaxError {
-	if lookupVerb(t.keyword) != nil {
+func isList(kind catalog.Kind) bool { return kind == catalog.List || kind == catalog.Texts }
+
+// startsCommand reports whether a term is a verb that changes an object.
+func startsCommand(t term) bool {
+	return t.values == nil && slices.Contains([]string{"ALTER", "DEFINE"}, lookupVerb(t.keyword))
+}
+
+func unknownParameter(t term, command string, keywords []string) *SyntaxError {
+	if t.values == nil && lookupVerb(t.keyword) != "" {
 		return t.errorf("a command starts on a new line; check for a stray + or - at the end of the line above")
 	}
-	var names []string
-	for _, a := range rows {
-		names = append(names, a.Name)
-	}
-	return t.errorf("%s %s has no such parameter%s", c.Verb, c.Type, suggest(t.keyword, names))
+	return t.errorf("%s has no such parameter%s", command, suggest(t.keyword, keywords))
 }
 
 // textOf returns an error's text without its reason code.

@@ -3,7 +3,6 @@ package mqsc
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mqbridge/internal/catalog"
@@ -15,10 +14,35 @@ type query struct {
 	attributes []string
 	only       catalog.Type // from TYPE(...); blank for every type
 	where      *filter
+	// selectors are the filters that are written KEYWORD(value).
+	selectors []*filter
+	// match says how a name is compared with the profile of a record.
+	match string
+	// subscribers is set by TPSTATUS ... TYPE(SUB).
+	subscribers bool
 }
 
-// monitorAttributes are those that DISPLAY QSTATUS ... MONITOR asks for.
-var monitorAttributes = []string{"LGETDATE", "LGETTIME", "LPUTDATE", "LPUTTIME", "MONQ", "MSGAGE", "QTIME"}
+// groups are the keywords that ask for several attributes at once.
+var groups = map[[2]string]string{
+	{catalog.QStatus, "MONITOR"}: "LGETDATE LGETTIME LPUTDATE LPUTTIME MONQ MSGAGE QTIME",
+	{catalog.Sub, "SUMMARY"}:     "DEST DURABLE SUBTYPE TOPICOBJ TOPICSTR",
+	{catalog.Queue, "CLUSINFO"}:  "CLUSNL CLUSTER",
+	{catalog.Topic, "CLUSINFO"}:  "CLUSTER",
+	{catalog.QMStatus, "LOG"}:    "ARCHLOG ARCHSZ CURRLOG LOGINUSE LOGPATH LOGUTIL MEDIALOG MEDIASZ RECLOG RECSZ REUSESZ",
+	{catalog.QMgr, "CHINIT"}:     "CERTLABL CHAD CHADEV CHADEXIT CHLAUTH CHLEV DEFXMITQ IPADDRV MONCHL REVDNS SCHINIT SSLCRLNL SSLCRYP SSLEV SSLFIPS SSLKEYR SSLRKEYC STATCHL SUITEB",
+	{catalog.QMgr, "CLUSTER"}:    "CHADEXIT CLWLDATA CLWLEXIT CLWLLEN CLWLMRUC CLWLUSEQ DEFCLXQ MONACLS PSCLUS QMID REPOS REPOSNL STATACLS",
+	{catalog.QMgr, "EVENT"}:      "AUTHOREV CHADEV CHLEV CMDEV CONFIGEV INHIBTEV LOCALEV LOGGEREV PERFMEV REMOTEEV SSLEV STRSTPEV",
+	{catalog.QMgr, "PUBSUB"}:     "PARENT PSCLUS PSMODE PSNPMSG PSNPRES PSRTYCNT PSSYNCPT TREELIFE",
+	{catalog.QMgr, "SYSTEM"}: "ACCTCONO ACCTINT ACCTMQI ACCTQ ACTIVREC ACTVCONO ACTVTRC CCSID CMDLEVEL COMMANDQ CONNAUTH CUSTOM DEADQ DESCR " +
+		"DISTL MARKINT MAXHANDS MAXMSGL MAXPROPL MAXPRTY MAXUMSGS MONQ PLATFORM ROUTEREC SCMDSERV STATINT STATMQI STATQ SYNCPT TRIGINT VERSION",
+}
+
+// selectors are the attributes that DISPLAY takes with a value, to show only the objects that have it.
+var selectors = strings.Fields(
+	"AUTHTYPE CFSTRUCT CHLTYPE CLUSNL CLUSTER DURABLE NLTYPE OBJTYPE QSGDISP STGCLASS SUBTYPE TARGTYPE TRPTYPE TYPE")
+
+// everything holds the values of a selector that leave nothing out.
+var everything = []string{"ALL", "LIVE", "USER"}
 
 // displayable returns the attributes that DISPLAY may name for t.
 func displayable(t catalog.Type) []catalog.Attribute {
@@ -33,9 +57,13 @@ func displayable(t catalog.Type) []catalog.Attribute {
 
 // bindQuery reads a parameter of DISPLAY.
 func (c *Command) bindQuery(t term) *SyntaxError {
+	if t.keyword == "TYPE" && c.Type == catalog.Channel {
+		t.keyword = "CHLTYPE"
+	}
 	rows := displayable(c.Type)
 	a, _, isAttribute := findParameter(rows, t.keyword)
-	_, _, isOption := findParameter(c.verb.options, t.keyword)
+	_, _, isOption := findParameter(c.form.options, t.keyword)
+	group := groups[[2]string{c.info.Family, t.keyword}]
 	switch {
 	case isOption:
 		return c.bindParameter(t)
@@ -45,121 +73,83 @@ func (c *Command) bindQuery(t term) *SyntaxError {
 		var err *SyntaxError
 		c.query.where, err = parseFilter(t, rows)
 		return err
-	case t.keyword == "TYPE" && !c.info.Singleton && t.values != nil:
-		return c.bindTypeFilter(t)
-	case t.keyword == "TYPE" && !c.info.Singleton:
-		c.query.attributes = append(c.query.attributes, t.keyword)
+	case t.values != nil:
+		return c.bindSelector(t, a, rows)
 	case t.keyword == "ALL":
 		c.query.all = true
-	case t.keyword == "MONITOR" && c.Type == catalog.QStatus:
-		c.query.attributes = append(c.query.attributes, monitorAttributes...)
 	case isAttribute:
 		c.query.attributes = append(c.query.attributes, a.Name)
+	case group != "":
+		c.query.attributes = append(c.query.attributes, strings.Fields(group)...)
+	case t.keyword == "TYPE" && !c.info.Singleton:
+		c.query.attributes = append(c.query.attributes, t.keyword)
 	default:
-		return c.unknownParameter(t, rows)
+		return unknownParameter(t, "DISPLAY "+c.Type, namesOf(rows))
 	}
-	if t.values != nil {
+	return nil
+}
+
+// bindSelector reads a parameter that has a value. Its attribute is a, if it is one.
+func (c *Command) bindSelector(t term, a catalog.Attribute, rows []catalog.Attribute) *SyntaxError {
+	value := strings.TrimRight(strings.Join(t.values, ","), " ")
+	word := strings.ToUpper(value)
+	selectBy := func(name, operator, value string) {
+		c.query.selectors = append(c.query.selectors, &filter{catalog.Attribute{Name: name}, operator, value})
+	}
+	switch key := c.Type + " " + t.keyword; {
+	case key == "CHLAUTH MATCH":
+		c.query.match = word
+		return oneOf(t, word, "GENERIC", "EXACT", "ALL")
+	case key == "AUTHREC MATCH":
+		c.query.match = word
+		return oneOf(t, word, "PROFILE", "EXACT", "MEMBERSHIP")
+	case key == "AUTHREC PROFILE":
+		var err *SyntaxError
+		c.Name, err = valueOf(t, textOption("PROFILE", 48), false)
+		return err
+	case key == "AUTHREC PRINCIPAL" || key == "AUTHREC GROUP":
+		selectBy("ENTTYPE", "EQ", t.keyword)
+		selectBy("ENTITY", "EQ", value)
+	case key == "AUTHREC SERVCOMP" || key == "SUB DISTYPE" || key == "QSTATUS OPENTYPE":
+		c.Warnings = append(c.Warnings, noEffect(t.keyword))
+	case key == "TOPIC TYPE" && word == "CLUSTER":
+		selectBy("TYPE", "EQ", word)
+	case key == "TPSTATUS TYPE":
+		c.query.subscribers = word == "SUB"
+		return oneOf(t, word, "TOPIC", "SUB", "PUB")
+	case key == "QSTATUS TYPE":
+		return oneOf(t, word, "QUEUE", "HANDLE")
+	case key == "QMSTATUS TYPE":
+		return oneOf(t, word, "QMGR")
+	case t.keyword == "TYPE" && c.info.Family == catalog.Queue:
+		info, _ := catalog.LookupType(word)
+		if !info.View {
+			c.query.only = info.Type
+		}
+		return oneOf(t, cmp.Or(info.Type, word), append(catalog.Members(c.Type), "ALL")...)
+	case a.Name == "":
+		return unknownParameter(t, "DISPLAY "+c.Type, namesOf(rows))
+	case !slices.Contains(selectors, a.Name):
 		return t.errorf("DISPLAY takes this keyword without a value; to filter, write WHERE(keyword EQ value)")
+	case a.Kind != catalog.Enum:
+		selectBy(a.Name, "LK", value)
+		c.query.attributes = append(c.query.attributes, a.Name)
+	case !slices.Contains(everything, word):
+		selectBy(a.Name, "EQ", word)
+		return oneOf(t, word, slices.Concat(a.Words, []string{"ALL"})...)
 	}
 	return nil
 }
 
-func (c *Command) bindTypeFilter(t term) *SyntaxError {
-	word := strings.ToUpper(strings.Join(t.values, " "))
-	allowed := append(catalog.Members(c.Type), "ALL")
-	if c.Type == catalog.QStatus {
-		allowed = []string{catalog.Queue}
-	}
-	info, _ := catalog.LookupType(word)
-	if !slices.Contains(allowed, cmp.Or(info.Type, word)) {
-		return t.errorf("TYPE here takes %s", strings.Join(allowed, " or "))
-	}
-	if !info.View {
-		c.query.only = info.Type
+func oneOf(t term, word string, allowed ...string) *SyntaxError {
+	if !slices.Contains(allowed, word) {
+		return t.errorf("%s here takes %s", t.keyword, strings.Join(allowed, " or "))
 	}
 	return nil
 }
 
-// A filter is a WHERE clause.
-type filter struct {
-	attribute catalog.Attribute
-	operator  string
-	value     string
-}
-
-var (
-	equalities = []string{"EQ", "NE"}
-	orderings  = []string{"EQ", "NE", "LT", "LE", "GT", "GE"}
-)
-
-func parseFilter(t term, rows []catalog.Attribute) (*filter, *SyntaxError) {
-	if len(t.values) != 3 {
-		return nil, t.errorf("expected a keyword, an operator and a value, as in WHERE(CURDEPTH GT 0)")
-	}
-	a, _, ok := findParameter(rows, t.values[0])
-	if !ok {
-		return nil, t.errorf("there is no attribute %.40q to filter by", t.values[0])
-	}
-	f := &filter{attribute: a, operator: t.values[1], value: strings.TrimRight(t.values[2], " ")}
-
-	operators := equalities
-	switch n, err := strconv.Atoi(f.value); {
-	case a.Kind == catalog.Integer && err == nil:
-		operators, f.value = orderings, strconv.Itoa(n)
-	case a.Kind == catalog.Text || a.Kind == catalog.Name || a.Kind == catalog.Secret:
-		operators = slices.Concat(orderings, []string{"LK", "NL"})
-	default:
-		if f.value, err = a.Canonical(f.value); err != nil {
-			return nil, t.errorf("%s", textOf(err))
-		}
-		if a.Kind == catalog.List {
-			operators = []string{"CT", "EX"}
-		}
-	}
-	if !slices.Contains(operators, f.operator) {
-		return nil, t.errorf("the operator for this value of %s is one of %s", a.Name, strings.Join(operators, ", "))
-	}
-	return f, nil
-}
-
-func (f *filter) matches(attributes map[string]string) bool {
-	value, has := attributes[f.attribute.Name]
-	if !has {
-		return false
-	}
-	switch f.operator {
-	case "EQ", "NE":
-		return (value == f.value) == (f.operator == "EQ")
-	case "LK", "NL":
-		return matchesGeneric(f.value, value) == (f.operator == "LK")
-	case "CT", "EX":
-		return slices.Contains(strings.Split(value, ","), f.value) == (f.operator == "CT")
-	}
-	order := strings.Compare(value, f.value)
-	if f.attribute.Kind == catalog.Integer {
-		have, err := strconv.Atoi(value)
-		if err != nil {
-			return false // a word such as NOLIMIT is neither more nor less than a number
-		}
-		want, _ := strconv.Atoi(f.value)
-		order = cmp.Compare(have, want)
-	}
-	switch f.operator {
-	case "LT":
-		return order < 0
-	case "LE":
-		return order <= 0
-	case "GT":
-		return order > 0
-	default:
-		return order >= 0
-	}
-}
-
-// matchesGeneric reports whether s matches a pattern that may end in an asterisk.
-func matchesGeneric(pattern, s string) bool {
-	if stem, generic := strings.CutSuffix(pattern, "*"); generic {
-		return strings.HasPrefix(s, stem)
-	}
-	return s == pattern
+// admits reports whether an object with these attributes passes every filter.
+func (q query) admits(attributes map[string]string) bool {
+	fails := func(f *filter) bool { return f != nil && !f.matches(attributes) }
+	return !fails(q.where) && !slices.ContainsFunc(q.selectors, fails)
 }

@@ -68,6 +68,7 @@ var failureIDs = map[message.Reason]string{
 	message.ReasonUnknownObjectName:   "AMQ8147E",
 	message.ReasonObjectInUse:         "AMQ8148E",
 	message.ReasonObjectOpen:          "AMQ8148E",
+	message.ReasonSubscriptionInUse:   "AMQ8148E",
 	message.ReasonObjectAlreadyExists: "AMQ8150E",
 	message.ReasonObjectWrongType:     "AMQ8151E",
 	message.ReasonLikeObjectWrongType: "AMQ8151E",
@@ -97,7 +98,10 @@ func (c *Command) outcome(err error, done string) Result {
 }
 
 func (c *Command) headline(text string) string {
-	return fmt.Sprintf("%s: %s.", successIDs[[2]string{c.Verb, c.info.Family}], text)
+	if id := successIDs[c.info.Family][c.Verb]; id != "" {
+		return fmt.Sprintf("%s: %s.", id, text)
+	}
+	return text + "."
 }
 
 func (r *Result) warn(warnings ...string) {

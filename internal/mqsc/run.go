@@ -19,15 +19,20 @@ func Run(conn *mqcore.Conn, text string) Result {
 
 // Run carries the command out with conn's authority.
 func (c *Command) Run(conn *mqcore.Conn) Result {
+	c, err := c.on(conn)
+	if err != nil {
+		return failure(err)
+	}
 	var replaced mqcore.Object
 	if c.has("REPLACE") {
 		// If there is no such object, or the user may not see it, there is nothing to warn of.
 		replaced, _ = conn.Object(c.Type, c.Name)
 	}
-	result := c.verb.run(c, conn)
+	result := c.form.run(c, conn)
 	if result.Failed() {
 		return result
 	}
+	conn.RecordCommand(c.Verb, c.Type, c.String())
 	result.warn(c.Warnings...)
 	if replaced.Attributes["STREAMQ"] != "" {
 		if now, err := conn.Object(c.Type, c.Name); err == nil && now.Attributes["STREAMQ"] == "" {
@@ -46,21 +51,51 @@ func streamingStopped(before mqcore.Object) string {
 func (c *Command) has(option string) bool { return c.Options[option] == "YES" }
 
 func (c *Command) define(conn *mqcore.Conn) Result {
-	options := mqcore.DefineOptions{Replace: c.has("REPLACE"), Like: c.Options["LIKE"]}
+	options := mqcore.DefineOptions{Replace: c.has("REPLACE"), Force: c.has("FORCE"), Like: c.Options["LIKE"]}
+	if err := c.checkVariant(conn, options.Like, message.ReasonLikeObjectWrongType); err != nil {
+		return failure(err)
+	}
+	if err := c.checkVariant(conn, c.Name, message.ReasonObjectWrongType); err != nil {
+		return failure(err)
+	}
 	return c.outcome(conn.Define(c.Type, c.Name, c.Attributes, options), "created")
 }
 
 func (c *Command) alter(conn *mqcore.Conn) Result {
+	if err := c.checkVariant(conn, c.Name, message.ReasonObjectWrongType); err != nil {
+		return failure(err)
+	}
 	return c.outcome(conn.Alter(c.Type, c.Name, c.Attributes, mqcore.AlterOptions{Force: c.has("FORCE")}), "changed")
+}
+
+// checkVariant fails if the named object exists with another variant, such as CHLTYPE, than the command gives.
+func (c *Command) checkVariant(conn *mqcore.Conn, name string, reason message.Reason) error {
+	variant := c.info.Variant
+	if variant == "" || name == "" {
+		return nil
+	}
+	if o, err := conn.Object(c.Type, name); err == nil && o.Attributes[variant] != c.Attributes[variant] {
+		return message.Errorf(reason, "%s %s has %s(%s), not %s; to change that, delete it and define it again",
+			c.info.Noun, name, variant, o.Attributes[variant], c.Attributes[variant])
+	}
+	return nil
 }
 
 func (c *Command) delete(conn *mqcore.Conn) Result {
 	err := conn.Delete(c.Type, c.Name, mqcore.DeleteOptions{Purge: c.has("PURGE")})
-	if c.has("IGNSTATE") && errors.Is(err, message.ReasonUnknownObjectName) {
-		err = nil
+	if c.has("IGNSTATE") && isAbsent(err) {
+		return c.outcome(nil, "deleted")
 	}
-	return c.outcome(err, "deleted")
+	result := c.outcome(err, "deleted")
+	if err == nil && c.Options["AUTHREC"] != "NO" {
+		if err := deleteAuthorities(conn, c.info.Family, c.Name); err != nil {
+			result.warn("its authority records remain: " + err.Error())
+		}
+	}
+	return result
 }
+
+func isAbsent(err error) bool { return errors.Is(err, message.ReasonUnknownObjectName) }
 
 func (c *Command) clear(conn *mqcore.Conn) Result {
 	return c.outcome(conn.Clear(c.Name), "cleared")

@@ -14,7 +14,6 @@ import (
 	encoding "golang.org/x/text/encoding/unicode"
 
 	"mqbridge/internal/catalog"
-	"mqbridge/mqcore/message"
 )
 
 func texts(statements []Statement) []string {
@@ -138,16 +137,19 @@ func FuzzScript(f *testing.F) {
 	f.Add(cleanScript)
 	f.Add("dis q(a*) where(descr lk 'it''s*') all; def ql('a') like(b) noshare -\r\n custom('CAPEXPRY(5)')\nend")
 	f.Add("ALTER QMGR SUITEB(128_BIT,192_BIT) FORCE\nDELETE QL(A) PURGE IGNSTATE(YES) +")
+	f.Add("def chl(a.+qmname+) chltype(sdr) msgexit('a(b)',c) password('x')\nstop lstr(l) ignstate(yes)\ndis qs(a) type(handle)")
+	f.Add("set chlauth(*) type(blockuser) userlist(a,'b') action(remove)\nset authrec objtype(qmgr) group(g) authadd(all)")
+	f.Add("def sub('a b') destcorl(0a) topicstr('#')\ndis chlauth('*') match(all) type(usermap)\ndis tpstatus('') type(sub)")
 	f.Fuzz(func(t *testing.T, script string) {
 		statements, _ := Split(strings.NewReader(script))
 		for _, s := range statements {
-			s.mayDefineQueue()
+			s.mayRouteMessages()
 			c, err := s.Parse()
 			if syntax, ok := errors.AsType[*SyntaxError](err); ok {
 				if syntax.Line < s.Line || syntax.Line >= s.Line+len(s.Source) {
 					t.Fatalf("the error is on line %d, outside %+v", syntax.Line, s)
 				}
-			} else if err != nil && !errors.Is(err, message.ReasonFunctionNotSupported) {
+			} else if err != nil {
 				t.Fatalf("%q: unexpected error %v", s.Text, err)
 			}
 			if err != nil {
@@ -156,8 +158,11 @@ func FuzzScript(f *testing.F) {
 			if again, err := Parse(s.written()); err != nil || !reflect.DeepEqual(again, c) {
 				t.Fatalf("%q means %+v in its script, but %+v, %v alone", s.Source, c, again, err)
 			}
-			if !c.verb.sets {
+			if !c.form.sets {
 				continue
+			}
+			if again, err := Parse(c.String()); err != nil || !maps.Equal(again.Attributes, c.Attributes) || again.Name != c.Name {
+				t.Fatalf("%q is written %q, which means %+v, %v", s.Text, c, again, err)
 			}
 			want := catalog.Defaults(c.Type)
 			maps.Copy(want, c.Attributes)

@@ -25,7 +25,7 @@ func Startup(m *mqcore.Manager, path string, log *slog.Logger) error {
 // StartupScripts is Startup for scripts that have been read.
 //
 // They run at every start, so "already exists" is harmless and no command discards a message. Any other failure to
-// define or alter a queue is an error, made of a Problem for each; other failures are logged. If Check finds a fatal
+// define or alter a queue, topic or subscription is an error, made of a Problem for each; other failures are logged. If Check finds a fatal
 // problem, nothing is run.
 func StartupScripts(m *mqcore.Manager, scripts []Script, log *slog.Logger) error {
 	var fatal []error
@@ -45,7 +45,7 @@ func StartupScripts(m *mqcore.Manager, scripts []Script, log *slog.Logger) error
 	}
 	run := startup{conn: conn, log: log, watched: map[objectKey]*watch{}}
 	err = run.apply(scripts)
-	run.report()
+	run.report(err == nil)
 	return errors.Join(err, conn.Close())
 }
 
@@ -80,7 +80,7 @@ func (run *startup) apply(scripts []Script) error {
 				continue
 			}
 			text := strings.Join(result.Text, " ")
-			if s.mayDefineQueue() {
+			if s.mayRouteMessages() {
 				return Problem{File: script.Name, Line: s.Line, Text: text, Fatal: true}
 			}
 			log.Warn("start-up command failed", "error", text)
@@ -91,27 +91,55 @@ func (run *startup) apply(scripts []Script) error {
 }
 
 func (run *startup) execute(c *Command, log *slog.Logger) Result {
+	c, err := c.on(run.conn)
+	if err != nil {
+		return failure(err)
+	}
+	if c.form == &idleForm || c.Verb == "DISPLAY" || c.Verb == "DUMP" {
+		return Result{} // nobody is there to read the answer
+	}
+	queue := run.queueAtRisk(c)
+	if queue != "" {
+		status, err := run.conn.QueueStatus(queue)
+		if err != nil && c.Verb == "CLEAR" {
+			return failure(err)
+		}
+		if err == nil && status.Depth > 0 {
+			log.Warn(c.Verb+" skipped: a start-up script never discards messages", "queue", queue, "depth", status.Depth)
+			return Result{}
+		}
+	}
 	switch c.Verb {
 	case "CLEAR":
-		status, err := run.conn.QueueStatus(c.Name)
-		if err == nil && status.Depth > 0 {
-			log.Warn("CLEAR skipped: a start-up script never discards messages", "queue", c.Name, "depth", status.Depth)
-		}
-		return c.outcome(err, "kept")
+		return Result{}
 	case "DELETE":
 		delete(c.Options, "PURGE")
 	case "DEFINE", "ALTER":
 		run.watch(c, log)
 	}
-	result := c.verb.run(c, run.conn)
-	switch {
-	case c.Verb == "DEFINE" && result.Reason == message.ReasonObjectAlreadyExists:
-		return Result{}
-	case c.Verb == "DELETE" && result.Reason == message.ReasonQNotEmpty:
-		log.Warn("DELETE skipped: a start-up script never discards messages", "queue", c.Name)
+	result := c.Run(run.conn)
+	if c.form.sets && result.Reason == message.ReasonObjectAlreadyExists {
 		return Result{}
 	}
 	return result
+}
+
+// queueAtRisk names the queue, if any, whose messages the command would discard.
+func (run *startup) queueAtRisk(c *Command) string {
+	if c.Type == catalog.QLocal && (c.Verb == "CLEAR" || c.Verb == "DELETE") {
+		return c.Name
+	}
+	// A managed queue goes with its subscription. REPLACE and ALTER keep it, or fail.
+	if c.Type == catalog.Sub && c.Verb == "DELETE" {
+		if old, err := run.conn.Object(c.Type, c.Name); err == nil && isManaged(old) {
+			return old.Attributes["DEST"]
+		}
+	}
+	return ""
+}
+
+func isManaged(subscription mqcore.Object) bool {
+	return subscription.Attributes["DESTCLAS"] == "MANAGED"
 }
 
 func (run *startup) watch(c *Command, log *slog.Logger) {
@@ -131,7 +159,8 @@ func (run *startup) watch(c *Command, log *slog.Logger) {
 	maps.Copy(w.wanted, c.Attributes)
 }
 
-func (run *startup) report() {
+// report logs what became of the watched objects. Unless the scripts finished, what they did not apply is no news.
+func (run *startup) report(finished bool) {
 	for _, key := range run.order {
 		w := run.watched[key]
 		after, err := run.conn.Object(key.objectType, key.name)
@@ -146,7 +175,7 @@ func (run *startup) report() {
 				w.log.Warn(streamingStopped(w.before))
 			}
 		}
-		if ignored := differences(key.objectType, after.Attributes, w.wanted); ignored != "" {
+		if ignored := differences(key.objectType, after.Attributes, w.wanted); finished && ignored != "" {
 			w.log.Warn("the object already exists, so the script did not change it; use ALTER or REPLACE", "unapplied", ignored)
 		}
 	}

@@ -1,6 +1,7 @@
 package mqsc
 
 import (
+	"slices"
 	"strings"
 
 	"mqbridge/internal/catalog"
@@ -42,20 +43,33 @@ func editDistance(a, b string) int {
 	return row[len(b)]
 }
 
-func verbNames() string {
-	var names []string
-	for _, v := range verbs {
-		names = append(names, v.name)
-	}
-	return strings.Join(names, ", ")
-}
-
-func typeNames(keep func(catalog.TypeInfo) bool) []string {
+// typesFor lists the types to which a verb applies, those for which it works first.
+func typesFor(verb string) []string {
 	var names []string
 	for _, info := range catalog.Types() {
-		if keep(info) {
+		if lookupForm(verb, info) != nil {
 			names = append(names, info.Type)
 		}
+	}
+	for _, idle := range idleCommands {
+		for name := range strings.FieldsSeq(idle.types) {
+			if hasWord(idle.verbs, verb) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// isType reports whether any verb applies to this word.
+func isType(word string) bool {
+	return slices.ContainsFunc(verbs, func(verb string) bool { return slices.Contains(typesFor(verb), word) })
+}
+
+func namesOf(rows []catalog.Attribute) []string {
+	var names []string
+	for _, a := range rows {
+		names = append(names, a.Name)
 	}
 	return names
 }

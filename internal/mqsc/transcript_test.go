@@ -35,7 +35,7 @@ AMQ8006I: queue A created.
 AMQ8405I: syntax error at "MAXDEPHT": ALTER QLOCAL has no such parameter; did you mean MAXDEPTH?
 The error is on line 7.
      3 : CLEAR QLOCAL(B)
-AMQ8147E: QLOCAL "B" is not defined; check the name and its letter case, or define it (reason 2085, MQRC_UNKNOWN_OBJECT_NAME)
+AMQ8147E: queue "B" is not defined; check the name and its letter case, or define it (reason 2085, MQRC_UNKNOWN_OBJECT_NAME)
 The command is on line 8.
      4 : DISPLAY QLOCAL(A) MAXDEPTH
 AMQ8409I: display queue details.
