@@ -48,6 +48,30 @@ func (c *Conn) allowed(access Access, kind ObjectType, name string) bool {
 	return c.who.Privileged || c.m.authorizer == nil || c.m.authorizer.Allows(c.who.User, access, kind, name)
 }
 
+// authorizeQueue checks the first definition that a name leads to, or the name
+// itself if there is none yet.
+func (c *Conn) authorizeQueue(access Access, name, qmgr string) error {
+	var to destination
+	if _ = c.m.resolve(&to, name, qmgr); to.length == 0 {
+		return c.authorize(access, LocalQueue, name)
+	}
+	return c.authorize(access, to.hops[0].kind(), to.hops[0].name)
+}
+
+// authorizeFeeds checks that a definition sends messages only where its author may.
+func (c *Conn) authorizeFeeds(old, d *definition) error {
+	if streamQ := d.Attributes["STREAMQ"]; streamQ != "" && (old == nil || streamQ != old.Attributes["STREAMQ"]) {
+		return c.authorizeQueue(AccessChange, streamQ, "")
+	}
+	if d.Type != Subscription || isTemplate(d) {
+		return nil
+	}
+	if err := c.authorizeSubscription(d); err != nil || isManaged(d) {
+		return err
+	}
+	return c.authorizeQueue(AccessPut, d.Attributes["DEST"], d.Attributes["DESTQMGR"])
+}
+
 func (c *Conn) authorize(access Access, kind ObjectType, name string) error {
 	if c.allowed(access, kind, name) {
 		return nil

@@ -25,7 +25,7 @@ type DefineOptions struct {
 // AlterOptions modify Alter.
 type AlterOptions struct {
 	// Force allows a change that open handles cannot follow. They then fail with
-	// the reason ObjectChanged.
+	// the reason ObjectChanged. It also allows a subscription whose DEST does not resolve.
 	Force bool
 }
 
@@ -110,6 +110,9 @@ func (c *Conn) redefine(old *definition, d definition, base, changes Attributes,
 	if d.Attributes, err = catalog.Apply(d.Type, base, changes); err != nil {
 		return err
 	}
+	if err := c.authorizeFeeds(old, &d); err != nil {
+		return err
+	}
 	d.Altered = m.now().UTC()
 
 	definitions, breaksHandles := []*definition{&d}, false
@@ -117,7 +120,7 @@ func (c *Conn) redefine(old *definition, d definition, base, changes Attributes,
 	case d.Type == Topic:
 		err = m.checkTopic(old, &d)
 	case d.Type == Subscription:
-		definitions, err = m.completeSubscription(old, &d)
+		definitions, err = m.completeSubscription(old, &d, force)
 	case d.Type == QMgr:
 		breaksHandles = d.Attributes["DEFXMITQ"] != old.Attributes["DEFXMITQ"] && m.defaultXmitQ.handles > 0
 		if breaksHandles && !force {

@@ -37,7 +37,9 @@ type leg struct {
 	// reports are the report options that this leg can set off.
 	reports int32
 
-	isCopy, isDeadLetter, noStream bool
+	// copyOf is the source, if this is a copy.
+	copyOf                 *queue
+	isDeadLetter, noStream bool
 }
 
 type placement struct {
@@ -75,7 +77,7 @@ func (p *delivery) sendTo(name, qmgr string, l leg) error {
 	if err := p.m.resolve(&to, name, qmgr); err != nil {
 		return err
 	}
-	if to.isTopic() && l.isDeadLetter && !l.isCopy {
+	if to.isTopic() && l.isDeadLetter && l.copyOf == nil {
 		return message.Errorf(message.ReasonQTypeError, "the dead-letter queue %s is an alias of a topic; name a queue", name)
 	}
 	return p.send(&to, l)
@@ -114,7 +116,7 @@ func (p *delivery) place(q *queue, l leg) error {
 		return nil
 	}
 	l.route += q.copyStep
-	l.expiry, l.reports, l.isCopy = streamq.CopyExpiry, streamq.CopyReport(l.reports), true
+	l.expiry, l.reports, l.copyOf = streamq.CopyExpiry, streamq.CopyReport(l.reports), q
 	err := p.sendTo(q.streamQ, "", l)
 	p.streamed = append(p.streamed, streamed{q, err})
 	return streamq.Outcome(q.streamQoS, q.name, q.streamQ, err)
@@ -154,6 +156,9 @@ func (p *delivery) publish(topic string, l leg) error {
 	if p.descriptor.Persistence == message.Persistent {
 		policy = rules.attributes["PMSGDLV"]
 	}
+	if l.copyOf != nil && l.copyOf.streamQoS == streamq.MustDuplicate {
+		policy = "ALL"
+	}
 	for _, s := range p.m.subscribersOf(topic, rules) {
 		own := l
 		own.route += publicationStep(s, topic)
@@ -168,7 +173,11 @@ func (p *delivery) publish(topic string, l leg) error {
 		if policy == "ALL" || policy == "ALLDUR" && s.durable() {
 			return message.Errorf(message.ReasonPublicationFailure, "nothing was published, as subscription %q cannot take it: %w", s.name, err)
 		}
-		p.m.countDropped("a publication", err)
+		if l.copyOf != nil {
+			p.streamed = append(p.streamed, streamed{l.copyOf, err})
+		} else {
+			p.m.countDropped("a publication", err)
+		}
 	}
 	return nil
 }
@@ -189,7 +198,7 @@ func (p *delivery) sendPublication(s *subscription, l leg) error {
 func (p *delivery) deadLetter(l leg, cause error, queue, qmgr string) error {
 	reason, exception := message.ReasonOf(cause), l.reports&message.ReportException != 0
 	// A copy keeps the option to discard, but that was the sender's word on the original.
-	if l.isCopy || p.descriptor.Report&message.ReportDiscardMsg == 0 {
+	if l.copyOf != nil || p.descriptor.Report&message.ReportDiscardMsg == 0 {
 		name := p.m.self.Attributes["DEADQ"]
 		if name == "" || l.isDeadLetter {
 			return cause
@@ -197,7 +206,7 @@ func (p *delivery) deadLetter(l leg, cause error, queue, qmgr string) error {
 		l.route += deadLetterStep(reason, p.now, queue, cmp.Or(qmgr, p.m.name))
 		l.length += message.DeadLetterHeaderLength
 		l.reports &^= message.ReportCOAWithFullData
-		l.isCopy, l.isDeadLetter = false, true
+		l.copyOf, l.isDeadLetter = nil, true
 		if p.sendTo(name, "", l) != nil {
 			return cause
 		}

@@ -18,6 +18,9 @@ const (
 
 func (c *Conn) createDynamic(model *queue, pattern string) (*queue, error) {
 	d, err := c.m.dynamicDefinition(model, cmp.Or(pattern, "AMQ.*"))
+	if err == nil && strings.HasPrefix(d.Name, "SYSTEM.") {
+		err = c.authorize(AccessCreate, LocalQueue, d.Name)
+	}
 	if err == nil {
 		err = c.m.change(nil, d)
 	}

@@ -82,7 +82,7 @@ func (c *Conn) find(d *destination, name string, o OpenOptions) error {
 	for _, use := range [...]struct {
 		wanted bool
 		access Access
-	}{{o.Input, AccessGet}, {o.Output, AccessPut}, {o.Browse, AccessBrowse}} {
+	}{{o.Input, AccessGet}, {o.Output, AccessPut}, {o.Browse, AccessBrowse}, {!o.Input && !o.Output && !o.Browse, AccessDisplay}} {
 		if use.wanted {
 			if err := c.authorize(use.access, d.hops[0].kind(), d.hops[0].name); err != nil {
 				return err

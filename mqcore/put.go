@@ -7,6 +7,7 @@ import (
 	"mqbridge/internal/journal"
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
+	"mqbridge/streamq"
 )
 
 // PutOptions modify a put. The zero value puts at once, outside the unit of work.
@@ -119,6 +120,12 @@ func (c *Conn) checkPut(u *unit, r *request) error {
 			kind, name = Topic, c.m.topicRules(r.to.topic).object
 		}
 		if err := c.authorize(AccessSetContext, kind, name); err != nil {
+			return err
+		}
+	}
+	// The queue manager puts reports, which must not be a way to put without authority.
+	if report := r.msg.Report; report != streamq.CopyReport(report) && !c.who.Privileged {
+		if err := c.authorizeQueue(AccessPut, r.msg.ReplyToQ, r.msg.ReplyToQMgr); err != nil {
 			return err
 		}
 	}

@@ -86,7 +86,7 @@ func (m *Manager) subscriberQueues() map[*queue]string {
 	queues := map[*queue]string{}
 	for _, s := range m.subscriptions {
 		var d destination
-		if m.resolve(&d, s.queue, s.qmgr) != nil || d.queue == nil || d.isRemote() {
+		if m.resolve(&d, s.queue, s.qmgr) != nil || d.queue == nil || d.queue.entries == nil || d.isRemote() {
 			continue
 		}
 		if other, taken := queues[d.queue]; !taken || s.name < other {

@@ -162,3 +162,16 @@ func TestAnApplicationNeedsNoAuthorityOnTheStreamQueueAndCannotAvoidIt(t *testin
 	f.must(f.conn.Put("ORDERS", message.NewText("replayed"), mqcore.PutOptions{NoStream: true}))
 	f.holds("COPY", "a")
 }
+
+func TestACopyThatASubscriberMissesIsLostWhateverTheTopicAllows(t *testing.T) {
+	f := newFixture(t)
+	f.define("FULL", "MAXDEPTH=0")
+	for kind, settings := range map[string]string{mqcore.Topic: "TOPICSTR=t", mqcore.AliasQueue: "TARGTYPE=TOPIC TARGET=T", mqcore.Subscription: "TOPICSTR=t DEST=FULL"} {
+		f.must(f.conn.Define(kind, "T", attributes(settings), mqcore.DefineOptions{}))
+	}
+	f.define("ORDERS", "STREAMQ=T")
+	f.put("ORDERS", "best effort", nonPersistent)
+	equal(t, "the count of lost copies", f.status("ORDERS").LostCopies[message.ReasonQFull], 1)
+	f.alter("ORDERS", "STRMQOS=MUSTDUP")
+	f.fails(f.tryPut("ORDERS", "must duplicate", nonPersistent), message.ReasonPublicationFailure, "FULL")
+}

@@ -79,6 +79,7 @@ func (c *Conn) subscribe(to *destination, o SubscribeOptions) error {
 	d := m.newDefinition(Subscription, o.Name)
 	a := d.Attributes
 	a["TOPICOBJ"], a["TOPICSTR"], a["DEST"], a["SUBTYPE"] = o.Topic.Object, o.Topic.String, o.Destination, "API"
+	a["SUBUSER"] = c.who.User
 	if d.transient = !o.Durable; d.transient {
 		a["DURABLE"] = "NO"
 	}
@@ -95,7 +96,7 @@ func (c *Conn) subscribe(to *destination, o SubscribeOptions) error {
 			return err
 		}
 	}
-	definitions, err := m.completeSubscription(nil, d)
+	definitions, err := m.completeSubscription(nil, d, false)
 	if err == nil {
 		err = m.change(nil, definitions...)
 	}
@@ -111,6 +112,9 @@ func (c *Conn) resume(to *destination, o SubscribeOptions) error {
 	s := m.subscriptions[o.Name]
 	if err := c.authorizeSubscription(s.definition); err != nil {
 		return err
+	}
+	if owner := s.definition.Attributes["SUBUSER"]; owner != c.who.User && !c.allowed(AccessChange, Subscription, s.name) {
+		return message.Errorf(message.ReasonIdentityMismatch, "subscription %q belongs to another user; use another name, or set its SUBUSER", s.name)
 	}
 	if s.active {
 		return errSubscriptionInUse(s.name)

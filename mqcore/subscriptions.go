@@ -3,6 +3,7 @@ package mqcore
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"mqbridge/internal/topic"
 	"mqbridge/mqcore/message"
@@ -22,6 +23,8 @@ type subscription struct {
 
 func (s *subscription) durable() bool { return !s.definition.transient }
 
+const managedPrefix = "SYSTEM.MANAGED."
+
 func isManaged(d *definition) bool { return d.Attributes["DESTCLAS"] == "MANAGED" }
 
 func topicNameOf(d *definition) TopicName {
@@ -37,7 +40,7 @@ func patternOf(d *definition, text string) topic.Pattern {
 
 // completeSubscription checks a new or changed subscription and fills in what is
 // generated. It returns the definitions to put in force: d, and any managed queue.
-func (m *Manager) completeSubscription(old, d *definition) ([]*definition, error) {
+func (m *Manager) completeSubscription(old, d *definition, force bool) ([]*definition, error) {
 	a := d.Attributes
 	if isTemplate(d) {
 		return []*definition{d}, nil
@@ -57,8 +60,9 @@ func (m *Manager) completeSubscription(old, d *definition) ([]*definition, error
 		}
 		if a["DESTCORL"] = cmp.Or(a["DESTCORL"], old.Attributes["DESTCORL"]); isManaged(d) {
 			a["DEST"], a["DESTQMGR"] = old.Attributes["DEST"], ""
+			return []*definition{d}, nil
 		}
-		return []*definition{d}, m.checkDestination(d)
+		return []*definition{d}, m.checkDestination(d, force)
 	}
 
 	fixed, _ := patternOf(d, text).Fixed()
@@ -73,7 +77,7 @@ func (m *Manager) completeSubscription(old, d *definition) ([]*definition, error
 		a["DESTCORL"] = m.newID().String()
 	}
 	if !isManaged(d) {
-		return []*definition{d}, m.checkDestination(d)
+		return []*definition{d}, m.checkDestination(d, force)
 	}
 	managed, err := m.managedQueue(rules, d.transient)
 	if err != nil {
@@ -83,10 +87,16 @@ func (m *Manager) completeSubscription(old, d *definition) ([]*definition, error
 	return []*definition{d, managed}, nil
 }
 
-func (m *Manager) checkDestination(d *definition) error {
+func (m *Manager) checkDestination(d *definition, force bool) error {
 	name := d.Attributes["DEST"]
 	if name == "" {
 		return message.Errorf(message.ReasonAttrValueError, "subscription %q needs DEST, or DESTCLAS(MANAGED)", d.Name)
+	}
+	if strings.HasPrefix(name, managedPrefix) {
+		return message.Errorf(message.ReasonQTypeError, "%s belongs to another subscription, and ends with it; name a queue of your own", name)
+	}
+	if force {
+		return nil
 	}
 	var to destination
 	if err := m.resolve(&to, name, d.Attributes["DESTQMGR"]); err != nil {
@@ -101,9 +111,9 @@ func (m *Manager) checkDestination(d *definition) error {
 
 // managedQueue returns the definition of a queue that lasts as long as its subscription.
 func (m *Manager) managedQueue(rules *topicRules, transient bool) (*definition, error) {
-	modelName, pattern := rules.attributes["MDURMDL"], "SYSTEM.MANAGED.DURABLE.*"
+	modelName, pattern := rules.attributes["MDURMDL"], managedPrefix+"DURABLE.*"
 	if transient {
-		modelName, pattern = rules.attributes["MNDURMDL"], "SYSTEM.MANAGED.NDURABLE.*"
+		modelName, pattern = rules.attributes["MNDURMDL"], managedPrefix+"NDURABLE.*"
 	}
 	if _, err := m.definition(ModelQueue, modelName); err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ var pubsubGroups = []group{
 		enum("WSCHEMA", "TOPIC", "CHAR"),
 	}},
 	{on: []Type{Sub}, effect: Unenforced, rows: []Attribute{
-		text("SUBUSER", 12),
+		text("SUBUSER", 1024),
 		enum("VARUSER", "ANY", "FIXED"),
 	}},
 	{on: []Type{Sub}, effect: Inert, rows: []Attribute{

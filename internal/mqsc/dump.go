@@ -185,6 +185,9 @@ func (d *dumper) define(o mqcore.Object) {
 		a := o.Attributes
 		d.command("SET AUTHREC", "PROFILE("+quote(a["PROFILE"])+")", "OBJTYPE("+a["OBJTYPE"]+")",
 			a["ENTTYPE"]+"("+quote(a["ENTITY"])+")", "AUTHRMV(ALL)", "AUTHADD("+a["AUTHLIST"]+")")
+	case catalog.Sub:
+		// Its destination may have stopped resolving since it was defined.
+		d.command(head("DEFINE", o.Type, o.Name)+" REPLACE FORCE", settings(o, d.ancestors(o)...)...)
 	default:
 		d.command(head("DEFINE", o.Type, o.Name)+" REPLACE", settings(o, d.ancestors(o)...)...)
 	}

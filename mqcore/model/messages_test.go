@@ -23,6 +23,8 @@ type parcel struct {
 
 // sending is a put or a publication under way.
 type sending struct {
+	// copyOf is the source, once the put has come to its copy.
+	copyOf string
 	*world
 	verdict
 	unit
@@ -102,8 +104,12 @@ func (s *sending) copy(name string, p parcel) {
 		return
 	}
 	p.lifetime, p.Report = 0, p.Report&^reportsNotCopied
-	r := s.config.resolve(target)
+	r, lostBefore := s.config.resolve(target), s.unit.lost
+	s.copyOf = name
 	failure := s.deliver(r, p)
+	if failure != nil {
+		s.unit.lost = lostBefore
+	}
 	switch {
 	case failure == nil:
 		s.notes = append(s.notes, "copy "+s.config.describe(r))
@@ -173,7 +179,8 @@ func (s *sending) deliver(r route, p parcel) (failure []message.Reason) {
 }
 
 // fanOut publishes with IBM's defaults: a persistent message reaches every durable
-// subscriber or none, and any other reaches those that can take it.
+// subscriber or none, and any other reaches those that can take it. A MUSTDUP copy
+// must reach all, and each that a BESTEF copy misses is a loss.
 func (s *sending) fanOut(topic string, p parcel) (failure []message.Reason) {
 	if o := s.config[topicObject]; o.kind != "" && matches(o.attributes["TOPICSTR"]+"/#", topic) {
 		if p = p.cappedBy(o); o.is("PUB", "DISABLED") {
@@ -197,8 +204,10 @@ func (s *sending) fanOut(topic string, p parcel) (failure []message.Reason) {
 		reachedBy[r.end()] = r.path[0]
 		if reasons := s.deliver(r, p); reasons == nil {
 			s.notes = append(s.notes, "publication")
-		} else if p.Persistent {
+		} else if p.Persistent || s.config[s.copyOf].is("STRMQOS", "MUSTDUP") {
 			failure = slices.Concat(failure, reasons, []message.Reason{message.ReasonPublicationFailure})
+		} else if s.copyOf != "" {
+			s.unit.lost = append(s.unit.lost, loss{source: s.copyOf})
 		}
 	}
 	return failure
