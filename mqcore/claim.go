@@ -18,13 +18,15 @@ const MaxTake = 10_000
 // message, at its own pace, and a message leaves when the last has settled it.
 // Others may browse such a queue, but not get from it.
 //
-// Status may be called from any goroutine, and the rest from one at a time.
+// Status, Mark and Settled may be called from any goroutine, and the rest from one at a time.
 type Claim struct {
 	m     *Manager
 	name  string
 	queue *queue
 	progress
-	removed bool
+	maxBacklog int
+	// unstored is set while the claim has skipped more than its key says.
+	removed, unstored bool
 }
 
 // ClaimStatus is how far a claim has come. Its counts last as long as the claim.
@@ -38,6 +40,8 @@ type ClaimStatus struct {
 	// NonPersistent counts the arrivals that a restart would lose, and LostAtStop
 	// those that an orderly stop did lose.
 	NonPersistent, LostAtStop uint64
+	// Overflowed counts the messages skipped under SetMaxBacklog.
+	Overflowed uint64
 }
 
 // Claim returns the claim of that name. A new one starts with what is queued,
@@ -99,16 +103,38 @@ func (c *Claim) Status() ClaimStatus {
 	defer c.m.mu.Unlock()
 	status := ClaimStatus{
 		Backlog: c.backlog, Held: c.held,
-		Expired: c.expired, NonPersistent: c.nonPersistent, LostAtStop: c.lostAtStop,
+		Expired: c.expired, NonPersistent: c.nonPersistent, LostAtStop: c.lostAtStop, Overflowed: c.overflowed,
 	}
+	status.OldestPut = c.m.putTimeOf(c.oldest())
+	return status
+}
+
+// Mark is a moment in the order of commits.
+type Mark uint64
+
+// Mark returns the present moment.
+func (c *Claim) Mark() Mark {
+	c.m.mu.Lock()
+	defer c.m.mu.Unlock()
+	return Mark(c.m.state.LastSeq())
+}
+
+// Settled reports whether the claim has settled all that was committed before a mark.
+func (c *Claim) Settled(mark Mark) bool {
+	c.m.mu.Lock()
+	defer c.m.mu.Unlock()
+	oldest := c.oldest()
+	return oldest == nil || oldest.Place.Seq() > uint64(mark)
+}
+
+func (c *Claim) oldest() *store.Entry {
 	oldest := oldestAfter(c.queue, &c.passed)
 	for _, place := range c.owed {
 		if oldest == nil || place.Seq() < oldest.Place.Seq() {
 			oldest = c.queue.entries.Entry(place)
 		}
 	}
-	status.OldestPut = c.m.putTimeOf(oldest)
-	return status
+	return oldest
 }
 
 // Take waits for messages and holds the first of them: at least one, and no more
@@ -124,6 +150,10 @@ func (c *Claim) Take(ctx context.Context, maxMessages, maxBytes int) ([]*message
 		}
 		if c.removed || c.held > 0 {
 			return nil, message.Errorf(message.ReasonOptionsError, "claim %s is removed, or has yet to settle what it holds", c.name)
+		}
+		if c.maxBacklog > 0 {
+			// What is held cannot be skipped, so it must leave room for newer messages.
+			maxMessages = min(maxMessages, c.maxBacklog/2)
 		}
 		if !q.getInhibited {
 			if batch := c.take(min(maxMessages, MaxTake), maxBytes); len(batch) > 0 {
@@ -231,59 +261,4 @@ func (q *queue) neededBesides(one *Claim, place store.Place) bool {
 // held reports whether any sink has an entry in hand.
 func (q *queue) held(place store.Place) bool {
 	return slices.ContainsFunc(q.claims, func(c *Claim) bool { return c.holds(place) })
-}
-
-// claimStep is a change to a claim, made as its unit of work commits.
-type claimStep struct {
-	claim *Claim
-	// settles is how many of the held messages it is done with.
-	settles int
-	change  func(*store.Commit)
-}
-
-func (c *Claim) inUnit(conn *Conn, settles int, change func(*store.Commit)) {
-	conn.unit.steps = append(conn.unit.steps, claimStep{c, settles, change})
-}
-
-// applySteps changes the claims and adds that to the commit. If the commit
-// cannot be written, undo puts them back.
-func (m *Manager) applySteps(u *unit) (undo func()) {
-	if len(u.steps) == 0 {
-		return func() {}
-	}
-	before := map[*Claim]Claim{}
-	for _, step := range u.steps {
-		if step.claim.removed {
-			continue
-		}
-		if _, seen := before[step.claim]; !seen {
-			before[step.claim] = *step.claim
-		}
-		step.change(&u.commit)
-		u.commit.Keys = append(u.commit.Keys, step.claim.key())
-	}
-	return func() {
-		for claim, was := range before {
-			claim.progress, claim.removed = was.progress, was.removed
-		}
-	}
-}
-
-// finishSteps follows the commit that applySteps added to.
-func (m *Manager) finishSteps(u *unit) {
-	for _, step := range u.steps {
-		c, q := step.claim, step.claim.queue
-		if c.removed && m.claims[c.name] == c {
-			delete(m.claims, c.name)
-			q.claims = slices.DeleteFunc(q.claims, func(other *Claim) bool { return other == c })
-		}
-	}
-	for _, removal := range u.commit.Removals[len(u.gets):] {
-		for _, step := range u.steps {
-			if q := step.claim.queue; q.entries.ID == removal.Queue {
-				u.gets = append(u.gets, q)
-				break
-			}
-		}
-	}
 }

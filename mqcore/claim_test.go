@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -135,4 +136,47 @@ func TestAQueueWithUncommittedGetsCannotBeClaimed(t *testing.T) {
 	f.get("Q", mqcore.GetOptions{Syncpoint: true})
 	_, err := f.m.Claim("sink", "Q")
 	f.fails(err, message.ReasonObjectInUse)
+}
+
+func TestABestEffortClaimSkipsItsOldestAndNeverFillsTheQueue(t *testing.T) {
+	f := newFixture(t)
+	f.define("Q", "MAXDEPTH=5")
+	stuck, steady := f.claim("stuck", "Q"), f.claim("steady", "Q")
+	f.must(stuck.SetMaxBacklog(4))
+	for i, body := range strings.Fields("a b c d e f g h i j") {
+		f.put("Q", body)
+		f.takes(steady, 10, body)
+		f.settle(steady, 1)
+		if i == 2 {
+			f.takes(stuck, 10, "a", "b")
+			stuck.Hold(f.conn)
+			f.must(f.conn.Commit())
+		}
+	}
+	f.holds("Q", "a", "b", "i", "j")
+	f.restart()
+
+	stuck = f.claim("stuck", "Q")
+	f.settle(stuck, 0)
+	f.put("Q", "k")
+	equal(t, "the count of skipped messages", stuck.Status().Overflowed, 7)
+	f.takes(stuck, 10, "b")
+	f.settle(stuck, 1)
+	f.takes(stuck, 10, "i", "j")
+}
+
+func TestAMarkIsSettledOnlyWithAllThatWasQueuedBeforeIt(t *testing.T) {
+	f := newFixture(t)
+	f.define("Q", "")
+	claim := f.claim("sink", "Q")
+	f.put("Q", "before")
+	mark := claim.Mark()
+	f.put("Q", "overtakes", priority(9))
+	f.put("Q", "after")
+	for _, body := range []string{"overtakes", "before"} {
+		f.takes(claim, 1, body)
+		equal(t, "settled", claim.Settled(mark), false)
+		f.settle(claim, 1)
+	}
+	equal(t, "settled", claim.Settled(mark), true)
 }

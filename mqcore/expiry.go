@@ -136,5 +136,6 @@ func (m *Manager) expireAll() {
 			return
 		}
 	}
+	m.storeOverflow()
 	m.putEvents()
 }

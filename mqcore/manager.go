@@ -135,6 +135,7 @@ func (m *Manager) close() error {
 	m.mu.Lock()
 	if m.stopped == nil {
 		m.raiseStartOrStop(pcf.QMgrNotActive)
+		m.storeOverflow()
 		m.countLostAtStop()
 	}
 	m.stop(message.Errorf(message.ReasonQMgrStopping, "queue manager %s is stopping", m.name))

@@ -185,6 +185,9 @@ func (q *Queue) release() {
 	q.closed = true
 	q.count(-1)
 	delete(q.conn.handles, q)
+	if q.options.Browse {
+		q.destination.queue.endTail(q.conn.m, q)
+	}
 	if local := q.destination.queue; q.created && local.definition.transient && !local.deleted {
 		q.conn.m.discard(local.definition)
 	}

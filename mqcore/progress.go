@@ -24,7 +24,7 @@ type progress struct {
 	heldDurably bool
 	backlog     int
 
-	expired, nonPersistent, lostAtStop uint64
+	expired, nonPersistent, lostAtStop, overflowed uint64
 }
 
 func (p *progress) needs(place store.Place) bool {
@@ -105,8 +105,8 @@ func oldestAfter(q *queue, passed *[store.Lanes]uint64) (oldest *store.Entry) {
 	return oldest
 }
 
-// key stores a claim as its queue's name and then varints: the three counts,
-// passed, held, and the distance of each owed place from the one before.
+// key stores a claim as its queue's name and then varints: the four counts,
+// maxBacklog, passed, held, and the distance of each owed place from the one before.
 func (c *Claim) key() store.KeyChange {
 	if c.removed {
 		return store.KeyChange{Space: spaceClaims, Name: c.name, Delete: true}
@@ -116,7 +116,8 @@ func (c *Claim) key() store.KeyChange {
 	if c.heldDurably {
 		held = uint64(c.held)
 	}
-	for _, n := range slices.Concat([]uint64{c.expired, c.nonPersistent, c.lostAtStop}, c.passed[:], []uint64{held}) {
+	counts := []uint64{c.expired, c.nonPersistent, c.lostAtStop, c.overflowed, uint64(c.maxBacklog)}
+	for _, n := range slices.Concat(counts, c.passed[:], []uint64{held}) {
 		value = binary.AppendUvarint(value, n)
 	}
 	var previous store.Place
@@ -134,6 +135,7 @@ func (m *Manager) loadClaims() error {
 			return fmt.Errorf("%w: the queue of sink %s is not defined", journal.ErrDamaged, name)
 		}
 		c.expired, c.nonPersistent, c.lostAtStop = r.Uvarint(), r.Uvarint(), r.Uvarint()
+		c.overflowed, c.maxBacklog = r.Uvarint(), int(r.Uvarint())
 		for lane := range c.passed {
 			c.passed[lane] = r.Uvarint()
 		}

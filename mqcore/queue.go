@@ -20,6 +20,7 @@ type queue struct {
 	// copyStep is how the copies that this queue streams differ from their originals.
 	copyStep route
 	claims   []*Claim
+	tails    []*Tail
 	// uncommittedPuts hold their share of MAXDEPTH, but are not entries yet.
 	uncommittedPuts int
 	inputs, outputs int

@@ -78,6 +78,12 @@ func (m *Manager) count(u *unit, now time.Time) {
 		for _, claim := range q.claims {
 			claim.arrived(&u.commit.Adds[i].Entry)
 		}
+		for _, tail := range q.tails {
+			tail.arrived(m, &u.commit.Adds[i].Entry)
+		}
+	}
+	for _, q := range u.puts {
+		m.skipOverflow(q)
 	}
 	for _, q := range u.gets {
 		q.gets++
