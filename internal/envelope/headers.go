@@ -57,7 +57,7 @@ type Options struct {
 // sent, not the stored body.
 //
 // Names may hold any printable character and values any byte, so a sink whose
-// protocol is text must escape both.
+// protocol is text uses EscapedHeaders.
 func Headers(r *message.Record, o Options) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		if !yield(IDHeader, r.ID) || !o.yieldDescriptor(r, yield) {
