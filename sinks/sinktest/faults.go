@@ -3,8 +3,10 @@ package sinktest
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )
 
@@ -18,8 +20,10 @@ func loseRequest(context.Context, sinks.Sink, sinks.Batch) (sinks.Receipt, error
 }
 
 func loseReply(ctx context.Context, sink sinks.Sink, batch sinks.Batch) (sinks.Receipt, error) {
-	_, err := sink.Deliver(ctx, batch)
-	return sinks.Receipt{}, errors.Join(errInjected, err)
+	if _, err := sink.Deliver(ctx, batch); errors.Is(err, sinks.ErrUnrecognised) {
+		return sinks.Receipt{}, err
+	}
+	return sinks.Receipt{}, errInjected // A rejection is a reply too.
 }
 
 func interruptAfter(d time.Duration) fault {
@@ -37,7 +41,15 @@ func after(prepare func()) fault {
 	}
 }
 
-const stepAfterDeliver = "AfterDeliver"
+const (
+	stepAfterOpen    = "AfterOpen"
+	stepAfterDeliver = "AfterDeliver"
+
+	// outageOpens is how many attempts to open fail in an outage.
+	outageOpens = 3
+)
+
+func afterDeliver(_ int, step string) bool { return step == stepAfterDeliver }
 
 // faults wraps a sink for one run of the queue manager.
 type faults struct {
@@ -45,11 +57,18 @@ type faults struct {
 	deliveries []fault
 	// crashAt picks the step, counted from 0, at which the queue manager stops dead.
 	crashAt func(n int, step string) bool
+	// outage, if set, keeps the sink from opening for a while once a batch is in
+	// doubt, and is called before it ends.
+	outage func()
+	// rejectID names a record that is rejected before the sink sees its batch.
+	rejectID string
 
-	sink    sinks.Sink
-	crash   func()
-	crashed bool
-	steps   []string
+	refusedOpens int
+	opened       bool
+	sink         sinks.Sink
+	crash        func()
+	crashed      bool
+	steps        []string
 }
 
 // step notes a point at which a process could die. From a crash on, nothing
@@ -67,6 +86,13 @@ func (f *faults) step(name string) error {
 }
 
 func (f *faults) Open(ctx context.Context, session sinks.Session) (sinks.Receipt, error) {
+	if f.outage != nil && session.InDoubt != nil && f.refusedOpens < outageOpens {
+		if f.refusedOpens++; f.refusedOpens == outageOpens {
+			f.outage()
+		}
+		return sinks.Receipt{}, errInjected
+	}
+	f.opened = true
 	save := session.Save
 	session.Save = func(state []byte) error {
 		if err := f.step("BeforeSave"); err != nil {
@@ -75,12 +101,15 @@ func (f *faults) Open(ctx context.Context, session sinks.Session) (sinks.Receipt
 		return errors.Join(save(state), f.step("AfterSave"))
 	}
 	receipt, err := f.sink.Open(ctx, session)
-	return receipt, errors.Join(err, f.step("AfterOpen"))
+	return receipt, errors.Join(err, f.step(stepAfterOpen))
 }
 
 func (f *faults) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, error) {
 	if err := f.step("BeforeDeliver"); err != nil {
 		return sinks.Receipt{}, err
+	}
+	if i := slices.IndexFunc(batch.Records, func(r *message.Record) bool { return r.ID == f.rejectID }); i >= 0 {
+		return sinks.Receipt{}, &sinks.Rejection{Index: i, Cause: errInjected}
 	}
 	deliver := after(func() {})
 	if len(f.deliveries) > 0 {
@@ -114,4 +143,10 @@ func (f *faults) Finish(ctx context.Context) error {
 	return finisher.Finish(ctx)
 }
 
-func (f *faults) Close() error { return f.sink.Close() }
+func (f *faults) Close() error {
+	if !f.opened {
+		return nil
+	}
+	f.opened = false
+	return f.sink.Close()
+}

@@ -1,9 +1,11 @@
 // Package sinktest is the contract suite for sinks. It drives a sink through
 // the real drain loop and a real queue manager, loses requests and replies,
-// crashes at every step, and then checks what the destination holds.
+// cuts batches short, crashes at every step, stages long outages and poison
+// messages, and then checks what the destination holds.
 package sinktest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -32,11 +34,16 @@ type Destination struct {
 	// Read returns all that it holds, in order, as a consumer would see it. The
 	// suite compares ID, MsgID, CorrelID and Body, and no sink is open meanwhile.
 	Read func() ([]*message.Record, error)
-	// Poison is a message that it can never take. Without one that case is skipped.
+	// Poison is a message that it can never take. For a destination that takes
+	// anything, leave it nil, and the suite rejects a message on the sink's behalf.
 	Poison *message.Message
 	// FailMidway makes the next Deliver fail once part of its batch has reached
 	// the destination. Without it, only ending Deliver's context cuts a batch short.
 	FailMidway func()
+	// OutlastWindow returns once the destination has forgotten whatever it keeps
+	// for a limited time to tell repeats by. It is called while no sink is
+	// connected. Leave it nil if there is no such window.
+	OutlastWindow func()
 }
 
 // Run runs the suite as subtests of t. Each calls setup for a destination of its
@@ -54,7 +61,10 @@ func Run(t *testing.T, guarantee Guarantee, setup func(*testing.T) Destination) 
 	})
 	run("HalfABatch", halfABatch)
 	run("CrashLosesOnlyNonPersistentMembers", crashWithNonPersistentMembers)
-	run("PoisonInMidBatch", poisonInMidBatch)
+	run("OutageOutlastsDeduplication", outageOutlastsDeduplication)
+	run("PoisonInMidBatch", func(r *rig) { poisonInMidBatch(r) })
+	run("PoisonAndLostReplies", func(r *rig) { poisonInMidBatch(r, loseReply, nil, loseReply) })
+	run("CrashWhileRecovering", crashWhileRecovering)
 	run("CrashAtEachStep", func(r *rig) {
 		r.put(2 * batchMessages)
 		steps := r.drain(&faults{}).steps
@@ -104,26 +114,64 @@ func crashWithNonPersistentMembers(r *rig) {
 			m.Persistence = p
 			r.putMessage(m)
 		}
-		r.drain(&faults{crashAt: func(_ int, step string) bool { return step == stepAfterDeliver }})
+		r.drain(&faults{crashAt: afterDeliver})
 		r.put(1)
 		r.drain(&faults{})
 	}
 	r.verify()
 }
 
-func poisonInMidBatch(r *rig) {
-	if r.destination.Poison == nil {
-		r.t.Skip("the destination has no Poison")
+// outageOutlastsDeduplication leaves a batch in doubt until the destination
+// would take its members for new: held whole, held in part, and across a crash.
+func outageOutlastsDeduplication(r *rig) {
+	outlast := r.destination.OutlastWindow
+	if outlast == nil {
+		outlast = func() {}
 	}
-	poison := *r.destination.Poison
+	doubts := []fault{loseReply}
+	if r.destination.FailMidway != nil {
+		doubts = append(doubts, after(r.destination.FailMidway))
+	}
+	for _, doubt := range doubts {
+		r.put(batchMessages + 1)
+		r.drain(&faults{deliveries: []fault{doubt}, outage: outlast})
+	}
+	r.put(batchMessages + 1)
+	r.drain(&faults{crashAt: afterDeliver})
+	outlast()
+	r.drain(&faults{})
+	r.verify()
+}
+
+// crashWhileRecovering crashes with a batch in doubt, and again at each step of
+// the Open that is to settle it.
+func crashWhileRecovering(r *rig) {
+	for i, opened := 0, false; !opened; i++ {
+		r.put(batchMessages)
+		r.drain(&faults{crashAt: afterDeliver})
+		r.drain(&faults{crashAt: func(n int, step string) bool {
+			opened = step == stepAfterOpen
+			return n == i || opened
+		}})
+		r.drain(&faults{})
+	}
+	r.verify()
+}
+
+func poisonInMidBatch(r *rig, deliveries ...fault) {
+	f := &faults{deliveries: deliveries}
+	poison := *cmp.Or(r.destination.Poison, message.NewText("poison"))
 	poison.Persistence = message.Persistent
 	r.put(2)
 	r.putMessage(&poison)
 	rejected := r.want[2]
 	r.want = r.want[:2]
 	r.put(batchMessages)
+	if r.destination.Poison == nil {
+		f.rejectID = rejected.ID
+	}
 
-	status := r.drain(&faults{}).status
+	status := r.drain(f).status
 	r.verify()
 	letters := r.browse(deadLetterQueue)
 	if len(letters) != 1 || letters[0].MsgID != rejected.MsgID || !slices.Equal(letters[0].Body, rejected.Body) {
