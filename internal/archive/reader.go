@@ -59,6 +59,8 @@ type Reader struct {
 	file File
 	blob Blob
 	size int64
+	// wanted, unless nil, picks the batches to decode. The others are only checked.
+	wanted func(tag) bool
 
 	tally   tally
 	raw     []byte
@@ -122,9 +124,16 @@ func (r *Reader) Record() (*message.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.parse(line)
+}
+
+// number counts the records of the file up to the one last returned.
+func (r *Reader) number() int64 { return r.tally.Count - int64(r.left) }
+
+func (r *Reader) parse(line []byte) (*message.Record, error) {
 	record, err := message.ParseRecord(line[:len(line)-1])
 	if err != nil {
-		return nil, fmt.Errorf("%s: record %d: %w", r.file.Path, r.tally.Count-int64(r.left), err)
+		return nil, fmt.Errorf("%s: record %d: %w", r.file.Path, r.number(), err)
 	}
 	return record, nil
 }
@@ -142,7 +151,11 @@ func (r *Reader) nextBatch() error {
 		return err
 	}
 	r.tally.add(b)
-	r.raw, r.left = b.raw, b.count
+	r.raw = b.raw
+	if r.wanted != nil && !r.wanted(b.tag) {
+		return nil
+	}
+	r.left = b.count
 	r.lines.Reset(r.decoder)
 	return r.decoder.Reset(bytes.NewReader(b.frame()))
 }
@@ -198,6 +211,9 @@ func (r *Reader) compare(seal Summary) error {
 	if seal.SHA256 != read.SHA256 || seal.Count != read.Count ||
 		!seal.MinPutTime.Equal(read.MinPutTime) || !seal.MaxPutTime.Equal(read.MaxPutTime) {
 		return damaged("its %d records do not match the hash, count and put times in its seal", read.Count)
+	}
+	if span := r.file.Span; span != nil && *span != seal.Span() {
+		return damaged("the put times in its name are not those in its seal")
 	}
 	return io.EOF
 }

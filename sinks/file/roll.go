@@ -115,7 +115,7 @@ func (s *sink) readMark(dir string) (uint64, error) {
 	}
 	var highest uint64
 	for _, e := range entries {
-		if id, ok := archive.ParseMark(e.Name); ok && id.Series == s.session.Identity {
+		if id, ok := archive.SealedMark.Parse(e.Name); ok && id.Series == s.session.Identity {
 			highest = max(highest, id.Sequence)
 		}
 	}
@@ -138,7 +138,7 @@ func (s *sink) advanceMark(dir string) error {
 		return err
 	}
 	name := func(sequence uint64) string {
-		return filepath.Join(s.queueFolder(dir), archive.ID{Series: s.session.Identity, Sequence: sequence}.MarkName())
+		return filepath.Join(s.queueFolder(dir), archive.SealedMark.Name(archive.ID{Series: s.session.Identity, Sequence: sequence}))
 	}
 	switch {
 	case marked == 0:

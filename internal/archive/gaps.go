@@ -1,0 +1,52 @@
+package archive
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// gap is a run of files that should be in a series and are not.
+type gap struct {
+	series      string
+	first, last uint64
+	// before and after are its neighbours, or nil at an end of the series.
+	before, after *File
+}
+
+func (g gap) Error() string {
+	first, last := ID{g.series, g.first}, ID{g.series, g.last}
+	if first == last {
+		return fmt.Sprintf("file %s is missing", first)
+	}
+	return fmt.Sprintf("%d files are missing, from %s to %s", g.last-g.first+1, first, last)
+}
+
+// gaps returns what is missing between files, and between them and the marks.
+func (l listing) gaps() []gap {
+	var gaps []gap
+	last := map[string]*File{}
+	add := func(series string, through uint64, after *File) {
+		g := gap{series: series, first: max(1, l.start[series]), last: through, before: last[series], after: after}
+		if g.before != nil {
+			g.first = max(g.first, g.before.Sequence+1)
+		}
+		if g.first <= g.last {
+			gaps = append(gaps, g)
+		}
+	}
+	for i, f := range l.files {
+		// One day's folder, or one file, does not claim to hold the start of a series.
+		whole := l.sealed[f.Series] > 0 || strings.HasPrefix(path.Base(path.Dir(f.Path)), "date=")
+		if f.Sequence > 0 && (whole || last[f.Series] != nil) {
+			add(f.Series, f.Sequence-1, &l.files[i])
+		}
+		last[f.Series] = &l.files[i]
+	}
+	for _, series := range slices.Sorted(maps.Keys(l.sealed)) {
+		add(series, l.sealed[series], nil)
+	}
+	return gaps
+}

@@ -1,0 +1,72 @@
+package archive
+
+import (
+	"time"
+
+	"mqbridge/internal/selector"
+	"mqbridge/mqcore/message"
+)
+
+// Selection picks the records that meet all of its conditions. A zero field is no condition.
+type Selection struct {
+	// Since and Until bound the put time. Since is included, and Until is not.
+	Since, Until    time.Time
+	SourceQueue     string
+	MsgID, CorrelID message.ID
+	Selector        *selector.Selector
+}
+
+// Matches reports whether a record is selected.
+func (s Selection) Matches(r *message.Record) bool {
+	return s.touches(r.PutTime, r.PutTime) &&
+		(s.SourceQueue == "" || s.SourceQueue == r.SourceQueue) &&
+		(s.MsgID.IsZero() || s.MsgID == r.MsgID) &&
+		(s.CorrelID.IsZero() || s.CorrelID == r.CorrelID) &&
+		s.Selector.Matches(r)
+}
+
+// Window describes the range of put times, in UTC.
+func (s Selection) Window() string {
+	since, until := s.Since.UTC().Format(time.RFC3339Nano), s.Until.UTC().Format(time.RFC3339Nano)
+	switch {
+	case s.Since.IsZero() && s.Until.IsZero():
+		return "put at any time"
+	case s.Until.IsZero():
+		return "put at or after " + since
+	case s.Since.IsZero():
+		return "put before " + until
+	}
+	return "put at or after " + since + " and before " + until
+}
+
+// touches reports whether any time from first to last, inclusive, is in the range.
+func (s Selection) touches(first, last time.Time) bool {
+	return (s.Since.IsZero() || !last.Before(s.Since)) && (s.Until.IsZero() || first.Before(s.Until))
+}
+
+func (s Selection) touchesSpan(span Span) bool {
+	return s.touches(span.First, span.Last.Add(time.Second-1))
+}
+
+// touchesGap goes by the neighbours' put times, as those of missing files are unknown.
+func (s Selection) touchesGap(g gap) bool {
+	span := Span{Last: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
+	if g.before != nil && g.before.Span != nil {
+		span.First = g.before.Span.First
+	}
+	if g.after != nil && g.after.Span != nil {
+		span.Last = g.after.Span.Last
+	}
+	return span.Last.Before(span.First) || s.touchesSpan(span)
+}
+
+// files returns those that may hold selected records, by their names alone.
+func (s Selection) files(listed []File) []File {
+	var touched []File
+	for _, f := range listed {
+		if f.Span == nil || s.touchesSpan(*f.Span) {
+			touched = append(touched, f)
+		}
+	}
+	return touched
+}
