@@ -56,6 +56,12 @@ func checkSpec(m *mqcore.Manager, conn *mqcore.Conn, spec Spec, all []Spec) erro
 	if spec.Sink == nil || spec.Queue == "" {
 		return errors.New("it needs a queue and a destination")
 	}
+	if spec.MaxBacklog < 0 {
+		return errors.New("maxBacklog is negative; give a number of messages, or leave it out")
+	}
+	if err := spec.Filter.Validate(); err != nil {
+		return err
+	}
 	for _, claim := range m.Claims() {
 		if claim.Name() == spec.Name && claim.Queue() != spec.Queue {
 			return fmt.Errorf("it has a place in %s and cannot move to %s; give it a new name, and then run `bridge sink remove %s`",

@@ -19,16 +19,17 @@ type cut struct {
 }
 
 // recut plans for what is left of a rejected batch, of which held were delivered.
-func recut(records []*message.Record, held int, r *sinks.Rejection) (cut, error) {
-	index := r.Index
+// The sink counts what it was sent, and a cut counts filtered messages too.
+func recut(m members, held int, r *sinks.Rejection) (cut, error) {
+	records, index := m.sent, r.Index
 	if index == sinks.UnknownIndex && len(records) == 1 {
 		index = 0
 	}
 	switch {
 	case held >= 0 && held < len(records) && index == sinks.UnknownIndex:
-		return cut{suspects: len(records) - held}, nil
+		return cut{suspects: len(m.decided) - m.before(held)}, nil
 	case held >= 0 && held <= index && index < len(records):
-		return cut{id: records[index].ID, cause: fmt.Sprint(r.Cause), ahead: index - held}, nil
+		return cut{id: records[index].ID, cause: fmt.Sprint(r.Cause), ahead: m.before(index) - m.before(held)}, nil
 	}
 	return cut{}, fmt.Errorf("the sink broke its contract: it holds %d of a batch of %d and rejects index %d: %w", held, len(records), r.Index, r.Cause)
 }
@@ -48,7 +49,7 @@ func (c *cut) limit(usual int) int {
 // have expired, or been overtaken, since it was released.
 func (c *cut) reached(head *message.Record) bool { return c.ahead == 0 && c.id == head.ID }
 
-// advance notes that n messages were delivered.
+// advance notes that n messages were delivered or filtered.
 func (c *cut) advance(n int) {
 	if c.id != "" && n <= c.ahead {
 		c.ahead -= n

@@ -5,6 +5,9 @@
 // There is one way out of doubt, whether a crash or an error caused it: open the
 // sink afresh and ask what became of the batch.
 //
+// A filter stands between the held messages and the batch. What it leaves out is
+// settled by the same commit as the messages around it.
+//
 // An operator's command stops the sink's loop, changes what is journaled, and
 // starts the loop again, so the loop itself knows nothing of commands.
 package drain
@@ -31,6 +34,10 @@ type Spec struct {
 	// Kind says who can read the sink's saved state: "kafka", "file" and so on.
 	Kind string
 	Sink sinks.Sink
+	// Filter runs before the sink sees a message. Dead letters are the originals.
+	Filter Filter
+	// MaxBacklog, unless 0, is how far the sink may fall behind before it skips the oldest.
+	MaxBacklog int
 }
 
 // Options tune every loop of a Set. The zero value is ready for use.

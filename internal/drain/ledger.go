@@ -13,6 +13,7 @@ import (
 
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
+	"mqbridge/sinks"
 )
 
 // source is a sink's place in a queue, as an *mqcore.Claim is in a local one.
@@ -39,6 +40,8 @@ type progress struct {
 	// Batch is the number of the last attempt, and Token is set while it is in doubt.
 	Batch uint64 `json:"batch,omitempty"`
 	Token string `json:"token,omitempty"`
+	// Fates says which held messages that batch has, unless it has them all.
+	Fates string `json:"fates,omitempty"`
 	State []byte `json:"state,omitempty"`
 
 	Paused bool `json:"paused,omitempty"`
@@ -48,6 +51,7 @@ type progress struct {
 	Delivered    uint64 `json:"delivered,omitempty"`
 	DeadLettered uint64 `json:"deadLettered,omitempty"`
 	Skipped      uint64 `json:"skipped,omitempty"`
+	Filtered     uint64 `json:"filtered,omitempty"`
 }
 
 func parseProgress(stored []byte) (progress, error) {
@@ -84,6 +88,12 @@ func openLedger(m *mqcore.Manager, spec Spec) (*ledger, error) {
 	claim, err := m.Claim(spec.Name, spec.Queue)
 	if err != nil {
 		return nil, err
+	}
+	// A sink that has left the configuration keeps the limit that it had.
+	if spec.Sink != nil {
+		if err := claim.SetMaxBacklog(spec.MaxBacklog); err != nil {
+			return nil, err
+		}
 	}
 	conn, err := connect(m)
 	if err != nil {
@@ -124,10 +134,11 @@ func (l *ledger) update(change func(*progress)) error {
 
 // intend makes the held messages the batch in doubt. The run's id is in the
 // token because a cloned or restored folder repeats both identity and number.
-func (l *ledger) intend(runID string) error {
+func (l *ledger) intend(runID, fates string) error {
 	l.source.Hold(l.conn)
 	return l.update(func(p *progress) {
 		p.Batch++
+		p.Fates = fates
 		p.Token = fmt.Sprintf("%s-%s-%d", p.Identity, runID, p.Batch)
 	})
 }
@@ -136,17 +147,20 @@ func (l *ledger) intend(runID string) error {
 func (l *ledger) settle(n int, change func(*progress)) error {
 	l.source.Settle(l.conn, n)
 	return l.update(func(p *progress) {
-		p.Token = ""
+		p.Token, p.Fates = "", ""
 		change(p)
 	})
 }
 
-// delivered settles what a receipt says that the destination holds.
-func (l *ledger) delivered(n int, state []byte) error {
+// delivered settles what a receipt says that the destination holds, and
+// the filtered messages up to the first that it lacks.
+func (l *ledger) delivered(m members, receipt sinks.Receipt) error {
+	n := m.before(receipt.Held)
 	return l.settle(n, func(p *progress) {
-		p.Delivered += uint64(n)
-		if state != nil {
-			p.State = bytes.Clone(state)
+		p.Delivered += uint64(receipt.Held)
+		p.Filtered += uint64(n - receipt.Held)
+		if receipt.State != nil {
+			p.State = bytes.Clone(receipt.State)
 		}
 	})
 }
@@ -156,7 +170,7 @@ func (l *ledger) releaseUnsent() error {
 	if l.current().Token != "" || l.source.Status().Held == 0 {
 		return nil
 	}
-	return l.delivered(0, nil)
+	return l.settle(0, func(*progress) {})
 }
 
 func (l *ledger) save(state []byte) error {

@@ -31,6 +31,7 @@ type runner struct {
 	options Options
 	log     *slog.Logger
 	ledger  *ledger
+	sieve   sieve
 
 	// control is held to start or stop the loop, and throughout a command.
 	control sync.Mutex
@@ -49,7 +50,11 @@ type loop struct {
 	ask, interrupt  context.CancelFunc
 	done            chan struct{}
 
-	cut           cut
+	cut cut
+	// stride, unless 0, is twice what the last batch got through. It keeps a run of
+	// messages that cannot be masked from costing the reading of a full batch each.
+	stride int
+
 	backoff       time.Duration
 	reminded      time.Time
 	deadLetterLog rate.Sometimes
@@ -60,11 +65,15 @@ type loop struct {
 }
 
 func newRunner(m *mqcore.Manager, spec Spec, peers []Spec, o Options) (*runner, error) {
+	sieve, err := spec.Filter.compile()
+	if err != nil {
+		return nil, err
+	}
 	ledger, err := openLedger(m, spec)
 	if err != nil {
 		return nil, err
 	}
-	return &runner{manager: m, spec: spec, peers: peers, options: o, ledger: ledger, log: o.Logger.With("sink", spec.Name)}, nil
+	return &runner{manager: m, spec: spec, peers: peers, options: o, ledger: ledger, sieve: sieve, log: o.Logger.With("sink", spec.Name)}, nil
 }
 
 // start runs the loop, unless the sink is in a state that only an operator can end.

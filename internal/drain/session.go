@@ -2,12 +2,12 @@ package drain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
-	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )
 
@@ -22,12 +22,16 @@ func (l *loop) session(work func() error) error {
 		Name: l.spec.Name, Queue: l.spec.Queue, QMgr: l.manager.Name(),
 		Identity: p.Identity, State: bytes.Clone(p.State), Save: l.ledger.save, Logger: l.log,
 	}
+	var inDoubt members
 	if p.Token != "" {
 		records, err := l.ledger.source.Held()
 		if err != nil {
 			return fmt.Errorf("read the batch in doubt: %w", err)
 		}
-		session.InDoubt = &sinks.Batch{Number: p.Batch, Token: p.Token, Records: records}
+		if inDoubt, err = l.sieve.recall(records, p.Fates); err != nil {
+			return err
+		}
+		session.InDoubt = &sinks.Batch{Number: p.Batch, Token: p.Token, Records: inDoubt.sent}
 	}
 
 	defer func() {
@@ -35,13 +39,13 @@ func (l *loop) session(work func() error) error {
 			l.log.Debug("sink did not close cleanly", "error", err)
 		}
 	}()
-	if err := l.open(session); err != nil {
+	if err := l.open(session, inDoubt); err != nil {
 		return err
 	}
 	return work()
 }
 
-func (l *loop) open(session sinks.Session) error {
+func (l *loop) open(session sinks.Session, inDoubt members) error {
 	receipt, err := call(l, func(ctx context.Context) (sinks.Receipt, error) { return l.spec.Sink.Open(ctx, session) })
 	switch {
 	case err != nil:
@@ -53,7 +57,7 @@ func (l *loop) open(session sinks.Session) error {
 	case receipt.Held < 0 || receipt.Held > len(session.InDoubt.Records):
 		return fmt.Errorf("%w: it reports holding %d of a batch of %d", sinks.ErrUnrecognised, receipt.Held, len(session.InDoubt.Records))
 	}
-	return l.ledger.delivered(receipt.Held, receipt.State)
+	return l.ledger.delivered(inDoubt, receipt)
 }
 
 // call runs one of the sink's methods, for a bounded time.
@@ -108,7 +112,7 @@ func (l *loop) nextBatch(due time.Time) error {
 		ctx, cancel = context.WithDeadline(ctx, due)
 		defer cancel()
 	}
-	limit := l.cut.limit(l.options.BatchMessages)
+	limit := l.cut.limit(cmp.Or(l.stride, l.options.BatchMessages))
 	records, err := l.ledger.source.Take(ctx, limit, l.options.BatchBytes)
 	if err != nil {
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -122,8 +126,12 @@ func (l *loop) nextBatch(due time.Time) error {
 	}
 
 	began, waiting := time.Now(), l.ledger.source.Status().Backlog-len(records)
-	if err := l.deliver(records); err != nil {
+	m := l.sieve.sift(records)
+	if err := l.deliver(m); err != nil {
 		return err
+	}
+	if l.stride > 0 || len(m.decided) < len(records) {
+		l.stride = min(2*(len(m.decided)+1), l.options.BatchMessages)
 	}
 	if waiting == 0 && len(records) < limit && l.cut == (cut{}) {
 		l.sleep(l.options.BatchInterval - time.Since(began))
@@ -131,32 +139,40 @@ func (l *loop) nextBatch(due time.Time) error {
 	return nil
 }
 
-// deliver takes held records through intent, delivery and settlement.
-func (l *loop) deliver(records []*message.Record) error {
-	if err := l.ledger.intend(l.manager.RunID()); err != nil {
-		return err
-	}
-	p := l.ledger.current()
-	batch := sinks.Batch{Number: p.Batch, Token: p.Token, Records: records}
-	receipt, err := call(l, func(ctx context.Context) (sinks.Receipt, error) { return l.spec.Sink.Deliver(ctx, batch) })
-
+// deliver takes held messages through intent, delivery and settlement.
+func (l *loop) deliver(m members) error {
+	receipt, err := l.send(m)
 	rejection, rejected := errors.AsType[*sinks.Rejection](err)
 	switch {
 	case err == nil:
-		receipt.Held = len(records)
-		l.cut.advance(len(records))
+		receipt.Held = len(m.sent)
+		l.cut.advance(len(m.decided))
+		l.cut = cmp.Or(m.unmaskable, l.cut)
 	case !rejected:
 		l.cut = cut{} // Open may settle any part of the batch, so the counts no longer hold
 		return err
 	default:
-		if l.cut, err = recut(records, receipt.Held, rejection); err != nil {
+		if l.cut, err = recut(m, receipt.Held, rejection); err != nil {
 			return err
 		}
 	}
-	if err := l.ledger.delivered(receipt.Held, receipt.State); err != nil {
+	if err := l.ledger.delivered(m, receipt); err != nil {
 		l.cut = cut{}
 		return err
 	}
 	l.recovered()
 	return nil
+}
+
+// send journals the intent and calls the sink, unless there is nothing to give it.
+func (l *loop) send(m members) (sinks.Receipt, error) {
+	if len(m.sent) == 0 {
+		return sinks.Receipt{}, nil
+	}
+	if err := l.ledger.intend(l.manager.RunID(), m.fates); err != nil {
+		return sinks.Receipt{}, err
+	}
+	p := l.ledger.current()
+	batch := sinks.Batch{Number: p.Batch, Token: p.Token, Records: m.sent}
+	return call(l, func(ctx context.Context) (sinks.Receipt, error) { return l.spec.Sink.Deliver(ctx, batch) })
 }

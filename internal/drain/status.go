@@ -44,6 +44,10 @@ type Status struct {
 	Delivered    uint64 `json:"delivered"`
 	DeadLettered uint64 `json:"deadLettered"`
 	Skipped      uint64 `json:"skipped"`
+	// Filtered counts messages that the selector or the sample left out, and
+	// Overflowed those skipped to keep within MaxBacklog.
+	Filtered   uint64 `json:"filtered"`
+	Overflowed uint64 `json:"overflowed"`
 	// Expired counts messages that expired before the sink took them,
 	// NonPersistent arrivals that a restart would lose, and LostAtStop those it did.
 	Expired       uint64 `json:"expired"`
@@ -101,6 +105,7 @@ func (r *runner) status() Status {
 		State: c.state, Since: c.since, Trouble: c.trouble, NextStep: c.nextStep,
 		Backlog: queued.Backlog, Oldest: queued.OldestPut,
 		Delivered: p.Delivered, DeadLettered: p.DeadLettered, Skipped: p.Skipped,
+		Filtered: p.Filtered, Overflowed: queued.Overflowed,
 		Expired: queued.Expired, NonPersistent: queued.NonPersistent, LostAtStop: queued.LostAtStop,
 	}
 }
