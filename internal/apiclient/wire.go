@@ -150,6 +150,8 @@ type SinkStatus struct {
 	Delivered     uint64    `json:"delivered"`
 	DeadLettered  uint64    `json:"deadLettered"`
 	Skipped       uint64    `json:"skipped"`
+	Filtered      uint64    `json:"filtered"`
+	Overflowed    uint64    `json:"overflowed"`
 	Expired       uint64    `json:"expired"`
 	NonPersistent uint64    `json:"nonPersistent"`
 	LostAtStop    uint64    `json:"lostAtStop"`

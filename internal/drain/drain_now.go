@@ -1,0 +1,155 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"mqbridge/mqcore"
+)
+
+const (
+	settledPoll = 10 * time.Millisecond
+	finishRetry = time.Second
+)
+
+// Counts say what has become of a sink's messages.
+type Counts struct {
+	Delivered, DeadLettered, Filtered uint64
+	// Dropped is those that overflowed, expired or were skipped by an operator.
+	Dropped uint64
+}
+
+func (c Counts) since(before Counts) Counts {
+	return Counts{c.Delivered - before.Delivered, c.DeadLettered - before.DeadLettered, c.Filtered - before.Filtered, c.Dropped - before.Dropped}
+}
+
+// Tally returns every sink's counts, by name. It needs no Set, so a caller who is
+// about to start one misses nothing that its loops do.
+func Tally(m *mqcore.Manager) map[string]Counts {
+	tally := map[string]Counts{}
+	for _, claim := range m.Claims() {
+		tally[claim.Name()] = countsOf(m, claim)
+	}
+	return tally
+}
+
+// countsOf reads the journal's key, which unlike the ledger changes with the claim.
+func countsOf(m *mqcore.Manager, claim *mqcore.Claim) Counts {
+	stored, _ := m.Key(keySpace, claim.Name())
+	p, _ := parseProgress(stored) // Start reports a key that cannot be read.
+	status := claim.Status()
+	return Counts{p.Delivered, p.DeadLettered, p.Filtered, p.Skipped + status.Expired + status.Overflowed}
+}
+
+// Outcome is how DrainNow went for one sink.
+type Outcome struct {
+	Name string
+	// Counts may include messages that arrived meanwhile.
+	Counts
+	// Err is nil only if the sink has settled all that was queued, dropped none, and finished.
+	Err error
+}
+
+// DrainNow waits until each sink has settled what is queued now, and has it finish,
+// as at a stop. The sinks then run on. It waits out an outage until ctx ends, but
+// not a state that needs an operator. The outcomes count from before, a Tally.
+func (s *Set) DrainNow(ctx context.Context, m *mqcore.Manager, before map[string]Counts) []Outcome {
+	runners, claims := s.all(), m.Claims()
+	outcomes := make([]Outcome, len(runners))
+	var wg sync.WaitGroup
+	for i, r := range runners {
+		outcomes[i] = Outcome{Name: r.spec.Name, Err: errRemoved}
+		if at := slices.IndexFunc(claims, func(c *mqcore.Claim) bool { return c.Name() == r.spec.Name }); at >= 0 {
+			mark := claims[at].Mark()
+			wg.Go(func() { outcomes[i] = r.drainTo(ctx, claims[at], mark, before[r.spec.Name]) })
+		}
+	}
+	wg.Wait()
+	return outcomes
+}
+
+var errRemoved = errors.New("it has been stopped or removed")
+
+func (r *runner) drainTo(ctx context.Context, claim *mqcore.Claim, mark mqcore.Mark, before Counts) Outcome {
+	err := r.awaitSettled(ctx, claim, mark)
+	dropped := countsOf(r.manager, claim).since(before).Dropped
+	if err == nil {
+		err = r.awaitFinished(ctx)
+	}
+	if err == nil && dropped > 0 {
+		err = fmt.Errorf("%s will never be delivered, having overflowed maxBacklog, expired or been skipped; `bridge status` counts each",
+			messages(int(dropped)))
+	}
+	counts := countsOf(r.manager, claim).since(before)
+	counts.Dropped = dropped
+	return Outcome{r.spec.Name, counts, err}
+}
+
+func (r *runner) awaitSettled(ctx context.Context, claim *mqcore.Claim, mark mqcore.Mark) error {
+	for !claim.Settled(mark) {
+		if err := r.needsOperator(); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(settledPoll):
+		case <-ctx.Done():
+			status := r.status()
+			if status.Trouble == "" {
+				return fmt.Errorf("time ran out with a backlog of %s; allow longer, and see that %s is not GET(DISABLED)", messages(status.Backlog), r.spec.Queue)
+			}
+			return fmt.Errorf("time ran out with a backlog of %s: %s; %s", messages(status.Backlog), status.Trouble, status.NextStep)
+		}
+	}
+	return nil
+}
+
+func (r *runner) needsOperator() error {
+	if err := r.manager.Err(); err != nil {
+		return err
+	}
+	if c := r.currentCondition(); c.state != Running && c.state != Retrying {
+		return fmt.Errorf("it is %s: %s; %s", c.state, c.trouble, c.nextStep)
+	}
+	return nil
+}
+
+func (r *runner) awaitFinished(ctx context.Context) error {
+	for {
+		outage, err := r.finish(ctx)
+		if outage == nil || err != nil {
+			return err
+		}
+		select {
+		case <-time.After(finishRetry):
+		case <-ctx.Done():
+			return fmt.Errorf("time ran out before it could finish: %w; %s", outage, stepOutage)
+		}
+	}
+}
+
+// finish stops the loop in good order, which seals its files, and starts it again.
+func (r *runner) finish(ctx context.Context) (outage, err error) {
+	r.control.Lock()
+	defer r.control.Unlock()
+	if r.closed {
+		return nil, errRemoved
+	}
+	if err := r.needsOperator(); err != nil {
+		return nil, err
+	}
+	trouble := r.currentCondition().trouble
+	if l := r.stop(ctx); l != nil {
+		outage = l.err
+	}
+	if trouble != "" && errors.Is(outage, context.Canceled) {
+		outage = errors.New(trouble) // The stop cut an attempt short, which says less.
+	}
+	if r.manager.Err() == nil {
+		r.start()
+	}
+	return outage, r.needsOperator()
+}
