@@ -29,7 +29,7 @@ import (
 // Spec says what one sink drains, and where to.
 type Spec struct {
 	Name, Queue string
-	// DeadLetterQueue takes what the destination rejects. It may be blank.
+	// DeadLetterQueue takes what the destination rejects or the mask cannot read. It may be blank.
 	DeadLetterQueue string
 	// Kind says who can read the sink's saved state: "kafka", "file" and so on.
 	Kind string

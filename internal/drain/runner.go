@@ -51,8 +51,8 @@ type loop struct {
 	done            chan struct{}
 
 	cut cut
-	// stride, unless 0, is twice what the last batch got through. It keeps a run of
-	// messages that cannot be masked from costing the reading of a full batch each.
+	// stride, unless 0, limits a batch. It shrinks at a message that cannot be masked
+	// and doubles with each batch, so that a run of them does not cost a full read each.
 	stride int
 
 	backoff       time.Duration

@@ -130,9 +130,10 @@ func (l *loop) nextBatch(due time.Time) error {
 	if err := l.deliver(m); err != nil {
 		return err
 	}
-	if l.stride > 0 || len(m.decided) < len(records) {
-		l.stride = min(2*(len(m.decided)+1), l.options.BatchMessages)
+	if len(m.decided) < len(records) {
+		l.stride = len(m.decided) + 1
 	}
+	l.stride = min(2*l.stride, l.options.BatchMessages)
 	if waiting == 0 && len(records) < limit && l.cut == (cut{}) {
 		l.sleep(l.options.BatchInterval - time.Since(began))
 	}

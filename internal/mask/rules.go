@@ -29,6 +29,13 @@ type rule struct {
 	action    action
 }
 
+// leadsTo reports whether the path's first step matches a name. Only keep minds
+// the letter case, so that "SSN" cannot slip past an exception for "ssn".
+func (r rule) leadsTo(name string) bool {
+	step := r.path[0]
+	return step == anyName || step == name || r.action != keep && strings.EqualFold(step, name)
+}
+
 var (
 	// A step is "*" or a name with backslash escapes. Brackets after it are decoration.
 	stepSyntax = regexp.MustCompile(`^(\*|(?:[^.*\[\]\\]|\\.)+)(?:\[\*?\])*(\.|$)`)
@@ -81,7 +88,7 @@ func (s scope) enter(name string) (inner scope) {
 	}
 	for _, r := range s.deeper {
 		switch {
-		case r.path[0] != name && r.path[0] != anyName:
+		case !r.leadsTo(name):
 		case len(r.path) == 1:
 			inner.action = r.action
 		default:

@@ -9,6 +9,8 @@ import (
 	"log/slog"
 
 	"mqbridge/internal/drain"
+	"mqbridge/internal/mask"
+	"mqbridge/internal/secret"
 	"mqbridge/mqcore"
 	"mqbridge/sinks"
 )
@@ -22,7 +24,20 @@ type Route struct {
 	// DeadLetterQueue takes what the sink rejects. Without one the route stops there.
 	DeadLetterQueue string
 	Sink            sinks.Sink
+	// Filter runs before the sink sees a message.
+	Filter Filter
+	// MaxBacklog, unless 0, is how far the sink may fall behind before it skips the oldest.
+	MaxBacklog int
 }
+
+type (
+	// Filter has the fields Selector, Sample, SampleBy and Mask. The zero value passes all.
+	Filter = drain.Filter
+	// Mask has the lists Keep, Hash and Blank, and Key or KeyFile. What it does not list is removed.
+	Mask = mask.Settings
+	// Secret is a string that is never printed, such as a Mask's Key.
+	Secret = secret.Value
+)
 
 // Runner runs routes. It is safe for concurrent use.
 type Runner struct{ set *drain.Set }
@@ -33,7 +48,10 @@ type Runner struct{ set *drain.Set }
 func Start(m *mqcore.Manager, logger *slog.Logger, routes ...Route) (*Runner, error) {
 	specs := make([]drain.Spec, len(routes))
 	for i, r := range routes {
-		specs[i] = drain.Spec{Name: r.Name, Queue: r.Queue, DeadLetterQueue: r.DeadLetterQueue, Kind: "custom", Sink: r.Sink}
+		specs[i] = drain.Spec{
+			Name: r.Name, Queue: r.Queue, DeadLetterQueue: r.DeadLetterQueue, Kind: "custom", Sink: r.Sink,
+			Filter: r.Filter, MaxBacklog: r.MaxBacklog,
+		}
 	}
 	set, err := drain.Start(m, specs, drain.Options{Logger: cmp.Or(logger, slog.Default())})
 	if err != nil {
@@ -54,6 +72,9 @@ type Status struct {
 	Trouble string
 	// Backlog counts the messages not yet settled.
 	Backlog int
+	// Filtered counts the messages that the Filter left out, and Overflowed those
+	// skipped to keep within MaxBacklog.
+	Filtered, Overflowed uint64
 }
 
 // Statuses reports on every route by name, and on those of earlier runs that
@@ -61,7 +82,7 @@ type Status struct {
 func (r *Runner) Statuses() map[string]Status {
 	statuses := map[string]Status{}
 	for _, s := range r.set.Statuses() {
-		statuses[s.Name] = Status{State: string(s.State), Trouble: s.Trouble, Backlog: s.Backlog}
+		statuses[s.Name] = Status{State: string(s.State), Trouble: s.Trouble, Backlog: s.Backlog, Filtered: s.Filtered, Overflowed: s.Overflowed}
 	}
 	return statuses
 }
