@@ -77,6 +77,36 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestEveryKindOfSinkLoadsAndBuilds(t *testing.T) {
+	s := mustLoad(t, configFile(t, `sinks:
+  - name: analytics
+    queue: ORDERS.COPY
+    deadLetterQueue: ORDERS.REJECTED
+    kafka: {brokers: ["localhost:9092"], topic: orders, key: CorrelId}
+  - name: recovery
+    queue: ORDERS.COPY
+    file: {dir: /var/archive}
+  - name: staging
+    queue: ORDERS.COPY
+    maxBacklog: 1000
+    sample: 0.01
+    mask: {keep: [orderId, total]}
+    http: {url: "https://staging.example.com/orders"}
+  - name: events
+    queue: ORDERS.COPY
+    nats: {url: "nats://localhost:4222", subject: orders}
+  - {name: test, queue: ORDERS.COPY, toQueue: {name: TEST.ORDERS}}
+`))
+	for i, want := range []string{"kafka", "file", "http", "nats", "queue"} {
+		if kind, sink, err := s.Sinks[i].Build(nil); kind != want || sink == nil || err != nil {
+			t.Errorf("got %s and %v, want %s", kind, err, want)
+		}
+	}
+	if staging := s.Sinks[2]; staging.MaxBacklog != 1000 || staging.Sample != 0.01 || len(staging.Mask.Keep) != 2 {
+		t.Errorf("got %+v", staging)
+	}
+}
+
 func TestVariablesAreFilledInAsText(t *testing.T) {
 	const password = "null: [a, 'b'] # ${X}\n- c"
 	s := mustLoad(t, "BROKERS=a:1,b:2", "BRIDGE_PW="+password, "N=3", "EMPTY=", configFile(t, `
@@ -101,7 +131,14 @@ sinks:
 func TestAFaultInTheFileIsReportedWithItsLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"maxAge", "maxAeg", `:11: unknown key "maxAeg"; the keys here are dir, maxSize, maxAge`},
-		{"    deadLetterQueue: ORDERS.REJECTED", "    sample: 0.1", `:5: unknown key "sample"`},
+		{"    deadLetterQueue: ORDERS.REJECTED", "    samples: 0.1", `:5: unknown key "samples"; the keys here are name, queue, deadLetterQueue, selector,`},
+		{"deadLetterQueue: ORDERS.REJECTED", "sample: 0", ":5: sample: give a share above 0"},
+		{"deadLetterQueue: ORDERS.REJECTED", "sample: 1%", ":5: sample: give a number"},
+		{"deadLetterQueue: ORDERS.REJECTED", "sample: 10", ":5: sample: 10 is not a share"},
+		{"deadLetterQueue: ORDERS.REJECTED", "selector: a =", ":5: selector: "},
+		{"deadLetterQueue: ORDERS.REJECTED", "selector: ${S:-}", ":5: selector: it is blank"},
+		{"deadLetterQueue: ORDERS.REJECTED", "mask: {hash: [card]}", ":5: mask: "},
+		{"deadLetterQueue: ORDERS.REJECTED", "maxBacklog: -1", ":5: maxBacklog: it is negative"},
 		{"90s", "90", ":11: maxAge: give a time with its unit"},
 		{"90s", "-1s", ":11: file: maxAge is negative"},
 		{"1MiB", "big", `:12: maxSize: "big" is not a size`},

@@ -9,17 +9,29 @@ import (
 	"mqbridge/internal/catalog"
 	"mqbridge/internal/drain"
 	"mqbridge/sinks/file"
+	"mqbridge/sinks/http"
 	"mqbridge/sinks/kafka"
+	"mqbridge/sinks/nats"
+	"mqbridge/sinks/queue"
 )
 
-// Sink is one entry under sinks. Exactly one of Kafka and File is set.
+// Filter says which messages a sink gets, and how much of each.
+type Filter = drain.Filter
+
+// Sink is one entry under sinks. Exactly one destination is set.
 type Sink struct {
 	Name            string `yaml:"name"`
 	Queue           string `yaml:"queue"`
 	DeadLetterQueue string `yaml:"deadLetterQueue"`
 
-	Kafka *kafka.Settings `yaml:"kafka"`
-	File  *file.Settings  `yaml:"file"`
+	Filter     `yaml:",inline"`
+	MaxBacklog int `yaml:"maxBacklog"`
+
+	Kafka   *kafka.Settings `yaml:"kafka"`
+	File    *file.Settings  `yaml:"file"`
+	NATS    *nats.Settings  `yaml:"nats"`
+	HTTP    *http.Settings  `yaml:"http"`
+	ToQueue *queue.Settings `yaml:"toQueue"`
 
 	// Line is where the entry starts in the file.
 	Line int `yaml:"-"`
@@ -80,12 +92,27 @@ func (s *Sink) validate(d *decoder, at string) {
 	if s.DeadLetterQueue != "" {
 		check("deadLetterQueue", catalog.CheckName(catalog.QLocal, s.DeadLetterQueue))
 	}
-	switch {
-	case (s.Kafka == nil) == (s.File == nil):
-		d.fail(s.Line, "a sink has one destination, kafka or file; for both, list two sinks with the same queue")
-	case s.Kafka != nil:
-		check("kafka", s.Kafka.Validate())
-	default:
-		check("file", s.File.Validate())
+	s.validateFilter(d, at)
+	if found := s.destinations(); len(found) == 1 {
+		check(found[0].key, found[0].settings.Validate())
+	} else {
+		d.fail(s.Line, "a sink has one destination: %s; for several, list several sinks with the same queue", destinationKeys)
+	}
+}
+
+func (s *Sink) validateFilter(d *decoder, at string) {
+	if err := s.Filter.Validate(); err != nil {
+		key, _, _ := strings.Cut(err.Error(), ":")
+		d.fail(cmp.Or(d.lines[at+"."+key], s.Line), "%v", err)
+	}
+	// These zero values mean all messages, which is not what a 0 or an empty variable asks for.
+	if line := d.lines[at+".sample"]; line != 0 && s.Sample == 0 {
+		d.fail(line, "sample: give a share above 0, such as 0.01 for 1%%, or leave it out to take every message")
+	}
+	if line := d.lines[at+".selector"]; line != 0 && strings.TrimSpace(s.Selector) == "" {
+		d.fail(line, "selector: it is blank; leave it out to take every message")
+	}
+	if s.MaxBacklog < 0 {
+		d.fail(d.lines[at+".maxBacklog"], "maxBacklog: it is negative; give a number of messages, or leave it out")
 	}
 }

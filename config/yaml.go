@@ -163,13 +163,13 @@ func (d *decoder) decodeMapping(n *yaml.Node, v reflect.Value, path string) {
 // field finds a struct's field by its key, in any letter case, and returns the key's proper spelling.
 func (d *decoder) field(v reflect.Value, key string, line int) (reflect.Value, string) {
 	var known []string
-	for field, value := range v.Fields() {
-		name := field.Tag.Get("yaml")
+	for _, field := range reflect.VisibleFields(v.Type()) { // which inlines embedded structs
+		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		if name == "" || name == "-" {
 			continue
 		}
 		if strings.EqualFold(name, key) {
-			return value, name
+			return v.FieldByIndex(field.Index), name
 		}
 		known = append(known, name)
 	}
@@ -212,6 +212,10 @@ func (d *decoder) decodeScalar(n *yaml.Node, v reflect.Value, path string) {
 	case *time.Duration:
 		if err != nil {
 			err = errors.New("give a time with its unit, such as 30s, 5m or 24h")
+		}
+	case *float64:
+		if err != nil {
+			err = errors.New("give a number with a decimal point, such as 0.01")
 		}
 	case *bool:
 		if err != nil {

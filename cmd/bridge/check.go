@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 
@@ -16,8 +17,7 @@ func (*checkCmd) Run(g *globals) error {
 	if err != nil {
 		return err
 	}
-	warnings := slog.NewTextHandler(g.stderr, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutTime})
-	report, err := server.Check(settings, server.Options{Logger: slog.New(warnings)})
+	report, err := server.Check(settings, server.Options{Logger: warningsTo(g.stderr)})
 	if err != nil {
 		return err
 	}
@@ -27,20 +27,19 @@ func (*checkCmd) Run(g *globals) error {
 		}
 	}
 	for _, sink := range report.Sinks {
-		if sink.File != nil {
-			fmt.Fprintf(g.stdout, "Sink %s drains %s to the archive %s.\n", sink.Name, sink.Queue, sink.File.Dir)
-			continue
-		}
-		fmt.Fprintf(g.stdout, "Sink %s drains %s to the Kafka topic %s.\n", sink.Name, sink.Queue, sink.Kafka.Topic)
-		if sink.DeadLetterQueue == "" {
-			fmt.Fprintln(g.stdout, "  It has no deadLetterQueue, so it stops at a message that Kafka can never take.")
-		}
-		for _, note := range sink.Kafka.Notes(sink.Name) {
+		summary, notes := sink.Describe()
+		fmt.Fprintln(g.stdout, summary)
+		for _, note := range notes {
 			fmt.Fprintf(g.stdout, "  %s\n", note)
 		}
 	}
 	_, err = fmt.Fprintf(g.stdout, "OK: queue manager %s, scripts: %d, sinks: %d. No destination was contacted.\n", report.QMgr, report.Scripts, len(report.Sinks))
 	return err
+}
+
+// warningsTo returns the log of a command that borrows the server's code.
+func warningsTo(w io.Writer) *slog.Logger {
+	return slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutTime}))
 }
 
 func withoutTime(_ []string, a slog.Attr) slog.Attr {

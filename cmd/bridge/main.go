@@ -24,6 +24,7 @@ type commands struct {
 
 	Serve   serveCmd   `cmd:"" group:"Server" help:"Run the queue manager and its sinks."`
 	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts and sinks, offline."`
+	Drain   drainCmd   `cmd:"" group:"Server" help:"Deliver all that is queued now, seal the archives, and exit."`
 	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies and sinks."`
 	Health  healthCmd  `cmd:"" group:"Server" help:"Exit 0 if the server can take a durable put."`
 	Sink    sinkCmd    `cmd:"" group:"Server" help:"Pause, resume, skip, reset or remove a sink."`
@@ -31,8 +32,10 @@ type commands struct {
 	Put     putCmd     `cmd:"" group:"Messages" help:"Put or publish a persistent message for each line of standard input."`
 	Get     getCmd     `cmd:"" group:"Messages" help:"Print messages and remove them from a queue."`
 	Browse  browseCmd  `cmd:"" group:"Messages" help:"Print messages and leave them on a queue."`
+	Tail    tailCmd    `cmd:"" group:"Messages" help:"Print messages as they arrive on a queue, and take none."`
 	Requeue requeueCmd `cmd:"" group:"Messages" help:"Move dead letters back to where they were bound, or to another queue."`
 	Archive archiveCmd `cmd:"" group:"Messages" help:"Read an archive."`
+	Replay  replayCmd  `cmd:"" group:"Messages" help:"Put archived messages back on their queues, each once."`
 }
 
 // globals is what every command shares. Data goes to stdout, and notices to stderr.

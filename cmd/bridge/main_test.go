@@ -18,6 +18,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bridge": mai
 //
 //	serve               start a server on free ports, logging to serve.log, and point the variables at it
 //	terminate           send it SIGTERM, and expect exit status 0
+//	stuckhttp           set STUCK_URL to an endpoint that never answers
 //	await REGEXP CMD... repeat a command until its output matches
 func TestServerScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -29,7 +30,7 @@ func TestServerScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"serve": scriptServe, "terminate": scriptTerminate, "await": scriptAwait,
+			"serve": scriptServe, "terminate": scriptTerminate, "await": scriptAwait, "stuckhttp": scriptStuckHTTP,
 		},
 	})
 }

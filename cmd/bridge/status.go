@@ -70,11 +70,11 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 	}
 
 	if len(status.Sinks) > 0 {
-		fmt.Fprintln(out, "\nSINK\tKIND\tQUEUE\tSTATE\tBACKLOG\tOLDEST\tDELIVERED\tDEAD-LETTERED\tSKIPPED\tEXPIRED")
+		fmt.Fprintln(out, "\nSINK\tKIND\tQUEUE\tSTATE\tBACKLOG\tOLDEST\tDELIVERED\tDEAD-LETTERED\tSKIPPED\tEXPIRED\tFILTERED\tOVERFLOWED")
 	}
 	for _, s := range status.Sinks {
-		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\n", s.Name, cmp.Or(s.Kind, "-"), s.Queue, s.State,
-			s.Backlog, age(s.OldestPut), s.Delivered, s.DeadLettered, s.Skipped, s.Expired)
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", s.Name, cmp.Or(s.Kind, "-"), s.Queue, s.State,
+			s.Backlog, age(s.OldestPut), s.Delivered, s.DeadLettered, s.Skipped, s.Expired, s.Filtered, s.Overflowed)
 		if s.Problem != "" {
 			notes = append(notes, fmt.Sprintf("Sink %s has been %s for %s: %s\n  Next: %s", s.Name, s.State, age(s.Since), printable(s.Problem), s.NextStep))
 		}

@@ -97,14 +97,20 @@ func (r *runner) awaitSettled(ctx context.Context, claim *mqcore.Claim, mark mqc
 		select {
 		case <-time.After(settledPoll):
 		case <-ctx.Done():
-			status := r.status()
-			if status.Trouble == "" {
-				return fmt.Errorf("time ran out with a backlog of %s; allow longer, and see that %s is not GET(DISABLED)", messages(status.Backlog), r.spec.Queue)
-			}
-			return fmt.Errorf("time ran out with a backlog of %s: %s; %s", messages(status.Backlog), status.Trouble, status.NextStep)
+			return fmt.Errorf("time ran out with a backlog of %s: %s", messages(claim.Status().Backlog), r.whyBehind())
 		}
 	}
 	return nil
+}
+
+func (r *runner) whyBehind() string {
+	if status := r.status(); status.Trouble != "" {
+		return status.Trouble + "; " + status.NextStep
+	}
+	if !r.currentCondition().calling.IsZero() {
+		return "it was waiting for its destination; check that, or allow longer"
+	}
+	return fmt.Sprintf("no fault shows; allow longer, and see that %s is not GET(DISABLED)", r.spec.Queue)
 }
 
 func (r *runner) needsOperator() error {

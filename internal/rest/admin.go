@@ -70,7 +70,7 @@ func sinkStatus(s drain.Status) apiclient.SinkStatus {
 	return apiclient.SinkStatus{
 		Name: s.Name, Kind: s.Kind, Queue: s.Queue, State: string(s.State), Since: s.Since,
 		Problem: s.Trouble, NextStep: s.NextStep, Backlog: s.Backlog, OldestPut: s.Oldest,
-		Delivered: s.Delivered, DeadLettered: s.DeadLettered, Skipped: s.Skipped,
+		Delivered: s.Delivered, DeadLettered: s.DeadLettered, Skipped: s.Skipped, Filtered: s.Filtered, Overflowed: s.Overflowed,
 		Expired: s.Expired, NonPersistent: s.NonPersistent, LostAtStop: s.LostAtStop,
 	}
 }

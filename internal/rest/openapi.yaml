@@ -101,6 +101,21 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Records"}
         default: {$ref: "#/components/responses/Error"}
+  /queues/{queue}/tail:
+    get:
+      operationId: tail
+      summary: Stream the messages that arrive from now on, and take none
+      parameters:
+        - $ref: "#/components/parameters/queue"
+        - {name: selector, in: query, description: A JMS selector., schema: {type: string}}
+      responses:
+        "200":
+          description: A line for each record or gap, until the caller leaves. An error is a last line.
+          content:
+            application/x-ndjson:
+              schema:
+                anyOf: [{$ref: "#/components/schemas/Record"}, {$ref: "#/components/schemas/Missed"}]
+        default: {$ref: "#/components/responses/Error"}
   /queues/{queue}/requeue:
     post:
       operationId: requeue
@@ -151,6 +166,55 @@ paths:
             schema: {$ref: "#/components/schemas/Record"}
       responses:
         "201": {$ref: "#/components/responses/Put"}
+        default: {$ref: "#/components/responses/Error"}
+  /replay:
+    post:
+      operationId: replay
+      summary: Put the archived records that their destinations have not had
+      description: >-
+        Only for admin. Records are put in order, with their context, and their ids are committed with them, so the
+        request is safe to repeat. The first put + skipped records are settled; send the rest again.
+      parameters:
+        - {name: to, in: query, description: The queue for all of them; by default each one's SourceQueue., schema: {type: string}}
+        - {name: stream, in: query, description: Let a queue with STREAMQ copy them., schema: {type: boolean}}
+        - {name: repeat, in: query, description: The id of a repeat. Only what that has put is skipped., schema: {type: string}}
+        - {name: count, in: query, description: The most to put., schema: {type: integer, minimum: 1, maximum: 10000}}
+        - {name: dryRun, in: query, description: Count and store nothing., schema: {type: boolean}}
+      requestBody:
+        description: Up to 10,000 records, one a line, each with an id.
+        content: {application/x-ndjson: {}}
+      responses:
+        "200":
+          description: What was put is committed.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ReplayResult"}
+        default: {$ref: "#/components/responses/Error"}
+  /replay/repeats:
+    post:
+      operationId: beginRepeat
+      summary: Begin to replay records a further time, or resume doing so
+      description: Only for admin.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RepeatRequest"}
+      responses:
+        "200":
+          description: The repeat.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Repeat"}
+        default: {$ref: "#/components/responses/Error"}
+  /replay/repeats/{repeat}:
+    delete:
+      operationId: finishRepeat
+      summary: Forget a repeat, so that its names begin a new one
+      description: Only for admin.
+      parameters:
+        - {name: repeat, in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: It is gone.}
         default: {$ref: "#/components/responses/Error"}
   /units:
     post:
@@ -217,6 +281,21 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Error"}
+  /drain:
+    post:
+      operationId: drain
+      summary: Wait until the sinks have delivered what is queued now, and sealed their files
+      description: Only for admin. A sink that fails to is still 200, with `drained` false.
+      parameters:
+        - {name: timeout, in: query, description: "How long to wait, up to 24h.", schema: {type: string, default: 10m}}
+        - {name: run, in: query, description: "The text of server.run in a data folder. Any other folder's server answers 409.", schema: {type: string}}
+      responses:
+        "200":
+          description: How each sink fared.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/DrainResult"}
         default: {$ref: "#/components/responses/Error"}
   /sinks/{sink}/pause:
     post:
@@ -372,6 +451,28 @@ components:
         moved: {type: object, additionalProperties: {type: integer}, description: Counts by destination.}
         left: {type: object, additionalProperties: {type: integer}, description: "Counts of what could not be moved, by cause."}
         more: {type: boolean, description: A limit was reached before the end of the queue.}
+    ReplayResult:
+      type: object
+      required: [put, skipped, queues, store]
+      properties:
+        put: {type: integer}
+        skipped: {type: integer, description: Records that had been replayed before.}
+        queues: {type: object, additionalProperties: {type: integer}, description: The puts by destination.}
+        refusal: {$ref: "#/components/schemas/Error"}
+        store: {type: string, description: Identifies the data folder that keeps the progress.}
+    RepeatRequest:
+      type: object
+      required: [names]
+      properties:
+        names: {type: array, minItems: 1, maxItems: 8, items: {type: string, maxLength: 128}, description: An unfinished repeat with any of them is resumed.}
+        dryRun: {type: boolean, description: Store nothing.}
+    Repeat:
+      type: object
+      required: [id, begun, resumed]
+      properties:
+        id: {type: string}
+        begun: {type: string, format: date-time}
+        resumed: {type: boolean}
     Unit:
       type: object
       required: [id, idleSeconds]
@@ -427,7 +528,7 @@ components:
         count: {type: integer}
     SinkStatus:
       type: object
-      required: [name, queue, state, backlog, delivered, deadLettered, skipped, expired, nonPersistent, lostAtStop]
+      required: [name, queue, state, backlog, delivered, deadLettered, skipped, filtered, overflowed, expired, nonPersistent, lostAtStop]
       properties:
         name: {type: string}
         kind: {type: string}
@@ -441,6 +542,8 @@ components:
         delivered: {type: integer}
         deadLettered: {type: integer}
         skipped: {type: integer}
+        filtered: {type: integer, description: Not selected or not sampled.}
+        overflowed: {type: integer, description: Skipped under maxBacklog.}
         expired: {type: integer}
         nonPersistent: {type: integer}
         lostAtStop: {type: integer}
@@ -453,6 +556,26 @@ components:
         appendedBytes: {type: integer}
         syncs: {type: integer}
         full: {type: boolean}
+    DrainResult:
+      type: object
+      required: [drained, sinks]
+      properties:
+        drained: {type: boolean, description: "There are sinks, and none has a problem."}
+        sinks: {type: array, items: {$ref: "#/components/schemas/DrainedSink"}}
+    DrainedSink:
+      type: object
+      required: [name, delivered, deadLettered, filtered]
+      properties:
+        name: {type: string}
+        delivered: {type: integer}
+        deadLettered: {type: integer}
+        filtered: {type: integer}
+        problem: {type: string}
+    Missed:
+      type: object
+      required: [missed]
+      properties:
+        missed: {type: integer, description: How many messages the reader was too slow for.}
     SinkResult:
       type: object
       required: [message]

@@ -45,7 +45,7 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	if err := s.warnOfStreaming(m, specs); err != nil {
+	if err := s.warnOfSetup(m, specs); err != nil {
 		return report, err
 	}
 	report = Report{QMgr: m.Name(), Scripts: len(s.scripts)}
@@ -53,6 +53,11 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 		sink := s.sink(spec.Name)
 		if err := s.checkArchiveDir(sink); err != nil {
 			return report, err
+		}
+		if sink.File != nil {
+			for _, warning := range sink.File.Warnings(settings.DataDir) {
+				s.Logger.Warn(fmt.Sprintf("sink %s: %s", sink.Name, warning))
+			}
 		}
 		sink.Queue, sink.DeadLetterQueue = spec.Queue, spec.DeadLetterQueue
 		report.Sinks = append(report.Sinks, sink)

@@ -149,7 +149,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.warnOfStreaming(m, specs); err != nil {
+	if err := s.warnOfSetup(m, specs); err != nil {
 		return err
 	}
 
@@ -170,11 +170,16 @@ func (s *server) runManager(ctx context.Context) (err error) {
 		api.close(func() {})
 		return err
 	}
-	defer s.stopSinks(set)
+	defer s.stopSinks(context.Background(), set)
 
 	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: set, Version: s.Version, Logger: s.Logger})
 	api.serve(handler)
 	defer api.close(func() { _ = handler.Close() })
+	if published, err := publishRun(s.settings.DataDir, m.RunID()); err != nil {
+		s.Logger.Warn("`bridge drain` will not find this server", "cause", err)
+	} else {
+		defer func() { _ = published.Close() }()
+	}
 	s.serving.Store(m)
 	defer s.serving.Store(nil)
 	s.announce(m, specs)
@@ -199,8 +204,8 @@ func (s *server) announce(m *mqcore.Manager, specs []drain.Spec) {
 	s.started = true
 }
 
-func (s *server) stopSinks(set *drain.Set) {
-	ctx, cancel := context.WithTimeout(context.Background(), sinkGrace)
+func (s *server) stopSinks(ctx context.Context, set *drain.Set) {
+	ctx, cancel := context.WithTimeout(ctx, sinkGrace)
 	defer cancel()
 	if err := set.Stop(ctx); err != nil {
 		s.Logger.Warn("messages stay queued", "cause", err)

@@ -9,24 +9,15 @@ import (
 	"mqbridge/config"
 	"mqbridge/internal/drain"
 	"mqbridge/mqcore"
-	"mqbridge/sinks/file"
-	"mqbridge/sinks/kafka"
 )
 
 // sinkSpecs builds the sinks, and checks them against the queues.
 func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
 	specs := make([]drain.Spec, len(s.settings.Sinks))
 	for i, sink := range s.settings.Sinks {
-		spec := drain.Spec{Name: sink.Name, Queue: sink.Queue, DeadLetterQueue: sink.DeadLetterQueue}
+		spec := drain.Spec{Name: sink.Name, Queue: sink.Queue, DeadLetterQueue: sink.DeadLetterQueue, Filter: sink.Filter, MaxBacklog: sink.MaxBacklog}
 		var err error
-		if sink.Kafka != nil {
-			spec.Kind = "kafka"
-			spec.Sink, err = kafka.New(*sink.Kafka)
-		} else {
-			spec.Kind = "file"
-			spec.Sink, err = file.New(*sink.File)
-		}
-		if err != nil {
+		if spec.Kind, spec.Sink, err = sink.Build(m); err != nil {
 			return nil, fmt.Errorf("sink %s: %w", sink.Name, err)
 		}
 		specs[i] = spec
@@ -35,6 +26,9 @@ func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
 		return s.placeDefaultSinks(m, specs), nil
 	}
 	err := drain.Check(m, specs)
+	if err == nil {
+		specs, err = drain.GuardForwarders(m, specs)
+	}
 	if fault, ok := errors.AsType[*drain.SpecError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %w", s.settings.File, s.sink(fault.Name).Line, err)
 	}

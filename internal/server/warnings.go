@@ -11,8 +11,8 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-// warnOfStreaming logs set-ups that are legal, as in IBM MQ, but seldom meant.
-func (s *server) warnOfStreaming(m *mqcore.Manager, specs []drain.Spec) (err error) {
+// warnOfSetup logs set-ups that are legal, as in IBM MQ, but seldom meant.
+func (s *server) warnOfSetup(m *mqcore.Manager, specs []drain.Spec) (err error) {
 	conn, err := connect(m)
 	if err != nil {
 		return err
@@ -28,6 +28,24 @@ func (s *server) warnOfStreaming(m *mqcore.Manager, specs []drain.Spec) (err err
 				s.warnOfSource(m, conn, q, specs)
 			}
 		}
+	}
+	for _, spec := range specs {
+		if err := s.warnOfSink(conn, spec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *server) warnOfSink(conn *mqcore.Conn, spec drain.Spec) error {
+	q, err := conn.QueueStatus(spec.Queue)
+	if err != nil {
+		return err
+	}
+	sink := s.sink(spec.Name)
+	if sink.MaxBacklog > 0 && sink.MaxBacklog >= q.MaxDepth {
+		s.Logger.Warn(fmt.Sprintf("sink %s has maxBacklog %d, which is not below MAXDEPTH(%d) of %s, so the queue fills before the sink skips anything; "+
+			"lower maxBacklog, or raise MAXDEPTH", spec.Name, sink.MaxBacklog, q.MaxDepth, spec.Queue))
 	}
 	return nil
 }

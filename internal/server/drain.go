@@ -1,0 +1,90 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"mqbridge/config"
+	"mqbridge/internal/apiclient"
+	"mqbridge/internal/drain"
+	"mqbridge/internal/journal"
+	"mqbridge/internal/rest"
+	"mqbridge/mqcore"
+)
+
+const (
+	lockPoll = 100 * time.Millisecond
+	// answerGrace is how long a server may take, past the timeout, to say what went wrong.
+	answerGrace = 30 * time.Second
+)
+
+// Drain delivers what is queued in a data folder, and seals the sinks' files. If a
+// server has the folder, it asks that server through a client.
+func Drain(ctx context.Context, settings *config.Settings, o Options, client func() (*apiclient.Client, error), timeout time.Duration) (none apiclient.DrainResult, err error) {
+	// Opening would make an empty queue manager, and a job with a mistyped folder would succeed for ever.
+	if _, err := os.Stat(filepath.Join(settings.DataDir, "journal")); err != nil {
+		return none, fmt.Errorf("%s is not a data folder: %w; set BRIDGE_DATA_DIR to the server's", settings.DataDir, err)
+	}
+	s, err := newServer(settings, o)
+	if err != nil {
+		return none, err
+	}
+	deadline := time.Now().Add(timeout)
+	limited, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	for {
+		result, err := s.drainFolder(limited)
+		if !errors.Is(err, journal.ErrLocked) {
+			return result, err
+		}
+		run, err := liveRun(settings.DataDir)
+		if err != nil {
+			return none, fmt.Errorf("find the server of %s: %w", settings.DataDir, err)
+		}
+		if run != "" {
+			if result, err = drainServer(ctx, client, run, deadline); err != nil {
+				err = fmt.Errorf("a server has %s open, and asking it failed: %w", settings.DataDir, err)
+			}
+			return result, err
+		}
+		select { // The holder is another drain, or a server that is starting or stopping.
+		case <-time.After(lockPoll):
+		case <-limited.Done():
+			return none, fmt.Errorf("time ran out while another process had %s open, and was not serving it; let it end, or allow longer", settings.DataDir)
+		}
+	}
+}
+
+func drainServer(ctx context.Context, client func() (*apiclient.Client, error), run string, deadline time.Time) (apiclient.DrainResult, error) {
+	c, err := client()
+	if err != nil {
+		return apiclient.DrainResult{}, err
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(answerGrace))
+	defer cancel()
+	return c.Drain(ctx, run, max(time.Until(deadline), time.Millisecond))
+}
+
+// drainFolder is a server's life without its ports.
+func (s *server) drainFolder(ctx context.Context) (result apiclient.DrainResult, err error) {
+	m, err := s.open(s.settings.DataDir, mqcore.Options{Name: s.settings.QMgr, Logger: s.Logger, Prepare: s.prepare})
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, m.Close()) }()
+	specs, err := s.sinkSpecs(m)
+	if err != nil {
+		return result, err
+	}
+	before := drain.Tally(m)
+	set, err := drain.Start(m, specs, drain.Options{Logger: s.Logger})
+	if err != nil {
+		return result, err
+	}
+	defer s.stopSinks(ctx, set)
+	return rest.DrainResult(set.DrainNow(ctx, m, before)), nil
+}
