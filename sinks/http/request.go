@@ -67,7 +67,7 @@ func (l layout) part(r *message.Record) (part, error) {
 	p := part{member: member{ID: r.ID, Expiry: r.Expiry}, persistent: r.Persistence == message.Persistent}
 	switch {
 	case l.batched:
-		p.body, err = json.Marshal(l.element(header, value))
+		p.body, err = json.Marshal(l.element(r, header, value))
 	case size > maxHeaderBytes:
 		err = fmt.Errorf("its headers are %d bytes, and a request takes at most %d; with batchMessages set they travel in the body", size, maxHeaderBytes)
 	default:
@@ -76,7 +76,7 @@ func (l layout) part(r *message.Record) (part, error) {
 	return p, err
 }
 
-func (l layout) element(header http.Header, value []byte) element {
+func (l layout) element(r *message.Record, header http.Header, value []byte) element {
 	e := element{Headers: make(map[string]string, len(header))}
 	for name, values := range header {
 		e.Headers[name] = strings.Join(values, ", ")
@@ -84,7 +84,7 @@ func (l layout) element(header http.Header, value []byte) element {
 	switch {
 	case l.options.Value == envelope.Record:
 		e.Value = json.RawMessage(value)
-	case utf8.Valid(value):
+	case l.options.Value == envelope.Text || r.Payload().CCSID == message.CCSIDUTF8 && utf8.Valid(value):
 		e.Value = string(value)
 	default:
 		e.ValueBase64 = value

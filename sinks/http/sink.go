@@ -59,6 +59,11 @@ func (s *sink) Close() error {
 
 func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, error) {
 	for held := 0; held < len(batch.Records); {
+		// A request cut off by the loop's deadline would have to be repeated.
+		if deadline, ok := ctx.Deadline(); ok && held > 0 && time.Until(deadline) < s.settings.Timeout {
+			slow := fmt.Errorf("the receiver took %d of %d messages in the time for a batch, and the rest follow", held, len(batch.Records))
+			return sinks.Receipt{}, errors.Join(slow, s.save(s.state.encode()))
+		}
 		parts, err := s.nextParts(batch.Records[held:])
 		if err != nil {
 			return s.reject(batch, held, err)
