@@ -1,6 +1,8 @@
 package file
 
 import (
+	"errors"
+	"sync/atomic"
 	"testing"
 
 	"mqbridge/internal/vfs"
@@ -23,10 +25,43 @@ func destination(fsys vfs.FS, settings Settings) sinktest.Destination {
 	}
 }
 
+// tearingDisk, when armed, fails a write after its first half.
+type tearingDisk struct {
+	vfs.FS
+	armed atomic.Bool
+}
+
+func (d *tearingDisk) Create(name string) (vfs.File, error) { return d.wrap(d.FS.Create(name)) }
+
+func (d *tearingDisk) Open(name string) (vfs.File, error) { return d.wrap(d.FS.Open(name)) }
+
+func (d *tearingDisk) wrap(file vfs.File, err error) (vfs.File, error) {
+	if err != nil {
+		return nil, err
+	}
+	return tearingFile{file, d}, nil
+}
+
+type tearingFile struct {
+	vfs.File
+	disk *tearingDisk
+}
+
+func (f tearingFile) WriteAt(data []byte, offset int64) (int, error) {
+	if !f.disk.armed.Swap(false) {
+		return f.File.WriteAt(data, offset)
+	}
+	n, err := f.File.WriteAt(data[:len(data)/2], offset)
+	return n, errors.Join(errors.New("torn write"), err)
+}
+
 func TestContractOnARealDisk(t *testing.T) {
 	sinktest.Run(t, sinktest.ExactlyOnce, func(t *testing.T) sinktest.Destination {
 		t.Parallel()
-		return destination(vfs.OS, Settings{Dir: t.TempDir(), MinFree: 1})
+		disk := &tearingDisk{FS: vfs.OS}
+		d := destination(disk, Settings{Dir: t.TempDir(), MinFree: 1})
+		d.FailMidway = func() { disk.armed.Store(true) }
+		return d
 	})
 }
 

@@ -64,6 +64,7 @@ type faults struct {
 	rejectID string
 
 	refusedOpens int
+	failures     int
 	opened       bool
 	sink         sinks.Sink
 	crash        func()
@@ -119,6 +120,9 @@ func (f *faults) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt,
 		f.deliveries = f.deliveries[1:]
 	}
 	receipt, err := deliver(ctx, f.sink, batch)
+	if err != nil {
+		f.failures++
+	}
 	if crash := f.step(stepAfterDeliver); crash != nil {
 		return sinks.Receipt{}, crash
 	}

@@ -102,7 +102,12 @@ func halfABatch(r *rig) {
 		r.t.Skip("the destination has no FailMidway")
 	}
 	midway := after(r.destination.FailMidway)
-	survives(r, midway, nil, midway, midway)
+	f := &faults{deliveries: []fault{midway, nil, midway, midway}}
+	r.put(len(f.deliveries) * batchMessages)
+	if r.drain(f); f.failures == 0 {
+		r.t.Error("no Deliver failed after FailMidway")
+	}
+	r.verify()
 }
 
 // crashWithNonPersistentMembers leaves a batch in doubt that the destination

@@ -62,6 +62,33 @@ func TestASinkThatCannotTellPassesAsAtLeastOnce(t *testing.T) {
 	Run(t, AtLeastOnce, func(t *testing.T) Destination { t.Parallel(); return (&list{forgetful: true}).destination() })
 }
 
+// windowed leans on its destination to drop repeats, as a sink must not if the destination forgets.
+type windowed struct {
+	list
+	recent map[string]bool
+}
+
+func (w *windowed) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, error) {
+	batch.Records = slices.DeleteFunc(slices.Clone(batch.Records), func(r *message.Record) bool { return w.recent[r.ID] })
+	for _, r := range batch.Records {
+		w.recent[r.ID] = true
+	}
+	return w.list.Deliver(ctx, batch)
+}
+
+func TestAnOutageExposesASinkThatLeansOnAWindow(t *testing.T) {
+	sink := &windowed{list{forgetful: true}, map[string]bool{}}
+	destination := sink.destination()
+	destination.New = func() (sinks.Sink, error) { return sink, nil }
+	r := newRig(t, destination, ExactlyOnce)
+	survives(r, loseReply)
+	r.put(1)
+	r.drain(&faults{deliveries: []fault{loseReply}, outage: func() { clear(sink.recent) }})
+	if err := compare(sink.records, r.want, ExactlyOnce); err == nil || !strings.Contains(err.Error(), "twice") {
+		t.Errorf("got %v, want a repeat", err)
+	}
+}
+
 func TestTheSuiteCatchesRepeatsLossesAndChanges(t *testing.T) {
 	sink := &list{forgetful: true}
 	r := newRig(t, sink.destination(), ExactlyOnce)
