@@ -14,6 +14,7 @@ import (
 
 	"mqbridge/internal/auth"
 	"mqbridge/internal/drain"
+	"mqbridge/internal/replay"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
@@ -48,6 +49,7 @@ type Handler struct {
 	units   *units
 	keys    *keys
 	logins  *logins
+	replays *replay.Ledger
 
 	// closing ends when Close begins. mu orders that with additions to running.
 	mu      sync.RWMutex
@@ -70,6 +72,7 @@ func New(o Options) *Handler {
 		units:   newUnits(o.Now),
 		keys:    loadKeys(o.Manager, o.Now),
 		logins:  newLogins(o.Now),
+		replays: replay.NewLedger(o.Manager),
 	}
 	h.closing, h.cancel = context.WithCancel(context.Background())
 	h.register()

@@ -34,24 +34,31 @@ func putRecords(c *call) error {
 	if err != nil {
 		return err
 	}
-	var records []*message.Record
+	records, err := parseRecords(body)
+	if err != nil {
+		return err
+	}
+	return c.put(records, body)
+}
+
+func parseRecords(body []byte) (records []*message.Record, _ error) {
 	for line := range bytes.Lines(body) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		if len(records) == apiclient.MaxBatch {
-			return refuse(http.StatusRequestEntityTooLarge, "a batch may have %d records; send it in parts", apiclient.MaxBatch)
+			return nil, refuse(http.StatusRequestEntityTooLarge, "a batch may have %d records; send it in parts", apiclient.MaxBatch)
 		}
 		record, err := message.ParseRecord(line)
 		if err != nil {
-			return atRecord(len(records)+1, badRequest("%w", err))
+			return nil, atRecord(len(records)+1, badRequest("%w", err))
 		}
 		records = append(records, record)
 	}
 	if len(records) == 0 {
-		return badRequest(`the body has no records; send one a line, such as {"body":"hello"}`)
+		return nil, badRequest(`the body has no records; send one a line, such as {"body":"hello"}`)
 	}
-	return c.put(records, body)
+	return records, nil
 }
 
 // put stores all of the records or none. The payload is what they were made from.
