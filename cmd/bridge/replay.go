@@ -1,0 +1,196 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"strings"
+	"time"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/internal/archive"
+	"mqbridge/internal/replay"
+	"mqbridge/mqcore/message"
+)
+
+type replayCmd struct {
+	Dir string `arg:"" help:"The archive: a folder, one of its files, or s3://bucket/prefix."`
+	selectionFlags
+
+	To         *string  `placeholder:"QUEUE" help:"Put them all here, and not to each one's source queue."`
+	DryRun     bool     `help:"Count what would be put and skipped, and put nothing."`
+	Rate       *float64 `placeholder:"N" help:"Put at most this many messages a second."`
+	Again      bool     `help:"Also put what has been replayed before. If this is interrupted, the same command resumes it."`
+	Stream     bool     `help:"Let the queue's STREAMQ copy the messages, so that sinks get them a second time."`
+	Expiry     string   `placeholder:"TIME|keep" help:"Time to live, such as 30m, or keep for what the archive has; unlimited by default."`
+	Persistent bool     `help:"Make non-persistent messages persistent."`
+}
+
+func (c *replayCmd) Run(ctx context.Context, g *globals) error {
+	selection, err := c.selection(time.Now().Truncate(10 * time.Millisecond))
+	if err != nil {
+		return err
+	}
+	o, err := c.options()
+	if err != nil {
+		return err
+	}
+	revise, err := c.revision()
+	if err != nil {
+		return err
+	}
+	client, err := g.client()
+	if err != nil {
+		return err
+	}
+	folder, err := archive.OpenFolder(ctx, c.Dir)
+	if err != nil {
+		return err
+	}
+	report := newReplayReport(g.stderr, c.DryRun)
+	report.say("selecting messages %s", selection.Window())
+	// The status comes before the listing, so no copy can slip between the two.
+	status, err := client.Status(ctx)
+	if err != nil {
+		return err
+	}
+	report.unarchived(status.Sinks, selection.Until)
+	if c.Again {
+		repeat, err := client.BeginRepeat(ctx, apiclient.RepeatRequest{Names: c.repeatNames(selection), DryRun: c.DryRun})
+		if err != nil {
+			return err
+		}
+		if o.Repeat = repeat.ID; repeat.Resumed {
+			report.say("resuming the --again of %s, and skipping what it has put", repeat.Begun.Format(time.RFC3339))
+		}
+	}
+
+	o.Report = report.progress
+	records := archive.Select(ctx, folder, selection, archive.Observer{Progress: report.read, Warn: report.warn})
+	totals, err := replay.Run(ctx, client, revise.all(records), o)
+	report.finish(totals, revise, err == nil)
+	if err != nil {
+		return c.stopped(ctx, selection, err)
+	}
+	if totals.Skipped > 0 && totals.Put == 0 && !c.Again {
+		report.say("to put them a further time, add --again")
+	}
+	if c.Again && !c.DryRun {
+		if err := client.FinishRepeat(ctx, o.Repeat); err != nil {
+			return fmt.Errorf("all is put, but the next such --again may resume this one, and so put nothing: %w", err)
+		}
+	}
+	return nil
+}
+
+func (c *replayCmd) options() (o replay.Options, _ error) {
+	o.Stream, o.DryRun = c.Stream, c.DryRun
+	if c.To != nil {
+		if o.To = strings.TrimSpace(*c.To); o.To == "" {
+			return o, errors.New("--to is blank; name a queue, or leave it out")
+		}
+	}
+	if c.Rate != nil {
+		if o.Rate = *c.Rate; o.Rate < 0.001 || math.IsNaN(o.Rate) {
+			return o, fmt.Errorf("--rate is %v; use messages a second, from 0.001 up, or leave it out", o.Rate)
+		}
+	}
+	return o, nil
+}
+
+// repeatNames spells the command as it was typed, and with its window made
+// absolute, since "2h" is another time when the command is run again.
+func (c *replayCmd) repeatNames(s archive.Selection) (names []string) {
+	var to string
+	if c.To != nil {
+		to = strings.TrimSpace(*c.To)
+	}
+	for _, window := range []string{c.Since + "/" + c.Until, absoluteWindow(s)} {
+		spelling := fmt.Appendf(nil, "%q %q %q %s %s %q", window, to, s.SourceQueue, s.MsgID, s.CorrelID, strings.TrimSpace(c.Selector))
+		names = append(names, fmt.Sprintf("%x", sha256.Sum256(spelling)))
+	}
+	return names
+}
+
+// absoluteWindow returns the flags that select the same put times whenever they are given.
+func absoluteWindow(s archive.Selection) (flags string) {
+	if !s.Since.IsZero() {
+		flags += " --since " + s.Since.UTC().Format(time.RFC3339Nano)
+	}
+	if !s.Until.IsZero() {
+		flags += " --until " + s.Until.UTC().Format(time.RFC3339Nano)
+	}
+	return flags
+}
+
+func (c *replayCmd) stopped(ctx context.Context, s archive.Selection, cause error) error {
+	switch {
+	case ctx.Err() != nil:
+		cause = errors.New("interrupted")
+	case errors.Is(cause, archive.ErrDamaged):
+		cause = fmt.Errorf("%w; restore the file, or move it out of the archive to go on without it", cause)
+	}
+	if c.DryRun {
+		return cause
+	}
+	step := "run the command again"
+	if window := absoluteWindow(s); window != "" {
+		step += " with" + window
+	}
+	return fmt.Errorf("%w\nto go on from here, %s; nothing will be put twice", cause, step)
+}
+
+// revision is what the flags change in each message, and counts what the operator should hear of.
+type revision struct {
+	expiry                 int32
+	keepExpiry, persistent bool
+
+	expiring, notPersistent int
+}
+
+func (c *replayCmd) revision() (*revision, error) {
+	const tenth, longest = 100 * time.Millisecond, 999_999_999
+	text := strings.TrimSpace(c.Expiry)
+	v := &revision{expiry: message.ExpiryUnlimited, keepExpiry: strings.EqualFold(text, "keep"), persistent: c.Persistent}
+	if text == "" || v.keepExpiry {
+		return v, nil
+	}
+	life, err := archive.ParseAge(text)
+	if err != nil || life <= 0 || life > longest*tenth {
+		return nil, fmt.Errorf("--expiry is %q; use a time from 100ms to 1157d, or keep", text)
+	}
+	v.expiry = int32((life + tenth - 1) / tenth)
+	return v, nil
+}
+
+func (v *revision) all(records iter.Seq2[*message.Record, error]) iter.Seq2[*message.Record, error] {
+	return func(yield func(*message.Record, error) bool) {
+		for r, err := range records {
+			if err == nil {
+				v.apply(&r.Descriptor)
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+func (v *revision) apply(d *message.Descriptor) {
+	// A copy's Expiry is what was left of its stream queue's CAPEXPRY. It says
+	// nothing of the original, which it could make vanish moments after the replay.
+	if d.Expiry != message.ExpiryUnlimited {
+		v.expiring++
+	}
+	if !v.keepExpiry {
+		d.Expiry = v.expiry
+	}
+	if v.persistent {
+		d.Persistence = message.Persistent
+	} else if d.Persistence == message.NotPersistent {
+		v.notPersistent++
+	}
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/internal/replay"
+	"mqbridge/mqcore/message"
+)
+
+const (
+	// A terminal has a bar that is drawn over, and a log a line now and then.
+	barInterval = 100 * time.Millisecond
+	logInterval = 10 * time.Second
+	barCells    = 24
+)
+
+// replayReport is all that a replay prints. The archive's reader and the sender both call it.
+type replayReport struct {
+	out              io.Writer
+	terminal, dryRun bool
+
+	mu             sync.Mutex
+	totals         replay.Totals
+	share          float64
+	barShown       bool
+	shown, delayed time.Time
+}
+
+func newReplayReport(out io.Writer, dryRun bool) *replayReport {
+	r := &replayReport{out: out, dryRun: dryRun, shown: time.Now()}
+	if file, isFile := out.(*os.File); isFile {
+		info, err := file.Stat()
+		r.terminal = err == nil && info.Mode()&os.ModeCharDevice != 0
+	}
+	return r
+}
+
+func (r *replayReport) say(format string, args ...any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.printLine(fmt.Sprintf(format, args...))
+}
+
+func (r *replayReport) warn(text string) { r.say("warning: %s", text) }
+
+func (r *replayReport) printLine(text string) {
+	if r.barShown {
+		fmt.Fprint(r.out, "\r\x1b[K")
+		r.barShown = false
+	}
+	fmt.Fprintln(r.out, text)
+}
+
+// unarchived warns of copies that the window may cover and that no archive has yet.
+func (r *replayReport) unarchived(sinks []apiclient.SinkStatus, until time.Time) {
+	for _, s := range sinks {
+		if s.Kind == "file" && s.Backlog > 0 && (until.IsZero() || s.OldestPut.Before(until)) {
+			r.say("warning: sink %s (%s) has not yet archived %s on %s, put from %s on; replay again when it has, to add those",
+				s.Name, s.State, countMessages(s.Backlog), s.Queue, s.OldestPut.UTC().Format(time.RFC3339))
+		}
+	}
+}
+
+func (r *replayReport) read(done, total int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.share = min(float64(done)/float64(max(total, 1)), 1)
+	r.draw()
+}
+
+func (r *replayReport) progress(totals replay.Totals, waiting error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.totals.Put, r.totals.Skipped = totals.Put, totals.Skipped
+	if waiting != nil && time.Since(r.delayed) >= time.Minute {
+		r.delayed = time.Now()
+		r.printLine("waiting: " + printable(waiting.Error()))
+	}
+	r.draw()
+}
+
+func (r *replayReport) draw() {
+	if since := time.Since(r.shown); since < barInterval || !r.terminal && since < logInterval {
+		return
+	}
+	r.shown = time.Now()
+	text := fmt.Sprintf("%3.0f%% read, %d put, %d skipped", 100*r.share, r.totals.Put, r.totals.Skipped)
+	if r.dryRun {
+		text = fmt.Sprintf("%3.0f%% read, %d to put, %d to skip", 100*r.share, r.totals.Put, r.totals.Skipped)
+	}
+	if !r.terminal {
+		r.printLine(strings.TrimSpace(text))
+		return
+	}
+	fmt.Fprintf(r.out, "\r[%-*s] %s\x1b[K", barCells, strings.Repeat("=", int(r.share*barCells)), text)
+	r.barShown = true
+}
+
+func (r *replayReport) finish(totals replay.Totals, v *revision, whole bool) {
+	replayed, skipped := "replayed", "skipped"
+	if r.dryRun {
+		replayed, skipped = "would replay", "skip"
+	}
+	summary := replayed + " " + countMessages(totals.Put)
+	queues := slices.Sorted(maps.Keys(totals.Queues))
+	if len(queues) == 1 {
+		summary += " to " + printable(queues[0])
+	}
+	r.say("%s, and %s %d already replayed", summary, skipped, totals.Skipped)
+	for _, queue := range queues {
+		if len(queues) > 1 {
+			r.say("  %d to %s", totals.Queues[queue], printable(queue))
+		}
+	}
+	if whole && totals.Put+totals.Skipped == 0 {
+		r.warn("nothing in the archive matches the selection")
+	}
+	if totals.Put == 0 {
+		return
+	}
+	if v.expiry == message.ExpiryUnlimited && !v.keepExpiry {
+		r.say("note: copies lose their expiry and report options; these get no expiry unless --expiry gives one")
+		if v.expiring > 0 {
+			r.say("note: %d of those selected had an expiry in the archive, such as a stream queue's CAPEXPRY; --expiry keep restores it", v.expiring)
+		}
+	} else {
+		r.say("note: copies lose their report options, and a replay cannot restore them")
+	}
+	if v.notPersistent > 0 {
+		r.say("note: %d of those selected are not persistent: a restart loses them, yet they count as replayed; --persistent avoids that", v.notPersistent)
+	}
+}
