@@ -65,7 +65,7 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 			return sinks.Receipt{}, errors.Join(slow, s.save(s.state.encode()))
 		}
 		parts, err := s.nextParts(batch.Records[held:])
-		if err != nil {
+		if len(parts) == 0 {
 			return s.reject(batch, held, err)
 		}
 		accepted, err := s.send(ctx, parts)
@@ -82,8 +82,8 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 	return sinks.Receipt{State: s.state.encode()}, nil
 }
 
-// nextParts chooses the members of the next request. An error means that the
-// first record can never be sent.
+// nextParts chooses the members of the next request. An error says why the
+// record after them can never be sent.
 func (s *sink) nextParts(records []*message.Record) (parts []part, err error) {
 	resumed := s.state.resume(records)
 	again := len(resumed) > 0
@@ -96,12 +96,12 @@ func (s *sink) nextParts(records []*message.Record) (parts []part, err error) {
 	size := len("[")
 	for _, r := range records {
 		p, err := s.layout.part(r)
-		if len(parts) == 0 && err != nil {
-			return nil, err
+		if err != nil {
+			return parts, err
 		}
 		size += len(p.body) + len(",")
 		// Were persistence mixed, a restart would leave some members to go again under another key.
-		if len(parts) > 0 && (err != nil || p.persistent != parts[0].persistent || !again && size > s.settings.BatchBytes) {
+		if len(parts) > 0 && (p.persistent != parts[0].persistent || !again && size > s.settings.BatchBytes) {
 			break
 		}
 		parts = append(parts, p)
