@@ -101,7 +101,8 @@ func (s *Sink) validate(d *decoder, at string) {
 }
 
 func (s *Sink) validateFilter(d *decoder, at string) {
-	if err := s.Filter.Validate(); err != nil {
+	filter := s.Filter
+	if err := filter.Validate(); err != nil {
 		key, _, _ := strings.Cut(err.Error(), ":")
 		d.fail(cmp.Or(d.lines[at+"."+key], s.Line), "%v", err)
 	}
