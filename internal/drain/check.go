@@ -46,7 +46,8 @@ func Check(m *mqcore.Manager, specs []Spec) error {
 			return &SpecError{spec.Name, err}
 		}
 	}
-	return nil
+	_, err = guardForwarders(m, specs)
+	return err
 }
 
 func checkSpec(m *mqcore.Manager, conn *mqcore.Conn, spec Spec, all []Spec) error {

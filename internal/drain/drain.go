@@ -78,6 +78,10 @@ func Start(m *mqcore.Manager, specs []Spec, o Options) (*Set, error) {
 	if err := Check(m, specs); err != nil {
 		return nil, err
 	}
+	specs, err := guardForwarders(m, specs)
+	if err != nil {
+		return nil, err
+	}
 	o = o.withDefaults()
 	all := slices.Clone(specs)
 	for _, claim := range m.Claims() {

@@ -26,9 +26,6 @@ func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
 		return s.placeDefaultSinks(m, specs), nil
 	}
 	err := drain.Check(m, specs)
-	if err == nil {
-		specs, err = drain.GuardForwarders(m, specs)
-	}
 	if fault, ok := errors.AsType[*drain.SpecError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %w", s.settings.File, s.sink(fault.Name).Line, err)
 	}

@@ -16,10 +16,10 @@ type forwarder interface {
 	TargetQueue() string
 }
 
-// GuardForwarders returns a *SpecError for a sink whose target queue is missing or
+// guardForwarders returns a *SpecError for a sink whose target queue is missing or
 // leads back to the queue that it drains. Objects can be altered later, so the
 // specs that it returns look again before each batch.
-func GuardForwarders(m *mqcore.Manager, specs []Spec) ([]Spec, error) {
+func guardForwarders(m *mqcore.Manager, specs []Spec) ([]Spec, error) {
 	// To onwardFrom, a target is one more queue that a sink's messages may go to.
 	routes := slices.Clone(specs)
 	for _, spec := range specs {
