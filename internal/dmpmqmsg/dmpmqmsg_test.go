@@ -118,6 +118,9 @@ func TestAMalformedFileIsRefusedWithItsLine(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
+	if _, err := readAll(strings.ReplaceAll(orders, "\n", "\r")); err == nil || !strings.Contains(err.Error(), "CR alone") {
+		t.Errorf("with CRs: got %v", err)
+	}
 	for _, text := range []string{"", "N\nX", strings.Repeat("x", 1<<20)} {
 		if _, err := readAll(text); err == nil || !strings.Contains(err.Error(), "* DMPMQMSG") {
 			t.Errorf("%.20q: got %v", text, err)

@@ -96,6 +96,9 @@ func (r *reader) readHeader() error {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, errLongLine) {
 		return err
 	}
+	if bytes.HasPrefix(r.line, []byte("* ")) && bytes.ContainsRune(bytes.TrimRight(r.line, blanks), '\r') {
+		return errors.New("its lines end in CR alone; save it with LF or CRLF")
+	}
 	if words := strings.ToUpper(string(line)); !strings.HasPrefix(words, "* DMPMQMSG") && !strings.HasPrefix(words, "* QLOAD") {
 		return errors.New(`it does not start with "* DMPMQMSG" or "* QLOAD"; name a file that dmpmqmsg -f wrote`)
 	}

@@ -21,8 +21,8 @@ const (
 	// Waits for room, or for a server, grow from firstPause to longestPause.
 	firstPause   = 10 * time.Millisecond
 	longestPause = time.Second
-	// defaultPatience covers a server's restart.
-	defaultPatience = time.Minute
+	// patience is how long a server may be silent, which covers a restart.
+	patience = time.Minute
 )
 
 // Server takes the batches of a replay. An *apiclient.Client is one.
@@ -35,8 +35,6 @@ type Options struct {
 	apiclient.ReplayOptions
 	// Rate is the most messages to put in a second, unless it is zero. Skipping is not limited.
 	Rate float64
-	// Patience is how long to wait for a server that has stopped answering. The default is a minute.
-	Patience time.Duration
 	// Report, if set, is called after each request, with what Run is waiting out or else nil.
 	Report func(totals Totals, waiting error)
 }
@@ -145,9 +143,10 @@ type sender struct {
 	pause  time.Duration
 	// notBefore is when the rate allows the next put.
 	notBefore time.Time
-	// store and answered are from the server's last answer.
-	store    string
-	answered time.Time
+	// store is from the server's last answer.
+	store string
+	// silentSince is the time of the first failure since that answer.
+	silentSince time.Time
 }
 
 func (s *sender) send(ctx context.Context, batch *lines) error {
@@ -197,7 +196,7 @@ func (s *sender) offer(ctx context.Context, records []byte) (settled int, _ erro
 	if s.store != "" && s.store != result.Store {
 		return 0, errors.New("the server now has another data folder, which lacks what was replayed before")
 	}
-	s.store, s.answered = result.Store, time.Now()
+	s.store, s.silentSince = result.Store, time.Time{}
 	if limited {
 		s.notBefore = began.Add(time.Duration(float64(result.Put) / s.Rate * float64(time.Second)))
 	}
@@ -212,8 +211,7 @@ func (s *sender) offer(ctx context.Context, records []byte) (settled int, _ erro
 	return result.Put + result.Skipped, err
 }
 
-// passes reports whether waiting may mend an error. A server that has never
-// answered is more likely a wrong address than a restart.
+// passes reports whether waiting may mend an error.
 func (s *sender) passes(err error) bool {
 	e, ok := errors.AsType[*apiclient.Error](err)
 	switch {
@@ -221,15 +219,11 @@ func (s *sender) passes(err error) bool {
 		return false
 	case errors.Is(e, message.ReasonQFull), errors.Is(e, message.ReasonQSpaceNotAvailable), e.Status == http.StatusTooManyRequests:
 		return true
-	case e.Outcome == apiclient.OutcomeUnknown:
-		if s.answered.IsZero() {
-			s.answered = time.Now()
-		}
-	case e.Status == http.StatusServiceUnavailable, e.Status == 0 && e.Reason == 0:
-	default:
-		return false
+	case e.Outcome == apiclient.OutcomeUnknown, e.Status == http.StatusServiceUnavailable, e.Status == 0 && e.Reason == 0:
+		s.silentSince = cmp.Or(s.silentSince, time.Now())
+		return time.Since(s.silentSince) < patience
 	}
-	return time.Since(s.answered) < cmp.Or(s.Patience, defaultPatience)
+	return false
 }
 
 // stoppedAt names the record, if it is what the server objected to.
