@@ -5,117 +5,92 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
+	"time"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs"
 )
 
 type archiveCmd struct {
-	Cat archiveCatCmd `cmd:"" help:"Print an archive's records as JSON lines, including those not yet sealed. Needs no server."`
+	Ls     archiveLsCmd     `cmd:"" help:"List an archive's files, with their counts and put times. Needs no server."`
+	Cat    archiveCatCmd    `cmd:"" help:"Print an archive's records as JSON lines, including those not yet sealed. Needs no server."`
+	Verify archiveVerifyCmd `cmd:"" help:"Check every byte of an archive, and that no file is missing. Needs no server."`
+	Export archiveExportCmd `cmd:"" help:"Print messages as a dmpmqmsg file, for IBM MQ."`
+	Import archiveImportCmd `cmd:"" help:"Add the messages of dmpmqmsg files to an archive."`
 }
 
-type archiveCatCmd struct {
-	Dir string `arg:"" help:"The archive folder, a folder within it, or one of its files."`
+// archiveArgs is what ls, cat and verify share.
+type archiveArgs struct {
+	Dir string `arg:"" help:"The archive folder, a folder within it, one of its files, or s3://bucket/prefix."`
+	selectionFlags
 }
 
-// Run goes on past a file that it cannot read, since someone who is recovering
-// messages wants all that are left, and then fails.
+// open also prints the time range, which may have been typed relative or with no zone.
+func (a *archiveArgs) open(ctx context.Context, g *globals) (archive.Folder, archive.Selection, error) {
+	selection, err := a.selection(time.Now())
+	if err != nil {
+		return nil, selection, err
+	}
+	folder, err := archive.OpenFolder(ctx, a.Dir)
+	if err == nil && (a.Since != "" || a.Until != "") {
+		fmt.Fprintf(g.stderr, "selecting messages %s\n", selection.Window())
+	}
+	return folder, selection, err
+}
+
+// archiveTrouble reports what is wrong with files as they are read. The commands
+// go on past such a file, since someone who is recovering messages wants all that
+// are left, and then fail.
+type archiveTrouble struct {
+	g     *globals
+	files int
+}
+
+func (t *archiveTrouble) observer() archive.Observer {
+	return archive.Observer{Warn: func(text string) { fmt.Fprintf(t.g.stderr, "warning: %s\n", text) }}
+}
+
+func (t *archiveTrouble) report(err error) {
+	t.files++
+	fmt.Fprintf(t.g.stderr, "bridge: %v\n", err)
+}
+
+func (t *archiveTrouble) outcome() error {
+	if t.files == 0 {
+		return nil
+	}
+	return fmt.Errorf("the output is incomplete, as %s could not be read in full; restore what is damaged from a backup", countNoun(t.files, "file"))
+}
+
+func countNoun[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+type archiveCatCmd struct{ archiveArgs }
+
 func (c *archiveCatCmd) Run(ctx context.Context, g *globals) error {
-	folder, files, err := listArchive(c.Dir)
+	folder, selection, err := c.open(ctx, g)
 	if err != nil {
 		return err
 	}
-	if len(files) == 0 {
-		if err := refuseOtherFiles(c.Dir); err != nil {
-			return err
-		}
-		fmt.Fprintf(g.stderr, "%s holds no archive files\n", c.Dir)
-	}
-	out := bufio.NewWriterSize(g.stdout, 64<<10)
-	failed := 0
-	for i, f := range files {
-		if i > 0 && files[i-1].Series == f.Series && f.Sequence > files[i-1].Sequence+1 {
-			fmt.Fprintf(g.stderr, "warning: files are missing between %s and %s\n", files[i-1].ID, f.ID)
-		}
-		torn, readErr := catArchiveFile(ctx, out, folder, f)
-		if err := errors.Join(out.Flush(), ctx.Err()); err != nil {
-			return err
-		}
-		if readErr != nil {
-			failed++
-			fmt.Fprintf(g.stderr, "bridge: %v\n", readErr)
-		}
-		if torn > 0 {
-			fmt.Fprintf(g.stderr, "warning: %q is open, and its last %d bytes are not yet a whole batch\n", f.Path, torn)
-		}
-	}
-	if failed > 0 {
-		return fmt.Errorf("%d of %d files could not be read in full, so the output is incomplete; restore them from a backup", failed, len(files))
-	}
-	return nil
-}
-
-func listArchive(name string) (archive.Folder, []archive.File, error) {
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w; name the dir of a file sink, by default archive/ in the data folder", err)
-	}
-	if info.IsDir() {
-		folder := archive.Dir(vfs.OS, name)
-		files, err := archive.List(folder)
-		return folder, files, err
-	}
-	f, ok := archive.FileAt(filepath.Base(name), info.Size())
-	if !ok {
-		return nil, nil, fmt.Errorf("%s is not an archive file; name a folder or a *%s file", name, archive.SealedSuffix)
-	}
-	return archive.Dir(vfs.OS, filepath.Dir(name)), []archive.File{f}, nil
-}
-
-// refuseOtherFiles tells the wrong folder from an archive that is not yet written
-// or has been collected, which holds only folders and hidden marks.
-func refuseOtherFiles(dir string) error {
-	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	out, trouble, printed := bufio.NewWriterSize(g.stdout, 64<<10), archiveTrouble{g: g}, false
+	for entry, err := range archive.Entries(ctx, folder, selection, trouble.observer()) {
 		switch {
-		case errors.Is(err, fs.ErrNotExist): // a collector has removed it
-			return nil
-		case err != nil || name == ".":
-			return err
-		}
-		ignored := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "lost+found"
-		if ignored && entry.IsDir() {
-			return fs.SkipDir
-		}
-		// A sink may have started its first file since the listing.
-		if _, ours := archive.FileAt(name, 0); ours || ignored || entry.IsDir() {
-			return nil
-		}
-		return fmt.Errorf("%s holds no archive, but other files such as %q; name the dir of a file sink, by default archive/ in the data folder", dir, name)
-	})
-}
-
-func catArchiveFile(ctx context.Context, out io.Writer, folder archive.Folder, f archive.File) (tornBytes int64, err error) {
-	r, err := archive.Open(folder, f)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = r.Close() }()
-	for ctx.Err() == nil {
-		line, err := r.Line()
-		if errors.Is(err, io.EOF) {
-			return r.TornBytes(), nil
-		}
-		if err != nil {
-			return 0, err
-		}
-		if _, err := out.Write(line); err != nil {
-			return 0, err
+		case err == nil:
+			if _, err := out.Write(entry.Line); err != nil {
+				return err
+			}
+			printed = true
+		case entry.File.Path == "" || ctx.Err() != nil:
+			return errors.Join(err, out.Flush())
+		default:
+			trouble.report(err)
 		}
 	}
-	return 0, ctx.Err()
+	if !printed && selection != (archive.Selection{}) {
+		fmt.Fprintln(g.stderr, "no message matches the selection")
+	}
+	return errors.Join(out.Flush(), trouble.outcome())
 }

@@ -31,7 +31,7 @@ func TestArchiveCatPrintsWhatIsLeftAndSaysWhatIsNot(t *testing.T) {
 		"one file":              {change: intact, arg: sealed, lines: 3},
 		"a cut sealed file":     {change: cut(sealed, 100), notice: sealed + ": the file is damaged", lines: 1, fails: true},
 		"a torn open file":      {change: cut(open, 100), notice: "last 100 bytes", lines: 3},
-		"a gap":                 {change: leaveGap, notice: "files are missing", lines: 4},
+		"a gap":                 {change: leaveGap, notice: "fixture-0000000002 is missing", lines: 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -39,7 +39,7 @@ func TestArchiveCatPrintsWhatIsLeftAndSaysWhatIsNot(t *testing.T) {
 				t.Fatal(err)
 			}
 			var stdout, stderr strings.Builder
-			err := (&archiveCatCmd{Dir: filepath.Join(dir, c.arg)}).Run(t.Context(), &globals{stdout: &stdout, stderr: &stderr})
+			err := (&archiveCatCmd{archiveArgs{Dir: filepath.Join(dir, c.arg)}}).Run(t.Context(), &globals{stdout: &stdout, stderr: &stderr})
 			if (err != nil) != c.fails || strings.Count(stdout.String(), "\n") != c.lines ||
 				!strings.Contains(stderr.String(), c.notice) || c.notice == "" && stderr.Len() > 0 {
 				t.Fatalf("error: %v\nstdout: %s\nstderr: %s", err, &stdout, &stderr)
@@ -49,7 +49,7 @@ func TestArchiveCatPrintsWhatIsLeftAndSaysWhatIsNot(t *testing.T) {
 }
 
 func TestArchiveCatOfAMissingFolderFails(t *testing.T) {
-	err := (&archiveCatCmd{Dir: filepath.Join(t.TempDir(), "typo")}).Run(t.Context(), &globals{})
+	err := (&archiveCatCmd{archiveArgs{Dir: filepath.Join(t.TempDir(), "typo")}}).Run(t.Context(), &globals{})
 	if !errors.Is(err, fs.ErrNotExist) {
 		t.Fatal(err)
 	}
@@ -60,7 +60,9 @@ func TestArchiveCatTellsTheWrongFolderFromAnEmptyArchive(t *testing.T) {
 		"notes.txt": true, "journal/segment": true, "queue=Q/.fixture-0000000001.mark": false, "lost+found/1": false,
 	} {
 		dir := t.TempDir()
-		cat := func() error { return (&archiveCatCmd{Dir: dir}).Run(t.Context(), &globals{stderr: t.Output()}) }
+		cat := func() error {
+			return (&archiveCatCmd{archiveArgs{Dir: dir}}).Run(t.Context(), &globals{stderr: t.Output()})
+		}
 		path := filepath.Join(dir, name)
 		if err := errors.Join(cat(), os.MkdirAll(filepath.Dir(path), 0o700), cat(), os.WriteFile(path, nil, 0o600)); err != nil {
 			t.Fatal(err)

@@ -3,9 +3,7 @@ package archive
 import (
 	"fmt"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 )
 
 // gap is a run of files that should be in a series and are not.
@@ -25,7 +23,7 @@ func (g gap) Error() string {
 }
 
 // gaps returns what is missing between files, and between them and the marks.
-func (l listing) gaps() []gap {
+func (l *listing) gaps() []gap {
 	var gaps []gap
 	last := map[string]*File{}
 	add := func(series string, through uint64, after *File) {
@@ -39,7 +37,8 @@ func (l listing) gaps() []gap {
 	}
 	for i, f := range l.files {
 		// One day's folder, or one file, does not claim to hold the start of a series.
-		whole := l.sealed[f.Series] > 0 || strings.HasPrefix(path.Base(path.Dir(f.Path)), "date=")
+		_, inDayFolder := f.Day()
+		whole := l.sealed[f.Series] > 0 || inDayFolder
 		if f.Sequence > 0 && (whole || last[f.Series] != nil) {
 			add(f.Series, f.Sequence-1, &l.files[i])
 		}

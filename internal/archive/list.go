@@ -204,3 +204,9 @@ func FindSealed(folder Folder, openPath string) (File, error) {
 	}
 	return File{}, &fs.PathError{Op: "open", Path: openPath, Err: fs.ErrNotExist}
 }
+
+// Day returns the start of the UTC day on which the file was written, if its folder says.
+func (f File) Day() (time.Time, bool) {
+	day, err := time.Parse("date="+time.DateOnly, path.Base(path.Dir(f.Path)))
+	return day, err == nil
+}

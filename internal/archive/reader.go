@@ -142,6 +142,22 @@ func (r *Reader) parse(line []byte) (*message.Record, error) {
 // not a whole batch: one that is being written, or that a crash cut short.
 func (r *Reader) TornBytes() int64 { return r.torn }
 
+// tornIsPrefix reports whether the torn bytes merely stop early. If not, they
+// are corrupt, or a power cut has left holes in them.
+func (r *Reader) tornIsPrefix() (bool, error) {
+	head, err := readAt(r.blob, nil, r.tally.Bytes, min(r.torn, sealBytes))
+	if err != nil || len(head) < noteHeaderBytes {
+		return true, err
+	}
+	if n, ok := parseNote(head); ok {
+		t, ok := n.tag()
+		return ok && t.frameBytes > uint64(r.torn-t.size()), nil
+	}
+	magic, size := le.Uint32(head), 8+int64(le.Uint32(head[4:]))
+	return size > r.torn && (magic == sealMagic && size == sealBytes ||
+		magic == tagMagic && size <= noteHeaderBytes+tagFixedBytes+maxTokenBytes), nil
+}
+
 func (r *Reader) nextBatch() error {
 	b, err := readBatch(r.blob, r.raw, r.tally.Bytes, r.size)
 	if errors.Is(err, errNoBatch) {

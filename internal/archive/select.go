@@ -26,6 +26,12 @@ func (o Observer) warn(format string, args ...any) {
 	}
 }
 
+func (o Observer) warnIfTorn(f File, torn int64) {
+	if torn > 0 {
+		o.warn("%q is open, and its last %d bytes are not yet a whole batch", f.Path, torn)
+	}
+}
+
 // Entry is a selected record and where it is stored.
 type Entry struct {
 	Record *message.Record
@@ -114,8 +120,7 @@ type merge struct {
 type cursor struct {
 	files  []File
 	reader *Reader // of files[0], or nil
-	// head is the next record, if it has been read. It may not be selected, so
-	// that records come in the same order whatever else is selected.
+	// head is the next record, if it has been read. It may not be selected.
 	head Entry
 	// counted is how much of files[0] has been reported as read.
 	counted int64
@@ -150,9 +155,7 @@ func (m *merge) step() (Entry, error) {
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
-		if torn := c.reader.TornBytes(); torn > 0 {
-			m.observer.warn("%q is open, and its last %d bytes are not yet a whole batch", f.Path, torn)
-		}
+		m.observer.warnIfTorn(f, c.reader.TornBytes())
 	}
 	m.count(c, f.Size)
 	c.close()

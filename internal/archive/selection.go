@@ -39,6 +39,13 @@ func (s Selection) Window() string {
 	return "put at or after " + since + " and before " + until
 }
 
+// covers reports whether every record of a file is selected, whatever it holds.
+func (s Selection) covers(f Summary) bool {
+	latest := f.MaxPutTime.Add(time.Microsecond - 1)
+	return s == Selection{Since: s.Since, Until: s.Until} &&
+		s.touches(f.MinPutTime, f.MinPutTime) && s.touches(latest, latest)
+}
+
 // touches reports whether any time from first to last, inclusive, is in the range.
 func (s Selection) touches(first, last time.Time) bool {
 	return (s.Since.IsZero() || !last.Before(s.Since)) && (s.Until.IsZero() || first.Before(s.Until))

@@ -78,7 +78,7 @@ func ParseAge(text string) (time.Duration, error) {
 	}
 	d, err := time.ParseDuration(rest)
 	inDays := days * float64(24*time.Hour)
-	if err != nil || d < 0 || inDays+float64(d) >= math.MaxInt64 {
+	if err != nil || strings.ContainsAny(rest, "+-") || inDays+float64(d) >= math.MaxInt64 {
 		return 0, fmt.Errorf("%.80q is not a length of time; write it as 90m, 12h or 30d", text)
 	}
 	return time.Duration(inDays) + d, nil

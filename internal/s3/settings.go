@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"slices"
@@ -53,6 +54,15 @@ func FromEnvironment(location string) (Settings, error) {
 func (s Settings) Validate() error {
 	_, err := Open(s)
 	return err
+}
+
+// Target names the server, bucket and prefix, to tell whether they have changed.
+func (s Settings) Target() (string, error) {
+	b, err := Open(s)
+	if err != nil {
+		return "", err
+	}
+	return b.String() + " at " + b.Endpoint(), nil
 }
 
 // place splits the URL. No escapes are decoded, as a key such as queue=A%2FB is
@@ -108,9 +118,23 @@ func (s Settings) credentials() (*credentials.Credentials, error) {
 	case key.IsSet():
 		return nil, errors.New("accessKeyId is missing; it goes with secretAccessKey")
 	}
-	usual := credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}})
-	if found, err := usual.GetWithContext(nil); err != nil || found.AccessKeyID == "" {
-		return nil, errNoCredentials
+	return credentials.New(&usualCredentials{&credentials.EnvAWS{}}), nil
+}
+
+// usualCredentials looks in the AWS_* variables and then in the shared files, at
+// the first request, since a profile may need a program or a sign-in. Unlike the
+// client's own chain it says why it found none, and does not go on anonymously.
+type usualCredentials struct{ credentials.Provider }
+
+func (u *usualCredentials) RetrieveWithCredContext(cc *credentials.CredContext) (found credentials.Value, err error) {
+	for _, u.Provider = range []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}} {
+		if found, err = u.Provider.RetrieveWithCredContext(cc); err == nil && found.AccessKeyID != "" && found.SecretAccessKey != "" {
+			return found, nil
+		}
 	}
-	return usual, nil
+	// The cause is left out if it is about a file's text, which it may quote.
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return credentials.Value{}, fmt.Errorf("%w (%v)", errNoCredentials, err) //nolint:errorlint // it must not pass for a missing object
+	}
+	return credentials.Value{}, errNoCredentials
 }

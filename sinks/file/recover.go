@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 
 	"mqbridge/internal/archive"
 	"mqbridge/sinks"
@@ -25,7 +26,10 @@ func (s *sink) Open(ctx context.Context, session sinks.Session) (sinks.Receipt, 
 	if err != nil {
 		return sinks.Receipt{}, err
 	}
-	s.session, s.state = session, saved
+	s.session, s.state, s.sweeps = session, saved, sweeps{stale: true}
+	if err := s.adoptUploadTarget(); err != nil {
+		return sinks.Receipt{}, err
+	}
 
 	if err := s.checkNoLaterFiles(s.settings.Dir); err != nil {
 		return sinks.Receipt{}, err
@@ -136,7 +140,7 @@ func (s *sink) accountForMissingFile() error {
 	case marked == s.state.Sequence && p.Sealing:
 		// A collector has taken it.
 	case marked == s.state.Sequence:
-		return unrecognised("%s was sealed without this sink's knowledge, and is gone; %s", p.sealedName(), cloneHint)
+		return unrecognised("%s was sealed without this sink's knowledge, and is gone; %s", p.openName(), cloneHint)
 	case p.Bytes == 0:
 		s.state.Sequence--
 	default:
@@ -148,12 +152,17 @@ func (s *sink) accountForMissingFile() error {
 // checkSealed returns nil if the file is there, sealed at the saved position.
 func (s *sink) checkSealed() error {
 	p := s.state.Open
-	seal, err := archive.ReadSeal(archive.Dir(s.fs, p.Dir), archive.File{ID: s.id(), Path: p.Path, Sealed: true})
+	folder := archive.Dir(s.fs, p.Dir)
+	f, err := archive.FindSealed(folder, p.Path+archive.OpenSuffix)
+	if err != nil {
+		return err
+	}
+	seal, err := archive.ReadSeal(folder, f)
 	if errors.Is(err, archive.ErrDamaged) {
 		return unrecognised("in %s: %w", p.Dir, err)
 	}
 	if err == nil && (seal.Bytes != p.Bytes || seal.SHA256 != p.SHA256) {
-		return unrecognised("%s is sealed with other batches than this sink wrote; %s", p.sealedName(), cloneHint)
+		return unrecognised("%s is sealed with other batches than this sink wrote; %s", filepath.Join(p.Dir, f.Path), cloneHint)
 	}
 	return err
 }

@@ -1,9 +1,11 @@
 package file
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"mqbridge/internal/archive"
@@ -13,13 +15,10 @@ import (
 // startFile creates the next file of the series.
 func (s *sink) startFile(now time.Time) error {
 	dir := s.settings.Dir
-	if err := s.fs.MkdirAll(dir); err != nil {
-		return err
-	}
-	if err := s.checkRoom(); err != nil {
-		return err
-	}
 	if err := s.checkMark(dir, s.state.Sequence); err != nil {
+		return err
+	}
+	if err := s.enterFolder(dir); err != nil {
 		return err
 	}
 	s.state.Sequence++
@@ -44,6 +43,26 @@ func (s *sink) startFile(now time.Time) error {
 		}
 	}
 	s.writer = archive.NewWriter(s.file, s.id())
+	return nil
+}
+
+// enterFolder notes where the next file goes. If the series comes from another
+// folder, a mark says so, or its earlier files would seem to be missing here.
+func (s *sink) enterFolder(dir string) error {
+	dirs := s.state.Dirs
+	if len(dirs) > 0 && dirs[len(dirs)-1] != dir {
+		marked, err := s.readMark(dir)
+		if err == nil && marked < s.state.Sequence {
+			err = s.advanceMark(archive.StartMark, dir, s.state.Sequence+1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if s.unsent() == 0 {
+		dirs = nil
+	}
+	s.state.Dirs = append(slices.DeleteFunc(slices.Clone(dirs), func(d string) bool { return d == dir }), dir)
 	return nil
 }
 
@@ -77,20 +96,24 @@ func (s *sink) seal() error {
 		return s.explain(err)
 	}
 	// The mark comes first, as a collector may take the file the moment it is renamed.
-	if err := s.advanceMark(p.Dir); err != nil {
+	if err := s.advanceMark(archive.SealedMark, p.Dir, s.state.Sequence); err != nil {
 		return err
 	}
-	err := s.fs.RenameNoReplace(p.openName(), p.sealedName())
-	if errors.Is(err, fs.ErrExist) {
+	written := s.writer.Summary()
+	name := filepath.Join(p.Dir, written.Span().SealedPath(p.Path))
+	err := s.checkSealed()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = s.fs.RenameNoReplace(p.openName(), name)
+	case err == nil:
 		// A rename made of a link and an unlink was cut between the two.
-		if err = s.checkSealed(); err == nil {
-			err = s.fs.Remove(p.openName())
-		}
+		err = s.fs.Remove(p.openName())
 	}
 	if err != nil {
 		return err
 	}
-	s.session.Logger.Debug("sealed an archive file", "file", p.sealedName(), "records", s.writer.Summary().Count)
+	s.session.Logger.Debug("sealed an archive file", "file", name, "records", written.Count)
+	s.sweeps.stale = true
 	return s.forgetFile()
 }
 
@@ -100,7 +123,7 @@ func (s *sink) forgetFile() error {
 		return err
 	}
 	s.state.Open = nil
-	return errors.Join(s.Close(), s.save())
+	return errors.Join(s.closeFile(), s.save())
 }
 
 func (s *sink) queueFolder(dir string) string {
@@ -109,17 +132,11 @@ func (s *sink) queueFolder(dir string) string {
 
 // readMark returns how far the series is marked as sealed in dir, or 0.
 func (s *sink) readMark(dir string) (uint64, error) {
-	entries, err := s.fs.List(s.queueFolder(dir))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return 0, err
-	}
-	var highest uint64
-	for _, e := range entries {
-		if id, ok := archive.SealedMark.Parse(e.Name); ok && id.Series == s.session.Identity {
-			highest = max(highest, id.Sequence)
-		}
-	}
-	return highest, nil
+	return s.findMark(archive.SealedMark, dir)
+}
+
+func (s *sink) findMark(kind archive.Mark, dir string) (uint64, error) {
+	return kind.Find(archive.Dir(s.fs, dir), archive.QueueFolder(s.session.Queue), s.session.Identity)
 }
 
 // checkMark refuses a series that has been sealed beyond the given file.
@@ -132,25 +149,48 @@ func (s *sink) checkMark(dir string, sequence uint64) error {
 	return err
 }
 
-func (s *sink) advanceMark(dir string) error {
-	marked, err := s.readMark(dir)
+func (s *sink) advanceMark(kind archive.Mark, dir string, to uint64) error {
+	marked, err := s.findMark(kind, dir)
 	if err != nil {
 		return err
 	}
 	name := func(sequence uint64) string {
-		return filepath.Join(s.queueFolder(dir), archive.SealedMark.Name(archive.ID{Series: s.session.Identity, Sequence: sequence}))
+		return filepath.Join(s.queueFolder(dir), kind.Name(archive.ID{Series: s.session.Identity, Sequence: sequence}))
 	}
 	switch {
 	case marked == 0:
-		var mark vfs.File
-		if mark, err = s.fs.Create(name(s.state.Sequence)); err == nil {
-			err = mark.Close()
-		}
-	case marked < s.state.Sequence:
-		err = s.fs.Rename(name(marked), name(s.state.Sequence))
+		err = s.createEmpty(name(to))
+	case marked < to:
+		err = s.fs.Rename(name(marked), name(to))
 	}
 	if err != nil {
 		return err
 	}
 	return s.fs.SyncDir(s.queueFolder(dir))
+}
+
+func (s *sink) createEmpty(name string) error {
+	if err := s.fs.MkdirAll(filepath.Dir(name)); err != nil {
+		return err
+	}
+	file, err := s.fs.Create(name)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// sealedFiles returns the sealed files of a series in an archive folder, in sequence.
+func sealedFiles(fsys vfs.FS, dir, queue, series string) ([]archive.File, error) {
+	var files []archive.File
+	err := archive.Walk(archive.Dir(fsys, dir), archive.QueueFolder(queue), func(f archive.File) {
+		if f.Sealed && f.Series == series {
+			files = append(files, f)
+		}
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	slices.SortFunc(files, func(a, b archive.File) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	return files, nil
 }

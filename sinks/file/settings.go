@@ -5,9 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
+
+	"mqbridge/internal/archive"
+	"mqbridge/internal/s3"
+	"mqbridge/internal/secret"
+	"mqbridge/internal/tlsconfig"
 )
 
 const (
@@ -29,9 +37,46 @@ type Settings struct {
 	MaxAge time.Duration `yaml:"maxAge"`
 	// MinFree is the free space below which the sink pauses, 256 MiB by default.
 	MinFree Size `yaml:"minFree"`
+
+	// Retention removes old files from Dir. By default all are kept.
+	Retention Retention `yaml:"retention"`
+	// Upload copies each sealed file to S3-compatible storage, if it is set.
+	Upload Upload `yaml:"upload"`
 }
 
-// Validate checks the settings without touching the disk.
+// Retention removes a sink's own sealed files, oldest first, while either limit
+// is passed. It keeps those that are still to be uploaded. Zero is no limit.
+type Retention struct {
+	// MaxAge counts from when a file's last batch was archived.
+	MaxAge Age `yaml:"maxAge"`
+	// MaxSize is the total size of the sealed files.
+	MaxSize Size `yaml:"maxSize"`
+}
+
+// Upload names a place in a bucket, and says how to reach it. Only URL is required.
+type Upload = s3.Settings
+
+// Secret is text that is never printed or logged.
+type Secret = secret.Value
+
+// TLS says how to verify the storage server, and how to prove who the sink is.
+type TLS = tlsconfig.Settings
+
+// Age is a length of time. As text it may start with days: 90m, 30d, 1d12h.
+type Age time.Duration
+
+// UnmarshalText reads an age such as 30d.
+func (a *Age) UnmarshalText(text []byte) error {
+	d, err := archive.ParseAge(string(text))
+	*a = Age(d)
+	return err
+}
+
+func (a Age) String() string { return time.Duration(a).String() }
+
+func (s Settings) uploads() bool { return s.Upload != Upload{} }
+
+// Validate checks the settings without touching the archive or the network.
 func (s Settings) Validate() error {
 	switch {
 	case strings.TrimSpace(s.Dir) == "":
@@ -46,8 +91,56 @@ func (s Settings) Validate() error {
 		return errors.New("maxAge is negative: give a time such as 5m")
 	case s.MinFree < 0:
 		return errors.New("minFree is negative: give a size such as 256MiB")
+	case s.Retention.MaxAge < 0:
+		return errors.New("retention.maxAge is negative: give a time such as 30d")
+	case s.Retention.MaxSize < 0:
+		return errors.New("retention.maxSize is negative: give a size such as 100GiB")
+	case s.Retention.MaxSize > 0 && s.Retention.MaxSize < s.withDefaults().MaxSize && !s.uploads():
+		return fmt.Errorf("retention.maxSize (%v) is less than maxSize (%v), so a file could be removed as soon as it is sealed: raise the first or lower the second",
+			s.Retention.MaxSize, s.withDefaults().MaxSize)
+	case s.uploads():
+		if err := s.Upload.Validate(); err != nil {
+			return fmt.Errorf("upload: %w", err)
+		}
 	}
 	return nil
+}
+
+// Warnings returns what is unwise in settings that are valid, for a queue manager
+// whose journal is in dataDir. Neither folder need exist yet.
+func (s Settings) Warnings(dataDir string) []string {
+	if !sameDisk(s.Dir, dataDir) {
+		return nil
+	}
+	risk := "a failed disk loses both, and a full one pauses the archive; set dir to another disk, or set upload and retention"
+	switch {
+	case s.uploads() && s.Retention != (Retention{}):
+		risk = "a failed disk loses both, with the files not yet uploaded; set dir to another disk"
+	case s.uploads():
+		risk = "it will pause when that is full; set retention, or set dir to another disk"
+	case s.Retention != (Retention{}):
+		risk = "a failed disk loses both; set dir to another disk, or set upload"
+	}
+	return []string{fmt.Sprintf("the archive %s is on the same disk as the journal in %s: %s", s.Dir, dataDir, risk)}
+}
+
+func sameDisk(a, b string) bool {
+	first, second := nearestExisting(a), nearestExisting(b)
+	return first != nil && second != nil && first.Dev == second.Dev
+}
+
+// nearestExisting describes a folder, or the one that it would be made in.
+func nearestExisting(dir string) *unix.Stat_t {
+	for {
+		var stat unix.Stat_t
+		if unix.Stat(dir, &stat) == nil {
+			return &stat
+		}
+		if dir == filepath.Dir(dir) {
+			return nil
+		}
+		dir = filepath.Dir(dir)
+	}
 }
 
 func (s Settings) withDefaults() Settings {

@@ -1,5 +1,6 @@
 // Package file is the archive sink. It writes each message exactly once to
-// compressed JSON lines in a folder, and seals the files by size and age.
+// compressed JSON lines in a folder, and seals the files by size and age. It can
+// upload sealed files to S3-compatible storage, and remove old ones.
 //
 // A batch is appended, tagged with its token, and synced. The file's new length
 // is then saved in the commit that settles the batch. So all that can lie beyond
@@ -7,11 +8,13 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"mqbridge/internal/archive"
@@ -31,7 +34,13 @@ func New(settings Settings) (sinks.Sink, error) {
 		return nil, fmt.Errorf("dir: %w", err)
 	}
 	settings.Dir = dir
-	return &sink{settings: settings.withDefaults(), fs: vfs.OS, now: time.Now}, nil
+	s := &sink{settings: settings.withDefaults(), fs: vfs.OS, now: time.Now}
+	if settings.uploads() {
+		if s.uploads.target, err = settings.Upload.Target(); err != nil {
+			return nil, fmt.Errorf("upload: %w", err)
+		}
+	}
+	return s, nil
 }
 
 type sink struct {
@@ -47,6 +56,11 @@ type sink struct {
 	file   vfs.File
 	lock   io.Closer
 	writer *archive.Writer
+
+	uploads uploads
+	sweeps  sweeps
+	// warning is what is wrong with uploads or retention. Any goroutine may read it.
+	warning atomic.Pointer[string]
 }
 
 var (
@@ -62,12 +76,13 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 	if _, err := s.Maintain(ctx, now); err != nil {
 		return sinks.Receipt{}, err
 	}
+	if err := s.ensureRoom(ctx, now); err != nil {
+		return sinks.Receipt{}, err
+	}
 	if s.writer == nil {
 		if err := s.startFile(now); err != nil {
 			return sinks.Receipt{}, err
 		}
-	} else if err := s.checkRoom(); err != nil {
-		return sinks.Receipt{}, err
 	}
 	if err := s.writer.Append(batch.Token, batch.Records, now); err != nil {
 		return sinks.Receipt{}, err
@@ -84,6 +99,26 @@ func (s *sink) receipt(held int) sinks.Receipt {
 	written := s.writer.Summary()
 	s.state.Open.Bytes, s.state.Open.SHA256 = written.Bytes, written.SHA256
 	return sinks.Receipt{Held: held, State: s.state.encode()}
+}
+
+// ensureRoom frees what it may before the sink pauses. A pause closes the sink,
+// which stops its uploads, so a disk that filled in an S3 outage would stay full.
+func (s *sink) ensureRoom(ctx context.Context, now time.Time) error {
+	if s.writer == nil {
+		if err := s.fs.MkdirAll(s.settings.Dir); err != nil {
+			return err
+		}
+	}
+	full := s.checkRoom()
+	if full == nil || s.unsent() == 0 {
+		return full
+	}
+	uploadErr := s.finishUploads(ctx)
+	s.sweep(now)
+	if full = s.checkRoom(); full == nil {
+		return nil
+	}
+	return errors.Join(full, uploadErr)
 }
 
 // checkRoom pauses the sink, as an outage does, so that an archive on the
@@ -109,9 +144,47 @@ func (s *sink) checkInPlace() error {
 	return f.Close()
 }
 
-// Maintain seals the open file if it is full, old, or in a folder that the
-// settings no longer name.
+// Maintain seals, uploads and removes files as each falls due.
 func (s *sink) Maintain(_ context.Context, now time.Time) (time.Time, error) {
+	sealDue, err := s.sealIfDue(now)
+	if err != nil {
+		return time.Time{}, err
+	}
+	uploadDue, err := s.tendUploads(now)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return sooner(sealDue, sooner(uploadDue, s.sweepIfDue(now))), nil
+}
+
+// sooner takes the zero time for never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// Warning says what is wrong that does not stop archiving, or is blank. Unlike
+// the other methods it may be called at any time.
+func (s *sink) Warning() string {
+	if text := s.warning.Load(); text != nil {
+		return *text
+	}
+	return ""
+}
+
+func (s *sink) publishWarning() {
+	var text string
+	if err := cmp.Or(s.uploadProblem(), s.sweeps.failure); err != nil {
+		text = err.Error()
+	}
+	s.warning.Store(&text)
+}
+
+// sealIfDue seals the open file if it is full, old, or in a folder that the
+// settings no longer name.
+func (s *sink) sealIfDue(now time.Time) (time.Time, error) {
 	if s.writer == nil {
 		return time.Time{}, nil
 	}
@@ -128,16 +201,25 @@ func (s *sink) Maintain(_ context.Context, now time.Time) (time.Time, error) {
 	return time.Time{}, s.seal()
 }
 
-// Finish seals the open file.
-func (s *sink) Finish(context.Context) error {
-	if s.writer == nil {
-		return nil
+// Finish seals the open file, and succeeds once every sealed file is uploaded.
+func (s *sink) Finish(ctx context.Context) error {
+	if s.writer != nil {
+		if err := s.seal(); err != nil {
+			return err
+		}
 	}
-	return s.seal()
+	err := s.finishUploads(ctx)
+	s.sweep(s.now())
+	return err
 }
 
-// Close lets go of the open file, without sealing it.
+// Close stops any upload, and lets go of the open file without sealing it.
 func (s *sink) Close() error {
+	s.uploads.stop()
+	return s.closeFile()
+}
+
+func (s *sink) closeFile() error {
 	var err error
 	if s.file != nil {
 		err = s.file.Close()

@@ -19,22 +19,40 @@ type state struct {
 	// Sequence is the number of the open file, or else of the last sealed one.
 	Sequence uint64    `json:"sequence"`
 	Open     *position `json:"open,omitempty"`
+	// Dirs ends with the folder of the latest file. Any before it may hold files
+	// that are not yet uploaded.
+	Dirs   []string  `json:"dirs,omitempty"`
+	Upload *uploaded `json:"upload,omitempty"`
+}
+
+// uploaded says that Target holds the files from First to Through.
+type uploaded struct {
+	Target  string `json:"target"`
+	First   uint64 `json:"first"`
+	Through uint64 `json:"through"`
+}
+
+// lastSealed is the number of the last file that is sealed and renamed, or 0.
+func (s state) lastSealed() uint64 {
+	if s.Open != nil {
+		return s.Sequence - 1
+	}
+	return s.Sequence
 }
 
 // position is how far the open file is settled.
 type position struct {
 	// Dir is the archive folder that holds the file, which the settings may no longer name.
 	Dir string `json:"dir"`
-	// Path is the name within Dir that the file will have once sealed.
+	// Path is the name within Dir to which sealing adds the put times.
 	Path    string `json:"path"`
 	Bytes   int64  `json:"bytes"`
 	SHA256  string `json:"sha256,omitempty"`
 	Sealing bool   `json:"sealing,omitempty"`
 }
 
-func (p *position) sealedName() string { return filepath.Join(p.Dir, p.Path) }
-func (p *position) openName() string   { return p.sealedName() + archive.OpenSuffix }
-func (p *position) folder() string     { return filepath.Dir(p.sealedName()) }
+func (p *position) openName() string { return filepath.Join(p.Dir, p.Path) + archive.OpenSuffix }
+func (p *position) folder() string   { return filepath.Dir(p.openName()) }
 
 func (s state) encode() []byte {
 	s.Version = stateVersion
