@@ -26,7 +26,7 @@ func (m *Mask) maskBody(payload message.Payload) ([]byte, error) {
 		return nil, errors.New("its body is not one JSON object or array")
 	}
 	w := walker{mask: m, unread: text}
-	w.container(m.root)
+	w.container(m.body)
 	if w.ambiguous {
 		return nil, errors.New("an object in its body has two members of the same name")
 	}

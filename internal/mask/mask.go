@@ -27,9 +27,9 @@ const (
 
 // Mask applies Settings. It is safe for concurrent use, and nil masks nothing.
 type Mask struct {
-	root       scope
-	descriptor map[string]action
-	key        []byte
+	body, properties scope
+	descriptor       map[string]action
+	key              []byte
 }
 
 // New checks the settings, and reads the key.
@@ -92,7 +92,7 @@ func (m *Mask) Outline(r *message.Record) *message.Record {
 
 func (m *Mask) maskProperties(properties []message.Property) (masked []message.Property) {
 	for _, p := range properties {
-		s := m.root
+		s := m.properties
 		for name := range strings.SplitSeq(p.Name, ".") {
 			s = s.enter(name)
 		}

@@ -244,3 +244,29 @@ func pruned(v any, path string) (any, bool) {
 	}
 	return nil, false
 }
+
+func TestHashAndBlankCoverEverySpellingOfAName(t *testing.T) {
+	const cards = `{"card.no":"secret","Card":{"no":"secret","kind":1},"card.note":1}`
+	for _, c := range []struct{ entry, body, properties string }{
+		{`card.no`, cards, "card.no usr.card.no CARD.NO"},
+		{`card\.no`, cards, "card.no usr.card.no CARD.NO"},
+		{`*.no`, `{"card.no":"secret","a.b":{"no":"secret"},"kind":1}`, "card.no"},
+		{`a.b\.c`, `{"a.b":{"c":"secret","d":1},"a":{"b.c":"secret"},"a.b.c":"secret"}`, "a.b.c"},
+		{`a\.`, `{"a.":"secret","a":{"b":1}}`, ""},
+		{`ssn`, `{"ssn":"secret","usr":{"ssn":1}}`, "ssn usr.ssn USR.ssn"},
+		{`usr.ssn`, `{"usr.ssn":"secret","ssn":1}`, "ssn usr.ssn"},
+	} {
+		r := record(c.body)
+		r.Properties = []message.Property{{Name: "region", Value: "EU"}}
+		for name := range strings.FieldsSeq(c.properties) {
+			r.Properties = append(r.Properties, message.Property{Name: name, Value: "secret"})
+		}
+		for _, m := range []*Mask{build(t, "*", c.entry, ""), build(t, "*", "", c.entry)} {
+			masked := apply(t, m, r)
+			if len(masked.Properties) != len(r.Properties) || masked.Properties[0].Value != "EU" ||
+				bytes.Count(masked.Body, []byte(":1")) != strings.Count(c.body, ":1") {
+				t.Errorf("%s took too much: %s", c.entry, masked.AppendJSON(nil))
+			}
+		}
+	}
+}

@@ -20,8 +20,11 @@ const (
 
 func (a action) String() string { return [...]string{"remove", "keep", "hash", "blank"}[a] }
 
-// anyName stands for "*" in a path. A step that is written out is never empty.
-const anyName = ""
+// anyName stands for "*" in a path. It is not UTF-8, so no step that is written out equals it.
+const anyName = "\xff"
+
+// userFolder is a prefix that does not change which property a name means.
+const userFolder = "usr"
 
 type rule struct {
 	path      []string
@@ -34,6 +37,34 @@ type rule struct {
 func (r rule) leadsTo(name string) bool {
 	step := r.path[0]
 	return step == anyName || step == name || r.action != keep && strings.EqualFold(step, name)
+}
+
+// past returns what is left of the rule after a name, if the name matches. For hash
+// and blank a dotted name is also several steps, so that no spelling slips past them.
+func (r rule) past(name string) (rests []rule) {
+	if r.leadsTo(name) {
+		rests = append(rests, rule{r.path[1:], r.wildcards, r.action})
+	}
+	if r.action == keep || !strings.Contains(name, ".") {
+		return rests
+	}
+	for step := range strings.SplitSeq(name, ".") {
+		if len(r.path) == 0 || !r.leadsTo(step) {
+			return rests
+		}
+		r.path = r.path[1:]
+	}
+	return append(rests, r)
+}
+
+// respelt returns the rule for the same properties with the prefix "usr." added, or taken off.
+func (r rule) respelt() rule {
+	if len(r.path) > 1 && strings.EqualFold(r.path[0], userFolder) {
+		r.path = r.path[1:]
+	} else {
+		r.path = append([]string{userFolder}, r.path...)
+	}
+	return r
 }
 
 var (
@@ -60,16 +91,20 @@ func (m *Mask) add(entry string, how action) error {
 			name = anyName
 			r.wildcards++
 		}
-		r.path, rest, more = append(r.path, name), rest[len(step[0]):], step[2] == "."
+		names := []string{name}
+		if how != keep {
+			names = strings.Split(name, ".")
+		}
+		r.path, rest, more = append(r.path, names...), rest[len(step[0]):], step[2] == "."
 	}
-	if slices.ContainsFunc(m.root.deeper, func(other rule) bool { return other.action != how && slices.Equal(other.path, r.path) }) {
+	if slices.ContainsFunc(m.body.deeper, func(other rule) bool { return other.action != how && slices.Equal(other.path, r.path) }) {
 		return errListedTwice
 	}
-	// Of the rules that end at one value the last wins: the most exact, and then the strictest.
-	m.root.deeper = append(m.root.deeper, r)
-	slices.SortFunc(m.root.deeper, func(a, b rule) int {
-		return cmp.Or(cmp.Compare(b.wildcards, a.wildcards), cmp.Compare(a.action, b.action))
-	})
+	m.body.add(r)
+	m.properties.add(r)
+	if how != keep {
+		m.properties.add(r.respelt())
+	}
 	return nil
 }
 
@@ -80,6 +115,15 @@ type scope struct {
 	deeper []rule
 }
 
+// add keeps the rules in order. Of those that end at one value the last wins: the
+// most exact, and then the strictest.
+func (s *scope) add(r rule) {
+	s.deeper = append(s.deeper, r)
+	slices.SortFunc(s.deeper, func(a, b rule) int {
+		return cmp.Or(cmp.Compare(b.wildcards, a.wildcards), cmp.Compare(a.action, b.action))
+	})
+}
+
 // enter returns the scope of a member. Only keep is inherited, as the members'
 // names may be data too.
 func (s scope) enter(name string) (inner scope) {
@@ -87,13 +131,12 @@ func (s scope) enter(name string) (inner scope) {
 		inner.action = keep
 	}
 	for _, r := range s.deeper {
-		switch {
-		case !r.leadsTo(name):
-		case len(r.path) == 1:
-			inner.action = r.action
-		default:
-			r.path = r.path[1:]
-			inner.deeper = append(inner.deeper, r)
+		for _, rest := range r.past(name) {
+			if len(rest.path) == 0 {
+				inner.action = rest.action
+			} else {
+				inner.deeper = append(inner.deeper, rest)
+			}
 		}
 	}
 	return inner
