@@ -93,11 +93,20 @@ func (r *runner) currentCondition() condition {
 
 func (r *runner) state() State { return r.currentCondition().state }
 
+// warner is a sink that can have trouble which does not stop delivery, such as a
+// failing upload. Warning is called at any time, and is blank when all is well.
+type warner interface{ Warning() string }
+
 func (r *runner) status() Status {
 	c := r.currentCondition()
 	if waited := time.Since(c.calling); c.state == Running && !c.calling.IsZero() && waited > slowCall {
 		c.trouble = fmt.Sprintf("the destination has not answered for %s", waited.Round(time.Second))
 		c.nextStep = stepOutage
+	}
+	if sink, warns := r.spec.Sink.(warner); warns && c.trouble == "" {
+		if c.trouble = sink.Warning(); c.trouble != "" {
+			c.nextStep = stepWarning
+		}
 	}
 	queued, p := r.ledger.source.Status(), r.ledger.current()
 	return Status{
@@ -110,7 +119,10 @@ func (r *runner) status() Status {
 	}
 }
 
-const stepOutage = "check the destination; messages stay queued, and delivery resumes unaided"
+const (
+	stepOutage  = "check the destination; messages stay queued, and delivery resumes unaided"
+	stepWarning = "mend the cause; delivery goes on meanwhile, and the sink tries again unaided"
+)
 
 // command spells an operator's command for this sink.
 func (r *runner) command(verb string) string {
