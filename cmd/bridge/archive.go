@@ -61,6 +61,19 @@ func (t *archiveTrouble) outcome() error {
 	return fmt.Errorf("the output is incomplete, as %s could not be read in full; restore what is damaged from a backup", countNoun(t.files, "file"))
 }
 
+// missingFiles counts the files that a replay or an export had to go without.
+type missingFiles int
+
+func (m *missingFiles) add(files int) { *m += missingFiles(files) }
+
+func (m *missingFiles) outcome(work string) error {
+	if *m == 0 {
+		return nil
+	}
+	return fmt.Errorf("the %s is incomplete, as the archive lacks %s that may hold selected messages; restore what is missing and run it again",
+		work, countNoun(int(*m), "file"))
+}
+
 func countNoun[N int | int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun

@@ -29,7 +29,8 @@ func (c *archiveExportCmd) Run(ctx context.Context, g *globals) error {
 	}
 	warn := func(text string) { fmt.Fprintln(g.stderr, "warning:", text) }
 	out, count, sources := dmpmqmsg.NewWriter(g.stdout, version(), now.UTC()), 0, map[string]bool{}
-	for r, err := range archive.Select(ctx, folder, selection, archive.Observer{Warn: warn}) {
+	var missing missingFiles
+	for r, err := range archive.Select(ctx, folder, selection, archive.Observer{Warn: warn, Missing: missing.add}) {
 		if err == nil {
 			err = out.Write(r)
 		}
@@ -46,7 +47,7 @@ func (c *archiveExportCmd) Run(ctx context.Context, g *globals) error {
 	if len(sources) > 1 {
 		warn(fmt.Sprintf("they come from %d queues, and dmpmqmsg loads a file to one; --source-queue exports each alone", len(sources)))
 	}
-	return nil
+	return missing.outcome("export")
 }
 
 type archiveImportCmd struct {

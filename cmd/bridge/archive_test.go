@@ -72,3 +72,12 @@ func TestArchiveCatTellsTheWrongFolderFromAnEmptyArchive(t *testing.T) {
 		}
 	}
 }
+
+func TestArchiveVerifyOfAnEmptyFolderFails(t *testing.T) {
+	for _, collected := range []bool{false, true} {
+		verify := archiveVerifyCmd{archiveArgs{Dir: t.TempDir()}, collected}
+		if err := verify.Run(t.Context(), &globals{stdout: t.Output()}); err == nil || !strings.Contains(err.Error(), "mounted") {
+			t.Errorf("with --collected=%v: got %v", collected, err)
+		}
+	}
+}

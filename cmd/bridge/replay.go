@@ -69,11 +69,16 @@ func (c *replayCmd) Run(ctx context.Context, g *globals) error {
 	}
 
 	o.Report = report.progress
-	records := archive.Select(ctx, folder, selection, archive.Observer{Progress: report.read, Warn: report.warn})
+	var missing missingFiles
+	records := archive.Select(ctx, folder, selection, archive.Observer{Progress: report.read, Warn: report.warn, Missing: missing.add})
 	totals, err := replay.Run(ctx, client, revise.all(records), o)
 	report.finish(totals, revise, err == nil)
 	if err != nil {
 		return c.stopped(ctx, selection, err)
+	}
+	// An --again stays unfinished, so that it puts only the rest once the files are back.
+	if err := missing.outcome("replay"); err != nil {
+		return err
 	}
 	if totals.Skipped > 0 && totals.Put == 0 && !c.Again {
 		report.say("to put them a further time, add --again")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // gap is a run of files that should be in a series and are not.
@@ -48,4 +49,34 @@ func (l *listing) gaps() []gap {
 		add(series, l.sealed[series], nil)
 	}
 	return gaps
+}
+
+// warnOfRemovals tells of each series whose start mark has passed files that the
+// time range may have needed. Their put times are gone, so it goes by the first that is left.
+func (l *listing) warnOfRemovals(folder Folder, s Selection, o Observer) {
+	const removed = "retention or a change of dir has removed files that may have held selected messages"
+	for _, series := range slices.Sorted(maps.Keys(l.start)) {
+		i := slices.IndexFunc(l.files, func(f File) bool { return f.Series == series })
+		if l.start[series] <= 1 || i >= 0 && l.files[i].Sequence == 1 {
+			continue
+		}
+		var starts time.Time
+		if i >= 0 {
+			starts = firstPut(folder, l.files[i])
+		}
+		switch {
+		case starts.IsZero():
+			o.warn("%s; series %s has nothing before file %d", removed, series, l.start[series])
+		case s.touchesSpan(Span{Last: starts}):
+			o.warn("%s; the archive now starts at %s for series %s", removed, starts.Format(time.RFC3339), series)
+		}
+	}
+}
+
+// firstPut returns the second in which a file's put times begin, or zero if it does not say.
+func firstPut(folder Folder, f File) time.Time {
+	if f.Span != nil {
+		return f.Span.First
+	}
+	return firstTag(folder, f).minPut.UTC().Truncate(time.Second)
 }

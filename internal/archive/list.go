@@ -157,25 +157,25 @@ func bySeries(folder Folder, files []File) [][]File {
 	if len(all) > 1 {
 		began := map[string]time.Time{}
 		for _, series := range all {
-			began[series[0].Series] = firstWritten(folder, series[0])
+			began[series[0].Series] = firstTag(folder, series[0]).written
 		}
 		slices.SortStableFunc(all, func(a, b []File) int { return began[a[0].Series].Compare(began[b[0].Series]) })
 	}
 	return all
 }
 
-// firstWritten returns the zero time for a file that does not say. Whoever
+// firstTag returns the zero tag for a file that does not say. Whoever
 // reads that file learns why.
-func firstWritten(folder Folder, f File) time.Time {
+func firstTag(folder Folder, f File) tag {
 	blob, _, err := openFollowing(folder, f)
 	if err != nil {
-		return time.Time{}
+		return tag{}
 	}
 	defer func() { _ = blob.Close() }()
 	head, _ := readAt(blob, nil, 0, sealBytes)
 	n, _ := parseNote(head)
 	t, _ := n.tag()
-	return t.written
+	return t
 }
 
 // openFollowing opens a file, under its new name if it was sealed after being listed.

@@ -12,12 +12,14 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-// Observer follows a reading. Either function may be nil.
+// Observer follows a reading. Any function may be nil.
 type Observer struct {
 	// Progress is told how many bytes of the touched files have been read.
 	Progress func(done, total int64)
-	// Warn is told of missing files and of unfinished batches.
+	// Warn is told of missing or removed files, and of unfinished batches.
 	Warn func(text string)
+	// Missing is also told how many files are missing, for each run that the time range may touch.
+	Missing func(files int)
 }
 
 func (o Observer) warn(format string, args ...any) {
@@ -91,7 +93,7 @@ func Entries(ctx context.Context, folder Folder, s Selection, o Observer) iter.S
 }
 
 // Touched returns the files that the selection's time range may touch, a slice
-// for each series and the oldest series first. It warns of missing files.
+// for each series and the oldest series first. It warns of missing and removed files.
 func Touched(folder Folder, s Selection, o Observer) ([][]File, error) {
 	l, err := surveyArchive(folder)
 	if err != nil {
@@ -103,8 +105,12 @@ func Touched(folder Folder, s Selection, o Observer) ([][]File, error) {
 	for _, g := range l.gaps() {
 		if s.touchesGap(g) {
 			o.warn("%v", g)
+			if o.Missing != nil {
+				o.Missing(int(g.last - g.first + 1))
+			}
 		}
 	}
+	l.warnOfRemovals(folder, s, o)
 	return bySeries(folder, s.files(l.files)), nil
 }
 

@@ -83,6 +83,10 @@ func (v Verification) Run(ctx context.Context, folder Folder) (t Totals, err err
 	if err != nil {
 		return t, err
 	}
+	// Marks alone are an archive that retention or a collector has emptied.
+	if len(l.files)+len(l.sealed)+len(l.start) == 0 {
+		return t, fmt.Errorf("the folder holds no archive files; check that its volume is mounted, and %s", locationHint)
+	}
 	problem := func(err error) {
 		t.Problems++
 		v.Problem(err)

@@ -105,3 +105,17 @@ func TestFileThatRetentionTakesDuringVerifyIsNoProblem(t *testing.T) {
 		t.Fatalf("%+v", totals)
 	}
 }
+
+func TestRetentionIsWarnedOfWhenNoSealedFileIsLeft(t *testing.T) {
+	dir, batch := t.TempDir(), records(1)
+	open := must(writeFile(dir, ID{"a", 3}, epoch, false, batch))
+	check(t, os.WriteFile(filepath.Join(dir, QueueFolder("Q"), StartMark.Name(ID{"a", 3})), nil, 0o600))
+	for _, want := range []string{"now starts at 2026-12-25T", "nothing before file 3"} {
+		var warnings string
+		must(Touched(Dir(vfs.OS, dir), Selection{}, Observer{Warn: func(text string) { warnings += text }}))
+		if !strings.Contains(warnings, want) {
+			t.Errorf("want %q, got %q", want, warnings)
+		}
+		check(t, os.RemoveAll(open))
+	}
+}
