@@ -17,6 +17,17 @@ type Identity struct {
 	ApplType    int32
 	// Privileged connections are not checked, and may use every put option.
 	Privileged bool
+
+	// Channel is the SVRCONN channel of an MQ client, and blank for anyone else.
+	Channel string
+	// Address is the client's IP address and port. Connections with the same
+	// one share a socket, and are one instance of their channel.
+	Address string
+	// Product and Cipher describe the client and its TLS, for status displays.
+	Product, Cipher string
+	// Disconnect cuts the client off, for StopChannel and StopConnection. It
+	// must not block, and may be called more than once.
+	Disconnect func()
 }
 
 // Conn is a connection, with one unit of work. It and its queues are for one
@@ -26,6 +37,7 @@ type Conn struct {
 	who Identity
 	// user and application are cut to the widths of the descriptor.
 	user, application string
+	registration
 
 	handles     map[*Queue]struct{}
 	subscribers map[*Subscriber]struct{}
@@ -43,10 +55,17 @@ type Conn struct {
 
 var errConnClosed = message.Errorf(message.ReasonHconnError, "the connection is closed; connect again")
 
-// Connect opens a connection.
+// Connect opens a connection, which the caller must close. It fails with the reason
+// ChannelNotAvailable while its channel is stopped, or at its MAXINST or MAXINSTC.
 func (m *Manager) Connect(who Identity) (*Conn, error) {
 	c := m.newConn(who)
-	if err := c.locked(func() error { return c.authorize(AccessConnect, QMgr, m.name) }); err != nil {
+	err := c.locked(func() error {
+		if err := c.authorize(AccessConnect, QMgr, m.name); err != nil {
+			return err
+		}
+		return m.register(c)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -63,6 +82,16 @@ func cut(text string, width int) string {
 
 // locked runs a call under the manager's lock, if the connection can still make one.
 func (c *Conn) locked(call func() error) error {
+	return c.finishing(func() error {
+		if err := c.checkQuiescing(); err != nil {
+			return err
+		}
+		return call()
+	})
+}
+
+// finishing is locked for calls that end work, which a quiescing connection may make too.
+func (c *Conn) finishing(call func() error) error {
 	if c.closed {
 		return errConnClosed
 	}
@@ -80,7 +109,7 @@ func (c *Conn) locked(call func() error) error {
 // CallInterrupted leaves the outcome unknown, and the manager has then failed.
 // After any other error the unit of work has been backed out.
 func (c *Conn) Commit() error {
-	return c.locked(func() error {
+	return c.finishing(func() error {
 		if err := c.m.confirmSettlements(&c.unit); err != nil {
 			return err
 		}
@@ -90,13 +119,14 @@ func (c *Conn) Commit() error {
 
 // Backout undoes the unit of work. The messages that it got return to their
 // places, with their backout counts raised.
-func (c *Conn) Backout() error { return c.locked(func() error { return c.m.backout(&c.unit) }) }
+func (c *Conn) Backout() error { return c.finishing(func() error { return c.m.backout(&c.unit) }) }
 
 // Close backs out the unit of work and closes the connection's handles. It does
 // nothing more once the connection or the manager is closed.
 func (c *Conn) Close() error {
 	var err error
-	_ = c.locked(func() error { // A stopped manager has let go of all this already.
+	_ = c.finishing(func() error { // A stopped manager has let go of all this already.
+		c.m.unregister(c)
 		err = c.m.backout(&c.unit)
 		for subscriber := range c.subscribers {
 			err = errors.Join(err, subscriber.release(false))

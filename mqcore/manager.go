@@ -51,6 +51,7 @@ type Manager struct {
 	// wroteSinceLap is set if another lap of reclaiming could find new garbage.
 	wroteSinceLap bool
 	stopped       error
+	connections   registry
 
 	objects      map[objectName]*definition
 	self         *definition
