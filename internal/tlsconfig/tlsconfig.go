@@ -1,4 +1,4 @@
-// Package tlsconfig turns the tls block of a sink into a client's TLS configuration.
+// Package tlsconfig turns settings into TLS configurations: a sink's as a client, and the server's own.
 package tlsconfig
 
 import (
