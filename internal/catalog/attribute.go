@@ -170,10 +170,15 @@ func (a Attribute) EffectOf(value string) (part string, effect Effect) {
 	if value == a.Default {
 		return value, Works
 	}
-	if a.Name == "QSGDISP" && value != "SHARED" { // the streaming rules look for that one
+	switch {
+	case a.Name == "QSGDISP" && value != "SHARED", // the streaming rules look for that one
+		a.Name == "CHLTYPE" && value != "SVRCONN",
+		a.Name == "TYPE" && value == "QMGRMAP":
 		return value, Inert
-	}
-	if a.Name == "CUSTOM" && a.Effect == Works {
+	case a.Name == "AUTHTYPE" && value != "IDPWOS",
+		(a.Name == "ADDRESS" || a.Name == "ADDRLIST") && slices.ContainsFunc(Items(value), isHostName):
+		return value, Unenforced
+	case a.Name == "CUSTOM" && a.Effect == Works:
 		if rest := strings.TrimSpace(customCap.ReplaceAllString(value, "")); rest != "" {
 			return rest, Inert
 		}

@@ -19,29 +19,31 @@ const (
 )
 
 var channelGroups = []group{
-	{on: channels, effect: Inert, rows: []Attribute{
+	{on: channels, effect: Works, rows: []Attribute{
 		required("CHLTYPE", strings.Fields(classic+" AMQP MQTT")...),
-		text("CERTLABL", 64),
 		text("DESCR", 64),
 		integer("MAXMSGL", 0, largestMessage, 4<<20),
-		enum("TRPTYPE", "TCP", "LU62", "NETBIOS", "SPX"),
-	}},
-	{on: channels, effect: Unenforced, rows: []Attribute{
 		text("SSLCIPH", 64),
 		text("SSLPEER", 1024),
 	}},
-	channelRows(Unenforced, messaging+" SVRCONN AMQP MQTT", text("MCAUSER", 1024)),
-	channelRows(Unenforced, "SVR RCVR RQSTR CLUSRCVR SVRCONN AMQP MQTT", enum("SSLCAUTH", "OPTIONAL", "REQUIRED", "NEVER")),
+	channelRows(Works, messaging+" SVRCONN AMQP MQTT", text("MCAUSER", 1024)),
+	channelRows(Works, "SVR RCVR RQSTR CLUSRCVR SVRCONN AMQP MQTT", enum("SSLCAUTH", "OPTIONAL", "REQUIRED", "NEVER")),
+	channelRows(Works, classic, integer("HBINT", 0, 999_999, 300)),
+	channelRows(Works, "SVRCONN AMQP", integer("MAXINST", 0, nines, nines)),
+	channelRows(Works, "SVRCONN", integer("MAXINSTC", 0, nines, nines)),
+	channelRows(Works, "SVRCONN CLNTCONN", integer("SHARECNV", 0, nines, 10)),
+
 	channelRows(Unenforced, receiving+" SVRCONN", enum("PUTAUT", "DEF", "CTX", "ONLYMCA", "ALTMCA")),
 	channelRows(Unenforced, classic, text("SCYEXIT", 128)),
-	channelRows(Unenforced, "SVRCONN AMQP", integer("MAXINST", 0, nines, nines)),
-	channelRows(Unenforced, "SVRCONN", integer("MAXINSTC", 0, nines, nines)),
 	channelRows(Unenforced, "MQTT", text("JAASCFG", 1024)),
 
+	{on: channels, effect: Inert, rows: []Attribute{
+		text("CERTLABL", 64),
+		enum("TRPTYPE", "TCP", "LU62", "NETBIOS", "SPX"),
+	}},
 	channelRows(Inert, classic,
 		list("COMPHDR", "NONE", "SYSTEM"),
 		list("COMPMSG", "NONE", "RLE", "ZLIBFAST", "ZLIBHIGH", "LZ4FAST", "LZ4HIGH", "ANY"),
-		integer("HBINT", 0, 999_999, 300),
 		integer("KAINT", 0, 99_999, 0).orByDefault("AUTO"),
 		texts("RCVDATA", 32),
 		texts("RCVEXIT", 128),
@@ -89,7 +91,6 @@ var channelGroups = []group{
 		integer("CLWLRANK", 0, 9, 0),
 		integer("CLWLWGHT", 1, 99, 50)),
 	channelRows(Inert, "CLUSRCVR", integer("NETPRTY", 0, 9, 0)),
-	channelRows(Inert, "SVRCONN CLNTCONN", integer("SHARECNV", 0, nines, 10)),
 	channelRows(Inert, "CLNTCONN",
 		enum("AFFINITY", "PREFERRED", "NONE"),
 		integer("CLNTWGHT", 0, 99, 0),

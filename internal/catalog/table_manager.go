@@ -9,6 +9,8 @@ var managerGroups = []group{
 		integer("MAXMSGL", 32<<10, largestMessage, 4<<20),
 		integer("MAXUMSGS", 1, nines, 10_000),
 		disabled("AUTHOREV"),
+		enabled("CHLAUTH"),
+		objectName("CONNAUTH").being(defaultObjects[[2]string{AuthInfo, "IDPWOS"}]),
 		enum("CMDEV", "DISABLED", "ENABLED", "NODISPLAY"),
 		disabled("CONFIGEV"),
 		objectName("DEADQ"),
@@ -22,8 +24,6 @@ var managerGroups = []group{
 
 	{on: manager, effect: Unenforced, rows: []Attribute{
 		enum("CERTVPOL", "ANY", "RFC5280", "NONE"),
-		disabled("CHLAUTH"),
-		objectName("CONNAUTH"),
 		objectName("SSLCRLNL"),
 		enum("SSLFIPS", "NO", "YES"),
 		list("SUITEB", "NONE", "128_BIT", "192_BIT"),

@@ -39,6 +39,13 @@ var queueGroups = []group{
 		enabled("QDPMAXEV"),
 		enum("USAGE", "NORMAL", "XMITQ"),
 	}},
+	{on: storingQueues, effect: Works, rows: []Attribute{
+		objectName("BOQNAME"),
+		integer("BOTHRESH", 0, nines, 0),
+	}},
+	{on: readableQueues, effect: Works, rows: []Attribute{
+		enum("PROPCTL", "COMPAT", "ALL", "FORCE", "NONE", "V6COMPAT"),
+	}},
 	{on: []Type{QLocal}, effect: Works, rows: []Attribute{
 		enum("DEFSOPT", "SHARED", "EXCL"),
 		flag("SHARE", "YES"),
@@ -65,7 +72,6 @@ var queueGroups = []group{
 	}},
 	{on: readableQueues, effect: Inert, rows: []Attribute{
 		enum("DEFREADA", "NO", "YES", "DISABLED"),
-		enum("PROPCTL", "COMPAT", "ALL", "FORCE", "NONE", "V6COMPAT"),
 	}},
 	{on: clusterQueues, effect: Inert, rows: []Attribute{
 		text("CLUSNL", 48),
@@ -80,8 +86,6 @@ var queueGroups = []group{
 	}},
 	{on: storingQueues, effect: Inert, rows: []Attribute{
 		enum("ACCTQ", "QMGR", "OFF", "ON"),
-		objectName("BOQNAME"),
-		integer("BOTHRESH", 0, nines, 0),
 		text("CLCHNAME", 20),
 		enum("DISTL", "NO", "YES"),
 		flag("HARDENBO", "YES"),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Authorities are what an authority record can grant.
@@ -11,25 +12,25 @@ var Authorities = strings.Fields(
 	"ALTUSR BROWSE CHG CLR CONNECT CRT CTRL CTRLX DLT DSP GET INQ PASSALL PASSID PUB PUT RESUME SET SETALL SETID SUB SYSTEM")
 
 // securityRows are attributes that only some variants of a type have.
-func securityRows(t Type, variants string, rows ...Attribute) group {
-	return group{on: []Type{t}, effect: Unenforced, variants: strings.Fields(variants), rows: rows}
+func securityRows(t Type, effect Effect, variants string, rows ...Attribute) group {
+	return group{on: []Type{t}, effect: effect, variants: strings.Fields(variants), rows: rows}
 }
 
 // mapping rules say who a channel runs as. The other rules block a list of users or addresses.
 const mapping = "ADDRESSMAP SSLPEERMAP USERMAP QMGRMAP"
 
 var securityGroups = []group{
-	{on: []Type{AuthInfo}, effect: Unenforced, rows: []Attribute{
+	{on: []Type{AuthInfo}, effect: Works, rows: []Attribute{
 		required("AUTHTYPE", "IDPWOS", "IDPWLDAP", "CRLLDAP", "OCSP"),
 	}},
-	securityRows(AuthInfo, "IDPWOS IDPWLDAP",
+	securityRows(AuthInfo, Works, "IDPWOS IDPWLDAP",
 		enum("ADOPTCTX", "YES", "NO"),
 		enum("CHCKCLNT", "NONE", "OPTIONAL", "REQUIRED", "REQDADM"),
-		enum("CHCKLOCL", "NONE", "OPTIONAL", "REQUIRED", "REQDADM"),
 		integer("FAILDLAY", 0, 60, 1)),
-	securityRows(AuthInfo, "IDPWOS", enum("AUTHENMD", "OS", "PAM")),
-	securityRows(AuthInfo, "IDPWLDAP CRLLDAP", text("CONNAME", 264), secret("LDAPPWD", 256), text("LDAPUSER", 1024)),
-	securityRows(AuthInfo, "IDPWLDAP",
+	securityRows(AuthInfo, Inert, "IDPWOS IDPWLDAP", enum("CHCKLOCL", "NONE", "OPTIONAL", "REQUIRED", "REQDADM")),
+	securityRows(AuthInfo, Unenforced, "IDPWOS", enum("AUTHENMD", "OS", "PAM")),
+	securityRows(AuthInfo, Unenforced, "IDPWLDAP CRLLDAP", text("CONNAME", 264), secret("LDAPPWD", 256), text("LDAPUSER", 1024)),
+	securityRows(AuthInfo, Unenforced, "IDPWLDAP",
 		enum("AUTHORMD", "OS", "SEARCHGRP", "SEARCHUSR", "SRCHGRPSN"),
 		text("BASEDNG", 1024),
 		text("BASEDNU", 1024),
@@ -41,26 +42,26 @@ var securityGroups = []group{
 		enum("SECCOMM", "NO", "YES", "ANON"),
 		text("SHORTUSR", 128),
 		text("USRFIELD", 128)),
-	securityRows(AuthInfo, "OCSP", text("OCSPURL", 256)),
+	securityRows(AuthInfo, Unenforced, "OCSP", text("OCSPURL", 256)),
 
-	{on: []Type{ChlAuth}, effect: Unenforced, rows: []Attribute{
+	{on: []Type{ChlAuth}, effect: Works, rows: []Attribute{
 		text("CHLAUTH", 48), // the channels to which the rule applies: a name that may hold asterisks
-		text("CUSTOM", 128),
 		required("TYPE", strings.Fields(mapping+" BLOCKUSER BLOCKADDR")...),
 		enum("WARN", "NO", "YES"),
 	}},
-	securityRows(ChlAuth, mapping,
+	{on: []Type{ChlAuth}, effect: Inert, rows: []Attribute{text("CUSTOM", 128)}},
+	securityRows(ChlAuth, Works, mapping,
 		text("ADDRESS", 256),
 		enum("CHCKCLNT", "ASQMGR", "REQUIRED", "REQDADM"),
 		text("MCAUSER", 1024),
 		enum("USERSRC", "MAP", "NOACCESS", "CHANNEL")),
-	securityRows(ChlAuth, "SSLPEERMAP", text("SSLCERTI", 1024), text("SSLPEER", 1024)),
-	securityRows(ChlAuth, "USERMAP", text("CLNTUSER", 1024)),
-	securityRows(ChlAuth, "QMGRMAP", text("QMNAME", 48)),
-	securityRows(ChlAuth, "BLOCKUSER", texts("USERLIST", 1024)),
-	securityRows(ChlAuth, "BLOCKADDR", texts("ADDRLIST", 256)),
+	securityRows(ChlAuth, Works, "SSLPEERMAP", text("SSLCERTI", 1024), text("SSLPEER", 1024)),
+	securityRows(ChlAuth, Works, "USERMAP", text("CLNTUSER", 1024)),
+	securityRows(ChlAuth, Works, "QMGRMAP", text("QMNAME", 48)),
+	securityRows(ChlAuth, Works, "BLOCKUSER", texts("USERLIST", 1024)),
+	securityRows(ChlAuth, Works, "BLOCKADDR", texts("ADDRLIST", 256)),
 
-	{on: []Type{AuthRec}, effect: Unenforced, rows: []Attribute{
+	{on: []Type{AuthRec}, effect: Works, rows: []Attribute{
 		list("AUTHLIST", slices.Concat([]string{"NONE"}, Authorities)...),
 		text("ENTITY", 1024),
 		enum("ENTTYPE", "PRINCIPAL", "GROUP"),
@@ -68,6 +69,11 @@ var securityGroups = []group{
 			"QUEUE QMGR TOPIC AUTHINFO CHANNEL CLNTCONN COMMINFO LISTENER NAMELIST PROCESS RQMNAME SERVICE")...),
 		text("PROFILE", 48),
 	}},
+}
+
+// isHostName reports whether an address pattern could be matched only by asking DNS.
+func isHostName(pattern string) bool {
+	return strings.ContainsFunc(pattern, unicode.IsLetter) && !strings.Contains(pattern, ":") && !strings.EqualFold(pattern, "localhost")
 }
 
 // recordKeys are the attributes that tell one record from another.

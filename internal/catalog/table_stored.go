@@ -2,9 +2,8 @@ package catalog
 
 // storedGroups describe the types that are only stored and displayed, other than channels and those of security.
 var storedGroups = []group{
-	{on: []Type{Listener, Service, Process, Namelist, CommInfo, AuthInfo, ChlAuth}, effect: Inert, rows: []Attribute{
-		text("DESCR", 64),
-	}},
+	{on: []Type{Listener, Service, Process, Namelist, CommInfo}, effect: Inert, rows: []Attribute{text("DESCR", 64)}},
+	{on: []Type{AuthInfo, ChlAuth}, effect: Works, rows: []Attribute{text("DESCR", 64)}},
 	{on: []Type{Channel, Listener, Service, Process, Namelist, CommInfo, AuthInfo, ChlAuth}, readOnly: true, rows: altered},
 	{on: []Type{Topic, Channel, Process, Namelist, AuthInfo}, effect: Inert, zos: true, rows: []Attribute{
 		enum("QSGDISP", "QMGR", "COPY", "GROUP", "PRIVATE"),
