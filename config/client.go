@@ -2,10 +2,12 @@ package config
 
 import (
 	"cmp"
+	"crypto/tls"
 	"fmt"
 	"net"
 
 	"mqbridge/internal/auth"
+	"mqbridge/internal/tlsconfig"
 )
 
 // Client is how a command reaches a running server.
@@ -14,6 +16,8 @@ type Client struct {
 	URL, MetricsURL string
 	User            string
 	Password        Secret
+	// TLS is nil unless an authority or a certificate is named.
+	TLS *tls.Config
 }
 
 // LoadClient reads a client's settings from environ. What is not set is taken
@@ -23,7 +27,17 @@ func LoadClient(environ []string) (Client, error) {
 	if err != nil {
 		return Client{}, err
 	}
-	c := Client{URL: cmp.Or(v.URL, localURL(v.HTTPAddr)), MetricsURL: localURL(v.MetricsAddr), User: cmp.Or(v.User, auth.Admin)}
+	mode, err := v.httpTLS()
+	if err != nil {
+		return Client{}, err
+	}
+	c := Client{URL: cmp.Or(v.URL, localURL(mode.Scheme(), v.HTTPAddr)), MetricsURL: localURL("http", v.MetricsAddr), User: cmp.Or(v.User, auth.Admin)}
+	if err := checkPaths("BRIDGE_CA", v.CA, "BRIDGE_CERT", v.Cert, "BRIDGE_KEY", v.Key); err != nil {
+		return c, err
+	}
+	if c.TLS, err = tlsconfig.Load(tlsconfig.Settings{CAFile: v.CA, CertFile: v.Cert, KeyFile: v.Key}); err != nil {
+		return c, fmt.Errorf("BRIDGE_CA, BRIDGE_CERT and BRIDGE_KEY must name PEM files: %w", err)
+	}
 
 	var unset secretVariable
 	switch {
@@ -41,9 +55,9 @@ func LoadClient(environ []string) (Client, error) {
 }
 
 // localURL is where a server that listens on addr is found from its own machine.
-func localURL(addr string) string {
+func localURL(scheme, addr string) string {
 	if host, port, err := net.SplitHostPort(addr); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		addr = net.JoinHostPort("127.0.0.1", port)
 	}
-	return "http://" + addr
+	return scheme + "://" + addr
 }

@@ -34,8 +34,12 @@ type Settings struct {
 	// MQSC is a start-up script or a folder of them, and File the YAML file. Either may be blank.
 	MQSC, File string
 
-	HTTPAddr, MetricsAddr      string
-	AdminPassword, AppPassword Secret
+	// MQAddr is blank if MQ clients are not served.
+	MQAddr, HTTPAddr, MetricsAddr string
+	AdminPassword, AppPassword    Secret
+	// UsersFile holds further users. It may be blank.
+	UsersFile string
+	TLS       TLS
 
 	// Sinks are File's. Without a File they are the default sinks, which name no queue.
 	Sinks []Sink
@@ -50,11 +54,18 @@ type variables struct {
 	DataDir     string `env:"BRIDGE_DATA_DIR" envDefault:"./data"`
 	MQSC        string `env:"BRIDGE_MQSC"`
 	File        string `env:"BRIDGE_CONFIG"`
+	MQAddr      string `env:"BRIDGE_MQ_ADDR" envDefault:"127.0.0.1:1414"`
 	HTTPAddr    string `env:"BRIDGE_HTTP_ADDR" envDefault:"127.0.0.1:9080"`
 	MetricsAddr string `env:"BRIDGE_METRICS_ADDR" envDefault:"127.0.0.1:9157"`
 
 	AdminPassword secretVariable `envPrefix:"BRIDGE_ADMIN_"`
 	AppPassword   secretVariable `envPrefix:"BRIDGE_APP_"`
+	UsersFile     string         `env:"BRIDGE_USERS"`
+
+	TLSCert     string `env:"BRIDGE_TLS_CERT"`
+	TLSKey      string `env:"BRIDGE_TLS_KEY"`
+	TLSClientCA string `env:"BRIDGE_TLS_CLIENT_CA"`
+	HTTPTLS     string `env:"BRIDGE_HTTP_TLS"`
 
 	KafkaBrokers string `env:"BRIDGE_KAFKA_BROKERS"`
 	KafkaTopic   string `env:"BRIDGE_KAFKA_TOPIC" envDefault:"mq.stream"`
@@ -62,6 +73,9 @@ type variables struct {
 	URL      string         `env:"BRIDGE_URL"`
 	User     string         `env:"BRIDGE_USER"`
 	Password secretVariable `envPrefix:"BRIDGE_"`
+	CA       string         `env:"BRIDGE_CA"`
+	Cert     string         `env:"BRIDGE_CERT"`
+	Key      string         `env:"BRIDGE_KEY"`
 }
 
 type secretVariable struct {
@@ -110,13 +124,17 @@ func Load(environ []string) (*Settings, error) {
 	}
 	s := &Settings{
 		QMgr: cmp.Or(v.QMgr, v.IBMQMgr), DataDir: v.DataDir, MQSC: v.MQSC, File: v.File,
-		HTTPAddr: v.HTTPAddr, MetricsAddr: v.MetricsAddr,
+		HTTPAddr: v.HTTPAddr, MetricsAddr: v.MetricsAddr, UsersFile: v.UsersFile,
 	}
 	if _, err := os.Stat(ibmScripts); err == nil && s.MQSC == "" {
 		s.MQSC = ibmScripts
 	}
 
-	var adminErr, appErr, sinksErr error
+	var mqErr, tlsErr, adminErr, appErr, sinksErr error
+	if !strings.EqualFold(strings.TrimSpace(v.MQAddr), "off") {
+		s.MQAddr, mqErr = v.MQAddr, checkAddr("BRIDGE_MQ_ADDR", v.MQAddr)
+	}
+	s.TLS, tlsErr = v.serverTLS()
 	s.AdminPassword, adminErr = v.AdminPassword.read("BRIDGE_ADMIN_PASSWORD")
 	s.AppPassword, appErr = v.AppPassword.read("BRIDGE_APP_PASSWORD")
 	kafkaDefaults := kafka.Settings{Brokers: splitList(v.KafkaBrokers), Topic: v.KafkaTopic}
@@ -126,13 +144,16 @@ func Load(environ []string) (*Settings, error) {
 		s.Sinks, sinksErr = defaultSinks(s.DataDir, kafkaDefaults)
 	}
 	err = errors.Join(checkQMgr(s.QMgr), checkAddr("BRIDGE_HTTP_ADDR", s.HTTPAddr), checkAddr("BRIDGE_METRICS_ADDR", s.MetricsAddr),
-		checkDataDir(s.DataDir), adminErr, appErr, sinksErr)
+		checkDataDir(s.DataDir), mqErr, tlsErr, adminErr, appErr, sinksErr)
 	if err != nil {
 		return nil, err
 	}
 	s.Warnings = e.unused()
 	if name, set := e.values["BRIDGE_CONFIG"]; set && name == "" {
 		s.Warnings = append(s.Warnings, "BRIDGE_CONFIG is empty, so the default sinks apply; name a YAML file of sinks, or unset it")
+	}
+	if s.TLS.CertFile != "" && s.MQAddr == "" && s.TLS.HTTP == HTTPTLSOff {
+		s.Warnings = append(s.Warnings, "BRIDGE_TLS_CERT has no effect while BRIDGE_MQ_ADDR is off; for HTTPS, set BRIDGE_HTTP_TLS=on")
 	}
 	if len(s.Sinks) == 0 {
 		s.Warnings = append(s.Warnings, s.File+" lists no sinks, so nothing is drained")

@@ -50,7 +50,7 @@ func (*globals) client() (*apiclient.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return apiclient.New(apiclient.Options{URL: settings.URL, User: settings.User, Password: string(settings.Password)})
+	return apiclient.New(apiclient.Options{URL: settings.URL, User: settings.User, Password: string(settings.Password), TLS: settings.TLS})
 }
 
 // exitCode is an error that ends the program with that status, and prints nothing.

@@ -40,6 +40,7 @@ type serverProcessKey struct{}
 type serverProcess struct{ *exec.Cmd }
 
 func useFreePorts(setenv func(name, value string)) {
+	setenv("BRIDGE_MQ_ADDR", "127.0.0.1:0")
 	setenv("BRIDGE_HTTP_ADDR", "127.0.0.1:0")
 	setenv("BRIDGE_METRICS_ADDR", "127.0.0.1:0")
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type Options struct {
 	URL string
 	// User and Password are sent if Password is set. A user and password in URL win.
 	User, Password string
+	// TLS is for an https URL. Nil trusts the system's authorities.
+	TLS *tls.Config
 }
 
 // Client calls one bridge. It is safe for concurrent use.
@@ -54,11 +57,16 @@ func New(o Options) (*Client, error) {
 	if password, ok := u.User.Password(); ok {
 		o.User, o.Password = u.User.Username(), password
 	}
+	transport := http.DefaultTransport
+	if o.TLS != nil {
+		custom := transport.(*http.Transport).Clone()
+		custom.TLSClientConfig, transport = o.TLS, custom
+	}
 	return &Client{
 		base: u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/"),
 		user: o.User, password: o.Password, retryFor: retryFor,
 		// Following a redirect would turn a put into a GET that seems to succeed.
-		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}, nil
 }
 
@@ -188,6 +196,10 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	if op := (*net.OpError)(nil); errors.As(err, &op) && op.Op == "dial" {
 		return nil, &Error{Outcome: OutcomeFailed, Message: fmt.Sprintf(
 			"no server answers at %s (%v); start one with `bridge serve`, or set BRIDGE_URL to where it runs", c.base, op.Err)}
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return nil, &Error{Outcome: OutcomeFailed, Message: fmt.Sprintf(
+			"the certificate of %s is not trusted (%v); set BRIDGE_CA to its authority's, and BRIDGE_URL to a name that it has", c.base, untrusted.Err)}
 	}
 	if err != nil {
 		return nil, c.lost(err)

@@ -63,7 +63,8 @@ type running struct {
 
 func start(t *testing.T, environ ...string) *running {
 	t.Parallel()
-	settings, err := config.Load(append(environ, "BRIDGE_DATA_DIR="+t.TempDir(), "BRIDGE_HTTP_ADDR=127.0.0.1:0", "BRIDGE_METRICS_ADDR=127.0.0.1:0"))
+	settings, err := config.Load(append(environ, "BRIDGE_DATA_DIR="+t.TempDir(),
+		"BRIDGE_MQ_ADDR=127.0.0.1:0", "BRIDGE_HTTP_ADDR=127.0.0.1:0", "BRIDGE_METRICS_ADDR=127.0.0.1:0"))
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	r := &running{disk: simdisk.New(), reopen: make(chan error, maxRecoveries), cancel: cancel}

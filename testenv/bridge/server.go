@@ -13,14 +13,21 @@ import (
 	"strings"
 	"testing"
 
+	"mqbridge/config"
 	"mqbridge/internal/apiclient"
 	"mqbridge/testenv"
+	"mqbridge/testenv/certs"
 )
 
 // Options describe a server. The zero value is `bridge serve` with no set-up.
 type Options struct {
 	// Config is the text of the YAML file, and MQSC that of the start-up script.
 	Config, MQSC string
+	// AdminPassword and AppPassword are those of the built-in users.
+	AdminPassword, AppPassword string
+	// TLS gives the server a certificate from a new Authority, which it trusts for
+	// clients' certificates too. HTTP stays plain unless Env sets BRIDGE_HTTP_TLS.
+	TLS bool
 	// Env holds further NAME=value settings, for the server and its commands alike.
 	Env []string
 }
@@ -30,9 +37,14 @@ type Options struct {
 type Server struct {
 	// URL is where REST is served, and MetricsURL where /healthz and /readyz are.
 	URL, MetricsURL string
+	// MQAddr is the host:port for MQ clients.
+	MQAddr string
+	// Authority and Certificate, whose common name is "bridge", are set by Options.TLS.
+	Authority   *certs.Authority
+	Certificate certs.Pair
 	// Dir is the working folder, and DataDir the data folder within it.
 	Dir, DataDir string
-	// Client calls /api/v1 without a password. It is safe for concurrent use.
+	// Client calls /api/v1 as the commands do: as admin, or else app. It is safe for concurrent use.
 	Client *apiclient.Client
 
 	t       testing.TB
@@ -55,20 +67,27 @@ func New(t testing.TB, o Options) *Server {
 	t.Helper()
 	dir, httpAddr, metricsAddr := t.TempDir(), testenv.FreeAddr(t), testenv.FreeAddr(t)
 	s := &Server{
-		URL: "http://" + httpAddr, MetricsURL: "http://" + metricsAddr,
+		MQAddr: testenv.FreeAddr(t), MetricsURL: "http://" + metricsAddr,
 		Dir: dir, DataDir: filepath.Join(dir, "data"),
 		t: t, logPath: filepath.Join(dir, "serve.log"),
 	}
 	s.env = append(CleanEnv(t),
+		"BRIDGE_MQ_ADDR="+s.MQAddr,
 		"BRIDGE_HTTP_ADDR="+httpAddr,
 		"BRIDGE_METRICS_ADDR="+metricsAddr,
-		"BRIDGE_URL="+s.URL)
+		"BRIDGE_ADMIN_PASSWORD="+o.AdminPassword,
+		"BRIDGE_APP_PASSWORD="+o.AppPassword)
+	if o.TLS {
+		s.setCertificates()
+	}
 	s.setFile("BRIDGE_CONFIG", "bridge.yaml", o.Config)
 	s.setFile("BRIDGE_MQSC", "startup.mqsc", o.MQSC)
 	s.env = append(s.env, o.Env...)
 
-	var err error
-	s.Client, err = apiclient.New(apiclient.Options{URL: s.URL})
+	client, err := config.LoadClient(s.env)
+	testenv.Require(t, err)
+	s.URL = client.URL
+	s.Client, err = apiclient.New(apiclient.Options{URL: s.URL, User: client.User, Password: string(client.Password), TLS: client.TLS})
 	testenv.Require(t, err)
 	t.Cleanup(s.finish)
 	return s
@@ -83,6 +102,19 @@ func CleanEnv(t testing.TB) []string {
 	})
 	path := filepath.Dir(Binary(t)) + string(filepath.ListSeparator) + os.Getenv("PATH")
 	return append(env, "PATH="+path, "no_proxy=127.0.0.1,localhost", "GORACE=atexit_sleep_ms=0")
+}
+
+func (s *Server) setCertificates() {
+	var err error
+	s.Authority, err = certs.NewAuthority(s.t.TempDir())
+	testenv.Require(s.t, err)
+	s.Certificate, err = s.Authority.Issue("bridge")
+	testenv.Require(s.t, err)
+	command, err := s.Authority.Issue("bridge-command")
+	testenv.Require(s.t, err)
+	s.env = append(s.env,
+		"BRIDGE_TLS_CERT="+s.Certificate.CertFile, "BRIDGE_TLS_KEY="+s.Certificate.KeyFile, "BRIDGE_TLS_CLIENT_CA="+s.Authority.CertFile,
+		"BRIDGE_CA="+s.Authority.CertFile, "BRIDGE_CERT="+command.CertFile, "BRIDGE_KEY="+command.KeyFile)
 }
 
 func (s *Server) setFile(variable, name, text string) {
