@@ -14,6 +14,7 @@ const (
 	defaultStreamQueue     = "DEV.STREAM.QUEUE"
 	defaultDeadLetterQueue = "DEV.DEAD.LETTER.QUEUE"
 	largestDepth           = "999999999"
+	longestMessage         = "104857600"
 
 	// The key is there once a data folder has had its first objects.
 	keySpace, keySeeded = "server", "seeded"
@@ -30,7 +31,8 @@ var defaultObjects = []struct {
 	{mqcore.LocalQueue, "DEV.QUEUE.3", nil},
 	{mqcore.LocalQueue, defaultDeadLetterQueue, nil},
 	{mqcore.Topic, "DEV.BASE.TOPIC", mqcore.Attributes{"TOPICSTR": "dev/"}},
-	{catalog.Channel, "DEV.APP.SVRCONN", mqcore.Attributes{"CHLTYPE": "SVRCONN"}},
+	{catalog.Channel, "DEV.APP.SVRCONN", mqcore.Attributes{"CHLTYPE": "SVRCONN", "MAXMSGL": longestMessage}},
+	{catalog.Channel, "DEV.ADMIN.SVRCONN", mqcore.Attributes{"CHLTYPE": "SVRCONN", "MAXMSGL": longestMessage}},
 }
 
 func connect(m *mqcore.Manager) (*mqcore.Conn, error) {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,10 +21,18 @@ type port struct {
 	failed chan error
 }
 
-func listen(setting string, addr *net.TCPAddr, log *slog.Logger) (*port, error) {
+func listenTCP(setting string, addr *net.TCPAddr) (*net.TCPListener, error) {
 	listener, err := net.ListenTCP("tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("%w; free that address, or choose another with %s", err, setting)
+	}
+	return listener, nil
+}
+
+func listen(setting string, addr *net.TCPAddr, log *slog.Logger) (*port, error) {
+	listener, err := listenTCP(setting, addr)
+	if err != nil {
+		return nil, err
 	}
 	// Handlers set their own deadlines for bodies, as a get may wait for minutes.
 	return &port{listener: listener, failed: make(chan error, 1), server: &http.Server{
@@ -35,10 +44,15 @@ func listen(setting string, addr *net.TCPAddr, log *slog.Logger) (*port, error) 
 
 func (p *port) addr() *net.TCPAddr { return p.listener.Addr().(*net.TCPAddr) }
 
-func (p *port) serve(handler http.Handler) {
+// serve takes requests, over TLS unless secure is nil.
+func (p *port) serve(handler http.Handler, secure *tls.Config) {
+	var listener net.Listener = p.listener
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	p.server.Handler = handler
 	p.serving.Go(func() {
-		if err := p.server.Serve(p.listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := p.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			p.failed <- err
 		}
 	})

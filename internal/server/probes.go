@@ -25,5 +25,5 @@ func (s *server) serveProbes() {
 		}
 	})
 	s.probes.server.ReadTimeout, s.probes.server.WriteTimeout = probeTimeout, probeTimeout
-	s.probes.serve(mux)
+	s.probes.serve(mux, nil)
 }

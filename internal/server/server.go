@@ -9,6 +9,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -50,8 +51,9 @@ type Options struct {
 
 // Info describes a server that has started.
 type Info struct {
-	QMgr                  string
-	HTTPAddr, MetricsAddr *net.TCPAddr
+	QMgr string
+	// MQAddr is nil if MQ clients are not served.
+	MQAddr, HTTPAddr, MetricsAddr *net.TCPAddr
 	// Example is nil unless some queue streams to an archive.
 	Example *Example
 }
@@ -60,9 +62,10 @@ type server struct {
 	Options
 	settings *config.Settings
 	users    *auth.Users
+	tls      *tls.Config
 	scripts  []mqsc.Script
 
-	httpAddr, metricsAddr *net.TCPAddr
+	mqAddr, httpAddr, metricsAddr *net.TCPAddr
 	// probes stays open through a recovery, and serving is nil during one.
 	probes  *port
 	serving atomic.Pointer[mqcore.Manager]
@@ -110,16 +113,9 @@ func newServer(settings *config.Settings, o Options) (s *server, err error) {
 	for _, warning := range settings.Warnings {
 		o.Logger.Warn(warning)
 	}
-	s = &server{Options: o, settings: settings, users: auth.New(string(settings.AdminPassword), string(settings.AppPassword))}
-	if s.httpAddr, err = net.ResolveTCPAddr("tcp", settings.HTTPAddr); err != nil {
-		return nil, fmt.Errorf("BRIDGE_HTTP_ADDR: %w", err)
-	}
-	if s.metricsAddr, err = net.ResolveTCPAddr("tcp", settings.MetricsAddr); err != nil {
-		return nil, fmt.Errorf("BRIDGE_METRICS_ADDR: %w", err)
-	}
-	if s.users.TrustsLocal() && !s.httpAddr.IP.IsLoopback() {
-		return nil, fmt.Errorf("BRIDGE_HTTP_ADDR is %s, which other machines could reach, and no password is set; "+
-			"set BRIDGE_ADMIN_PASSWORD or BRIDGE_APP_PASSWORD, or listen on 127.0.0.1", settings.HTTPAddr)
+	s = &server{Options: o, settings: settings}
+	if err := s.loadAccess(); err != nil {
+		return nil, err
 	}
 	if settings.MQSC != "" {
 		if s.scripts, err = mqsc.Load(settings.MQSC); err != nil {
@@ -145,6 +141,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 			err = cmp.Or(failure, closeErr)
 		}
 	}()
+	auth.NewGate(m, s.users, s.Logger)
 	specs, err := s.sinkSpecs(m)
 	if err != nil {
 		return err
@@ -163,17 +160,17 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	defer func() { _ = api.listener.Close() }()
 	s.httpAddr = api.addr() // port 0 must stay the same port after a recovery
 
 	set, err := drain.Start(m, specs, drain.Options{Logger: s.Logger})
 	if err != nil {
-		api.close(func() {})
 		return err
 	}
 	defer s.stopSinks(context.Background(), set)
 
 	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: set, Version: s.Version, Logger: s.Logger})
-	api.serve(handler)
+	api.serve(handler, s.httpTLS())
 	defer api.close(func() { _ = handler.Close() })
 	if published, err := publishRun(s.settings.DataDir, m.RunID()); err != nil {
 		s.Logger.Warn("`bridge drain` will not find this server", "cause", err)
@@ -196,10 +193,14 @@ func (s *server) runManager(ctx context.Context) (err error) {
 }
 
 func (s *server) announce(m *mqcore.Manager, specs []drain.Spec) {
-	s.Logger.Info("ready", "qmgr", m.Name(), "version", s.Version, "http", s.httpAddr.String(),
+	mq := "off"
+	if s.mqAddr != nil {
+		mq = s.mqAddr.String()
+	}
+	s.Logger.Info("ready", "qmgr", m.Name(), "version", s.Version, "mq", mq, "http", s.httpAddr.String(),
 		"metrics", s.probes.addr().String(), "data", s.settings.DataDir, "sinks", len(specs))
 	if !s.started && s.Started != nil {
-		s.Started(Info{QMgr: m.Name(), HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(), Example: s.example(m, specs)})
+		s.Started(Info{QMgr: m.Name(), MQAddr: s.mqAddr, HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(), Example: s.example(m, specs)})
 	}
 	s.started = true
 }
