@@ -20,6 +20,8 @@ const (
 	// AccessPublish and AccessSubscribe are asked of the topic object nearest to the topic.
 	AccessPublish
 	AccessSubscribe
+	// AccessInquire is opening a queue to read its attributes.
+	AccessInquire
 )
 
 var accessVerbs = map[Access]string{
@@ -35,6 +37,7 @@ var accessVerbs = map[Access]string{
 	AccessClear:      "clear",
 	AccessPublish:    "publish on",
 	AccessSubscribe:  "subscribe to",
+	AccessInquire:    "inquire on",
 }
 
 // Authorizer decides what users may do.

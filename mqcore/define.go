@@ -176,7 +176,11 @@ func (q *queue) checkChange(after settings, force bool) (breaksHandles bool, err
 // would then break a streaming rule. The first replaces old, if that is not nil,
 // and the others are new. The caller waits for the sync.
 func (m *Manager) change(old *definition, definitions ...*definition) error {
-	var commit store.Commit
+	return m.changeWith(store.Commit{}, old, definitions)
+}
+
+// changeWith is change as part of a commit that says more.
+func (m *Manager) changeWith(commit store.Commit, old *definition, definitions []*definition) error {
 	for _, d := range definitions {
 		if m.install(d); !d.transient {
 			commit.Keys = append(commit.Keys, d.key())

@@ -74,7 +74,18 @@ func (m *Manager) checkDeletable(q *queue, o DeleteOptions) error {
 // Taking an object away never makes a name resolve to a queue of this queue
 // manager that it did not before, so no streaming rule can break.
 func (m *Manager) remove(definitions ...*definition) error {
-	var commit store.Commit
+	if commit := deletionOf(definitions); len(commit.Keys) > 0 {
+		if err := m.write(&commit); err != nil {
+			return err
+		}
+	}
+	for _, d := range definitions {
+		m.discard(d)
+	}
+	return nil
+}
+
+func deletionOf(definitions []*definition) (commit store.Commit) {
 	for _, d := range definitions {
 		if d.transient {
 			continue
@@ -84,15 +95,7 @@ func (m *Manager) remove(definitions ...*definition) error {
 			commit.Clears = append(commit.Clears, d.Entries)
 		}
 	}
-	if len(commit.Keys) > 0 {
-		if err := m.write(&commit); err != nil {
-			return err
-		}
-	}
-	for _, d := range definitions {
-		m.discard(d)
-	}
-	return nil
+	return commit
 }
 
 // Clear discards a queue's messages. The queue must not be open or have

@@ -26,6 +26,10 @@ type delivery struct {
 	streamed   []streamed
 	// exceptions are the reasons for the exception reports that are due.
 	exceptions []message.Reason
+
+	// verdicts are those of the subscriptions' selectors, and unjudged the ones still needed.
+	verdicts map[question]bool
+	unjudged []question
 }
 
 // leg is the message at one point of its way.
@@ -159,7 +163,7 @@ func (p *delivery) publish(topic string, l leg) error {
 	if l.copyOf != nil && l.copyOf.streamQoS == streamq.MustDuplicate {
 		policy = "ALL"
 	}
-	for _, s := range p.m.subscribersOf(topic, rules) {
+	for _, s := range p.selecting(p.m.subscribersOf(topic, rules), topic, l.route) {
 		own := l
 		own.route += publicationStep(s, topic)
 		own.msgID, own.correlID = p.m.derivedID(p.origin, own.route), cmp.Or(s.correlID, l.correlID)

@@ -32,8 +32,9 @@ func (m *Manager) putEvents() {
 		for _, event := range events {
 			r := &request{name: event.Queue, msg: message.New(event.Body)}
 			r.msg.Format, r.msg.CorrelID = message.FormatEvent, shared
-			r.missing = m.resolve(&r.to, r.name, "")
-			if _, err := conn.stagePut(&conn.single, r); err != nil {
+			find := func(to *destination) error { return m.resolve(to, r.name, "") }
+			r.missing = find(&r.to)
+			if _, err := conn.stagePut(&conn.single, r, find); err != nil {
 				m.countDropped("an event", err)
 			}
 		}
@@ -88,7 +89,7 @@ func (c *Conn) noteRefusal(access Access, name string) {
 	switch access {
 	case AccessConnect:
 		qualifier, name = pcf.QualifierConnect, ""
-	case AccessPut, AccessGet, AccessBrowse, AccessSetContext, AccessPublish, AccessSubscribe:
+	case AccessPut, AccessGet, AccessBrowse, AccessSetContext, AccessPublish, AccessSubscribe, AccessInquire:
 		qualifier = pcf.QualifierOpen
 	default:
 	}

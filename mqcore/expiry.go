@@ -87,7 +87,7 @@ func (m *Manager) expireReported(q *queue, places []store.Place) (more bool) {
 		return false
 	}
 	expirable := func(place store.Place) *store.Entry {
-		if e := q.entries.First(place); e != nil && e.Place == place && !q.held(place) {
+		if e := q.ready(place); e != nil && !q.held(place) {
 			return e
 		}
 		return nil

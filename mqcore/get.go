@@ -2,6 +2,8 @@ package mqcore
 
 import (
 	"context"
+	"encoding/binary"
+	"errors"
 	"time"
 
 	"mqbridge/internal/store"
@@ -13,6 +15,8 @@ import (
 type GetOptions struct {
 	// Syncpoint makes the get part of the connection's unit of work.
 	Syncpoint bool
+	// SyncpointIfPersistent does so only if the message is persistent.
+	SyncpointIfPersistent bool
 	// Wait is how long to wait for a message.
 	Wait time.Duration
 	// MsgID and CorrelID, unless zero, select the messages that have them. The
@@ -21,16 +25,19 @@ type GetOptions struct {
 	// GroupID, unless zero, selects the members of a group. It reads the messages
 	// that the other options leave, until it finds one.
 	GroupID message.ID
+	// MsgToken, unless zero, selects the message that Queue.Token named.
+	MsgToken [16]byte
+	// MaxLength, if set, bounds the Body. A longer message is returned together with
+	// ErrTooLong. It stays on the queue, and the browse cursor stays before it.
+	MaxLength *int
 }
 
-func (o *GetOptions) selective() bool {
-	return !o.MsgID.IsZero() || !o.CorrelID.IsZero() || !o.GroupID.IsZero()
-}
+// ErrTooLong comes with a message that is over GetOptions.MaxLength.
+var ErrTooLong = message.Errorf(message.ReasonTruncatedMsgFailed, "the message is longer than was asked for; ask again with more room")
 
-func (o *GetOptions) selects(r *message.Record) bool {
-	return (o.MsgID.IsZero() || o.MsgID == r.MsgID) && (o.CorrelID.IsZero() || o.CorrelID == r.CorrelID) &&
-		(o.GroupID.IsZero() || o.GroupID == r.GroupID)
-}
+func (o *GetOptions) match() match { return match{o.MsgID, o.CorrelID, o.GroupID, o.MsgToken} }
+
+func (o *GetOptions) fits(length int) bool { return o.MaxLength == nil || length <= *o.MaxLength }
 
 // Get removes and returns the first message, by priority and then in the order
 // of commit. With none it fails with the reason NoMsgAvailable, or with the
@@ -39,16 +46,14 @@ func (q *Queue) Get(ctx context.Context, o GetOptions) (record *message.Record, 
 	if err := q.usable(q.options.Input, message.ReasonNotOpenForInput, "input"); err != nil {
 		return nil, err
 	}
-	m, u := q.conn.m, &q.conn.single
-	if o.Syncpoint {
-		u = &q.conn.unit
-	}
+	m := q.conn.m
 	err = q.conn.locked(func() error {
-		if err := m.checkUnitLimit(u); err != nil {
+		if err := m.checkUnitLimit(q.conn.unitFor(o.Syncpoint)); err != nil {
 			return err
 		}
+		var u *unit
 		err := q.await(ctx, o.Wait, func() (found bool, err error) {
-			record, err = m.getNext(u, q.destination.queue, &o)
+			record, u, err = q.getNext(&o)
 			return record != nil, err
 		})
 		if err != nil {
@@ -57,15 +62,24 @@ func (q *Queue) Get(ctx context.Context, o GetOptions) (record *message.Record, 
 		if record.Report&message.ReportCOD != 0 && !q.destination.queue.transmission {
 			m.report(u, &record.Message, message.FeedbackCOD)
 		}
-		if o.Syncpoint {
+		if u == &q.conn.unit {
 			return nil
 		}
 		return m.commit(u)
 	})
-	if err != nil {
+	if err == nil {
+		q.lastGot, q.hasGot = record.Descriptor, true
+	} else if !errors.Is(err, message.ReasonTruncatedMsgFailed) {
 		return nil, err
 	}
-	return record, nil
+	return record, err
+}
+
+func (c *Conn) unitFor(syncpoint bool) *unit {
+	if syncpoint {
+		return &c.unit
+	}
+	return &c.single
 }
 
 // Browse returns the next message after the one that the handle last browsed,
@@ -74,14 +88,17 @@ func (q *Queue) Browse(ctx context.Context, o GetOptions) (record *message.Recor
 	if err := q.usable(q.options.Browse, message.ReasonNotOpenForBrowse, "browsing"); err != nil {
 		return nil, err
 	}
-	m := q.conn.m
 	err = q.conn.locked(func() error {
 		return q.await(ctx, o.Wait, func() (found bool, err error) {
 			var place store.Place
-			if record, place, err = m.search(q.destination.queue, q.cursor, &o); record != nil {
-				q.cursor = place + 1
+			if record, place, err = q.search(q.cursor, o.match()); record == nil {
+				return false, err
 			}
-			return record != nil, err
+			if q.lastRead = place; !o.fits(len(record.Body)) {
+				return true, ErrTooLong
+			}
+			q.cursor = place + 1
+			return true, nil
 		})
 	})
 	return record, err
@@ -89,6 +106,36 @@ func (q *Queue) Browse(ctx context.Context, o GetOptions) (record *message.Recor
 
 // Rewind makes the next Browse start from the front of the queue.
 func (q *Queue) Rewind() { q.cursor = 0 }
+
+// Token names the message that the handle last got or browsed, or found too long.
+// It is good on any handle on the queue, until the manager stops.
+func (q *Queue) Token() (token [16]byte) {
+	if q.lastRead != 0 {
+		copy(token[:], q.conn.m.run[:])
+		binary.BigEndian.PutUint64(token[tokenRunBytes:], uint64(q.lastRead))
+	}
+	return token
+}
+
+// Notify sends to wake once, without blocking, at the next change that could give
+// the handle a message or an error. So that one goroutine can wait on many handles,
+// call it with a buffered channel before each Get or Browse that does not wait.
+func (q *Queue) Notify(wake chan<- struct{}) {
+	err := q.conn.locked(func() error {
+		if err := q.usable(q.options.Input || q.options.Browse, message.ReasonNotOpenForInput, "input"); err != nil {
+			return err
+		}
+		local := q.destination.queue
+		if local.notified == nil {
+			local.notified = map[*Queue]struct{}{}
+		}
+		q.wake, local.notified[q] = wake, struct{}{}
+		return nil
+	})
+	if err != nil {
+		signal(wake)
+	}
+}
 
 // await tries until it finds a message, looking again at each change to the queue.
 func (q *Queue) await(ctx context.Context, wait time.Duration, try func() (bool, error)) error {
@@ -149,38 +196,58 @@ func (m *Manager) waitFor(ctx context.Context, changed <-chan struct{}, timeout 
 }
 
 // getNext adds the first selected message to a unit of work, or returns nil.
-func (m *Manager) getNext(u *unit, q *queue, o *GetOptions) (*message.Record, error) {
-	if err := q.checkUnclaimed(); err != nil {
-		return nil, err
+func (q *Queue) getNext(o *GetOptions) (*message.Record, *unit, error) {
+	m, local := q.conn.m, q.destination.queue
+	if err := local.checkUnclaimed(); err != nil {
+		return nil, nil, err
 	}
-	if !o.selective() {
-		// Taking it before it is read keeps competing getters off one another's messages.
-		e := m.candidate(q, 0, o)
-		if e == nil {
-			return nil, nil
-		}
-		located := m.locate(e)
-		u.take(q, e)
-		records, err := m.readRecords(q, located)
-		if err != nil {
-			return nil, err
-		}
-		return records[0], nil
+	if q.sieve != nil || o.match() != (match{}) || o.SyncpointIfPersistent {
+		return q.readThenTake(o)
 	}
-	for from := store.Place(0); ; {
-		record, place, err := m.search(q, from, o)
+	e := m.candidate(local, 0, &match{})
+	if e == nil {
+		return nil, nil, nil
+	}
+	located := m.locate(e)
+	if !o.fits(located.size() + located.route.maxGrowth()) {
+		return q.readThenTake(o)
+	}
+	// Taking it before it is read keeps competing getters off one another's messages.
+	u := q.conn.unitFor(o.Syncpoint)
+	u.take(local, e)
+	records, err := m.readRecords(local, located)
+	if err != nil {
+		return nil, nil, err
+	}
+	q.lastRead = located.Place
+	return records[0], u, nil
+}
+
+// readThenTake is getNext for a get that depends on what the message holds.
+func (q *Queue) readThenTake(o *GetOptions) (*message.Record, *unit, error) {
+	local := q.destination.queue
+	for {
+		record, place, err := q.search(0, o.match())
 		if record == nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if err := q.checkUnclaimed(); err != nil {
-			return nil, err
+		if err := local.checkUnclaimed(); err != nil {
+			return nil, nil, err
 		}
-		if e := q.entries.First(place); e != nil && e.Place == place {
-			record.BackoutCount = e.Backouts
-			u.take(q, e)
-			return record, nil
+		// While it was read another getter may have taken it, and even backed it out.
+		e := local.ready(place)
+		if e == nil || e.Backouts != record.BackoutCount {
+			continue
 		}
-		from = place + 1
+		if q.lastRead = place; !o.fits(len(record.Body)) {
+			return record, nil, ErrTooLong
+		}
+		u := q.conn.unitFor(o.Syncpoint || o.SyncpointIfPersistent && record.Persistence == message.Persistent)
+		if err := q.conn.m.checkUnitLimit(u); err != nil {
+			return nil, nil, err
+		}
+		u.take(local, e)
+		return record, u, nil
 	}
 }
 
@@ -189,48 +256,4 @@ func (u *unit) take(q *queue, e *store.Entry) {
 	q.entries.Lock(ref.Place)
 	u.commit.Removals, u.gets = append(u.commit.Removals, ref), append(u.gets, q)
 	u.counted++
-}
-
-// search reads the first selected message at or after a place, or returns nil.
-// It lets go of the lock, so the message may be gone by the time it returns.
-func (m *Manager) search(q *queue, from store.Place, o *GetOptions) (*message.Record, store.Place, error) {
-	for e := m.candidate(q, from, o); e != nil; e = m.candidate(q, from, o) {
-		place := e.Place
-		records, err := m.readRecords(q, m.locate(e))
-		if err != nil {
-			return nil, 0, err
-		}
-		if o.selects(records[0]) {
-			return records[0], place, nil
-		}
-		from = place + 1
-	}
-	return nil, 0, nil
-}
-
-// candidate returns the first entry at or after a place that a reader may have,
-// and whose hashes fit the options.
-func (m *Manager) candidate(q *queue, from store.Place, o *GetOptions) *store.Entry {
-	msgHash, correlHash := store.HashID(&o.MsgID), store.HashID(&o.CorrelID)
-	for {
-		var e *store.Entry
-		switch {
-		case msgHash != 0:
-			e = q.entries.FirstWithID(store.MsgID, msgHash, from)
-		case correlHash != 0:
-			e = q.entries.FirstWithID(store.CorrelID, correlHash, from)
-		default:
-			e = q.entries.First(from)
-		}
-		switch {
-		case e == nil:
-			return nil
-		case e.Place.Seq() > m.visible:
-			from = store.LaneStart(e.Place.Lane() + 1)
-		case correlHash != 0 && e.Hashes[store.CorrelID] != correlHash, m.hasExpired(e):
-			from = e.Place + 1
-		default:
-			return e
-		}
-	}
 }

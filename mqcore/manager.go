@@ -149,6 +149,9 @@ func (m *Manager) stop(cause error) {
 	if m.stopped == nil {
 		m.stopped = cause
 		close(m.done)
+		for _, q := range m.queues {
+			q.wake()
+		}
 	}
 }
 

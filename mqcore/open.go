@@ -3,13 +3,14 @@ package mqcore
 import (
 	"slices"
 
+	"mqbridge/internal/selector"
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
 )
 
 // OpenOptions say what a queue is opened for.
 type OpenOptions struct {
-	Input, Output, Browse bool
+	Input, Output, Browse, Inquire bool
 	// Exclusive input keeps other getters out, and Shared lets them in if the queue
 	// has SHARE. With neither, the queue's DEFSOPT decides.
 	Exclusive, Shared bool
@@ -18,9 +19,11 @@ type OpenOptions struct {
 	// DynamicName names the queue that opening a model creates. A final "*" is
 	// replaced by a unique suffix, and the default is "AMQ.*".
 	DynamicName string
+	// Selector, in the language of JMS, limits every get and browse of the handle.
+	Selector string
 }
 
-// Queue is a connection's handle on a queue.
+// Queue is a connection's handle on a queue, or on a topic.
 type Queue struct {
 	conn        *Conn
 	name        string
@@ -32,12 +35,25 @@ type Queue struct {
 	created bool
 	// cursor is the place from which Browse goes on.
 	cursor store.Place
+	// sieve is nil without a selector.
+	sieve *sieve
+	// lastRead is the place of the message last got or browsed, and lastGot the
+	// descriptor of the one last got.
+	lastRead store.Place
+	lastGot  message.Descriptor
+	hasGot   bool
+	// wake is the channel last given to Notify.
+	wake   chan<- struct{}
 	closed bool
 }
 
 // Open opens a queue. While it is open it cannot be deleted or cleared. Opening
 // a model creates a dynamic queue, and opens that.
 func (c *Conn) Open(name string, o OpenOptions) (handle *Queue, err error) {
+	wanted, err := selector.Parse(o.Selector)
+	if err != nil {
+		return nil, err
+	}
 	err = c.locked(func() error {
 		if err := c.checkHandleLimit(); err != nil {
 			return err
@@ -48,6 +64,7 @@ func (c *Conn) Open(name string, o OpenOptions) (handle *Queue, err error) {
 		}
 		if d.queue == nil || d.queue.kind() != ModelQueue {
 			handle = c.newHandle(name, d, o)
+			handle.selectBy(wanted)
 			return nil
 		}
 		q, err := c.createDynamic(d.queue, o.DynamicName)
@@ -55,10 +72,34 @@ func (c *Conn) Open(name string, o OpenOptions) (handle *Queue, err error) {
 			return err
 		}
 		handle = c.newHandle(q.name, destinationOf(q), o)
+		handle.selectBy(wanted)
 		handle.created = true
 		return c.m.awaitDurable()
 	})
 	return handle, err
+}
+
+// OpenTopic returns a handle on which Put publishes.
+func (c *Conn) OpenTopic(topic TopicName) (handle *Queue, err error) {
+	err = c.locked(func() error {
+		if err := c.checkHandleLimit(); err != nil {
+			return err
+		}
+		var d destination
+		if err := c.findTopic(&d, topic); err != nil {
+			return err
+		}
+		handle = c.newHandle(d.topic, d, OpenOptions{Output: true})
+		return nil
+	})
+	return handle, err
+}
+
+func (c *Conn) findTopic(d *destination, topic TopicName) (err error) {
+	if d.topic, err = c.m.topicString(topic); err != nil {
+		return err
+	}
+	return c.authorize(AccessPublish, Topic, c.m.topicRules(d.topic).object)
 }
 
 func destinationOf(q *queue) destination {
@@ -82,7 +123,10 @@ func (c *Conn) find(d *destination, name string, o OpenOptions) error {
 	for _, use := range [...]struct {
 		wanted bool
 		access Access
-	}{{o.Input, AccessGet}, {o.Output, AccessPut}, {o.Browse, AccessBrowse}, {!o.Input && !o.Output && !o.Browse, AccessDisplay}} {
+	}{
+		{o.Input, AccessGet}, {o.Output, AccessPut}, {o.Browse, AccessBrowse}, {o.Inquire, AccessInquire},
+		{!o.Input && !o.Output && !o.Browse && !o.Inquire, AccessDisplay},
+	} {
 		if use.wanted {
 			if err := c.authorize(use.access, d.hops[0].kind(), d.hops[0].name); err != nil {
 				return err
@@ -154,6 +198,9 @@ func (d *destination) generation() (sum int) {
 // Name returns the name that was opened or, for a model, that of the new queue.
 func (q *Queue) Name() string { return q.name }
 
+// TopicString returns the topic that a put publishes on. For a queue it is blank.
+func (q *Queue) TopicString() string { return q.destination.topic }
+
 // Resolved returns where the name leads. For a topic both are blank.
 func (q *Queue) Resolved() (queue, qmgr string) {
 	switch d := &q.destination; {
@@ -187,6 +234,10 @@ func (q *Queue) release() {
 	delete(q.conn.handles, q)
 	if q.options.Browse {
 		q.destination.queue.endTail(q.conn.m, q)
+	}
+	if local := q.destination.queue; local != nil {
+		delete(local.sieves, q.sieve)
+		delete(local.notified, q)
 	}
 	if local := q.destination.queue; q.created && local.definition.transient && !local.deleted {
 		q.conn.m.discard(local.definition)

@@ -17,6 +17,14 @@ type PutOptions struct {
 	// KeepContext stores the message's own user, application and put time. It
 	// needs AccessSetContext.
 	KeepContext bool
+	// KeepIdentity stores the message's own identity context, and stamps the origin
+	// context. It needs AccessSetContext.
+	KeepIdentity bool
+	// PassContext takes the context, or with KeepIdentity only the identity context,
+	// from the message last got through that handle. It needs no AccessSetContext.
+	PassContext *Queue
+	// NewCorrelID replaces the CorrelID by a new one.
+	NewCorrelID bool
 	// QMgr is the queue's queue manager, for Conn.Put. Blank is this one.
 	QMgr string
 
@@ -39,7 +47,11 @@ func (q *Queue) Put(msg *message.Message, o PutOptions) error {
 	if err := q.usable(q.options.Output, message.ReasonNotOpenForOutput, "output"); err != nil {
 		return err
 	}
-	return q.conn.put(q.name, msg, o, func(to *destination) error {
+	name := q.name
+	if q.destination.length == 0 {
+		name = "" // A topic.
+	}
+	return q.conn.put(name, msg, o, func(to *destination) error {
 		*to = q.destination
 		return q.current()
 	})
@@ -53,12 +65,7 @@ func (c *Conn) Put(name string, msg *message.Message, o PutOptions) error {
 // Publish puts a message to the queue of each subscription that matches a topic.
 // Its content is stored once. With no subscription it succeeds, and stores nothing.
 func (c *Conn) Publish(topic TopicName, msg *message.Message, o PutOptions) error {
-	return c.put("", msg, o, func(to *destination) (err error) {
-		if to.topic, err = c.m.topicString(topic); err != nil {
-			return err
-		}
-		return c.authorize(AccessPublish, Topic, c.m.topicRules(to.topic).object)
-	})
+	return c.put("", msg, o, func(to *destination) error { return c.findTopic(to, topic) })
 }
 
 // request is a put whose destination has been looked for.
@@ -77,10 +84,10 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 	if err := msg.Validate(); err != nil {
 		return err
 	}
-	m, u, r := c.m, &c.single, &c.request
-	if o.Syncpoint {
-		u = &c.unit
+	if err := c.checkContextHandle(o.PassContext); err != nil {
+		return err
 	}
+	m, u, r := c.m, c.unitFor(o.Syncpoint), &c.request
 	*r = request{name: name, msg: msg, PutOptions: o, class: u.class()}
 	defer func() { r.msg = nil }()
 	// Waiting for room comes first, as it is what slows writers down to the disk's pace.
@@ -93,7 +100,7 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 		if err := c.checkPut(u, r); err != nil {
 			return err
 		}
-		stored, err := c.stagePut(u, r)
+		stored, err := c.stagePut(u, r, find)
 		if err != nil {
 			return c.noteFault(err, name)
 		}
@@ -112,7 +119,7 @@ func (c *Conn) checkPut(u *unit, r *request) error {
 		return message.Errorf(message.ReasonNotAuthorized,
 			"user %q may not bypass streaming, name a source queue or forward messages; use an administrator's account", c.who.User)
 	}
-	if r.KeepContext && !c.who.Privileged {
+	if (r.KeepContext || r.KeepIdentity) && r.PassContext == nil && !c.who.Privileged {
 		var kind, name string
 		if r.to.length > 0 {
 			kind, name = r.to.hops[0].kind(), r.to.hops[0].name
@@ -133,17 +140,18 @@ func (c *Conn) checkPut(u *unit, r *request) error {
 }
 
 // stagePut adds a message to a unit of work, with its copies and the reports that
-// it causes, or does nothing and says why not. It may let go of the lock.
-func (c *Conn) stagePut(u *unit, r *request) (message.Descriptor, error) {
+// it causes, or does nothing and says why not. It may let go of the lock, and
+// then calls find to look for the destination again.
+func (c *Conn) stagePut(u *unit, r *request, find func(*destination) error) (message.Descriptor, error) {
 	m, p := c.m, &c.delivery
 	m.contents++
 	*p = delivery{
 		m: m, origin: store.Origin{Run: m.run, Serial: m.contents}, now: m.now(), quiet: c.raisesEvent,
 		placements: p.placements[:0], streamed: p.streamed[:0],
 	}
-	p.descriptor = c.resolveDescriptor(r.msg, m.defaults(&r.to), r.KeepContext, p.now)
+	p.descriptor = c.resolveDescriptor(r.msg, m.defaults(&r.to), &r.PutOptions, p.now)
 	d := &p.descriptor
-	if err := p.plan(r); err != nil {
+	if err := p.planWithVerdicts(r, find); err != nil {
 		return *d, err
 	}
 	if len(p.placements) > 0 {
@@ -196,7 +204,7 @@ func (p *delivery) plan(r *request) error {
 
 // resolveDescriptor fills in all that a put leaves to the queue manager. It
 // happens once, so the copy has the original's values.
-func (c *Conn) resolveDescriptor(msg *message.Message, defaults putRules, keepContext bool, now time.Time) message.Descriptor {
+func (c *Conn) resolveDescriptor(msg *message.Message, defaults putRules, o *PutOptions, now time.Time) message.Descriptor {
 	d := msg.Descriptor
 	if d.Priority == message.PriorityAsQueue {
 		d.Priority = defaults.priority
@@ -210,7 +218,10 @@ func (c *Conn) resolveDescriptor(msg *message.Message, defaults putRules, keepCo
 	if d.MsgID.IsZero() {
 		d.MsgID = c.m.newID()
 	}
-	if d.MsgFlags != 0 && !keepContext {
+	if o.NewCorrelID {
+		d.CorrelID = c.m.newID()
+	}
+	if d.MsgFlags != 0 && !o.KeepContext {
 		c.m.completeGrouping(&d, len(msg.Body))
 	}
 	if d.ReplyToQ != "" && d.ReplyToQMgr == "" {
@@ -221,11 +232,7 @@ func (c *Conn) resolveDescriptor(msg *message.Message, defaults putRules, keepCo
 		}
 	}
 	d.BackoutCount = 0
-	if !keepContext {
-		d.UserIdentifier, d.AccountingToken, d.ApplIdentityData = c.user, [32]byte{}, ""
-		d.PutApplType, d.PutApplName, d.ApplOriginData = c.who.ApplType, c.application, ""
-		d.PutTime = now
-	}
+	c.setContext(&d, o, now)
 	d.PutTime = d.PutTime.UTC().Truncate(10 * time.Millisecond)
 	return d
 }

@@ -26,6 +26,9 @@ type queue struct {
 	inputs, outputs int
 	exclusive       bool
 	changed         chan struct{}
+	// notified holds the handles that have called Notify since the last change.
+	notified map[*Queue]struct{}
+	sieves   map[*sieve]struct{}
 
 	counts
 	// sinceEvent is where the figures of the next performance event start.
@@ -96,4 +99,25 @@ func (q *queue) wake() {
 		close(q.changed)
 		q.changed = nil
 	}
+	if len(q.notified) > 0 {
+		for handle := range q.notified {
+			signal(handle.wake)
+		}
+		clear(q.notified)
+	}
+}
+
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// ready returns the entry at a place, unless it has gone or a unit of work has it.
+func (q *queue) ready(place store.Place) *store.Entry {
+	if e := q.entries.First(place); e != nil && e.Place == place {
+		return e
+	}
+	return nil
 }

@@ -47,8 +47,9 @@ func (m *Manager) report(u *unit, original *message.Message, feedback int32) {
 		PutOptions: PutOptions{QMgr: original.ReplyToQMgr, DeadLetter: true},
 		class:      journal.Essential, // A get must be possible on a full disk.
 	}
-	r.missing = m.resolve(&r.to, r.name, r.QMgr)
-	if _, err := m.systemConn().stagePut(u, r); err != nil {
+	find := func(to *destination) error { return m.resolve(to, r.name, r.QMgr) }
+	r.missing = find(&r.to)
+	if _, err := m.systemConn().stagePut(u, r, find); err != nil {
 		m.countDropped("a report", err)
 	}
 }

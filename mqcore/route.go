@@ -56,6 +56,10 @@ func deadLetterStep(reason message.Reason, now time.Time, queue, qmgr string) ro
 
 func transmissionStep(queue, qmgr string) route { return step([]byte{tagTransmission}, queue, qmgr) }
 
+// maxGrowth bounds the headers that a route puts in front of a body. The most for
+// its length is a transmission step, whose 5 bytes or more add up to 500.
+func (r route) maxGrowth() int { return 100 * len(r) }
+
 // derivedID is the MsgId of a message that a route's last step makes. It depends
 // on nothing else, so it needs no storing and a copy of that message has it too.
 func (m *Manager) derivedID(origin store.Origin, r route) message.ID {
@@ -103,6 +107,11 @@ func (m *Manager) makePublication(msg *message.Message, id, correlID message.ID,
 	msg.Report = streamq.CopyReport(msg.Report)
 	msg.UserIdentifier, msg.AccountingToken, msg.ApplIdentityData = systemUser, [32]byte{}, ""
 	msg.PutApplType, msg.PutApplName, msg.ApplOriginData = message.ApplTypePublish, m.applName(), ""
+	setTopic(msg, topic)
+}
+
+// setTopic changes msg.Properties in place. A blank topic is left out.
+func setTopic(msg *message.Message, topic string) {
 	msg.Properties = slices.DeleteFunc(msg.Properties, func(p message.Property) bool { return p.Name == topicProperty })
 	if topic != "" {
 		msg.Properties = append(msg.Properties, message.Property{Name: topicProperty, Value: topic})

@@ -1,7 +1,9 @@
 package mqcore
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"mqbridge/internal/catalog"
 	"mqbridge/mqcore/message"
@@ -19,14 +21,31 @@ type SubscribeOptions struct {
 	// Destination is the queue for the publications. Blank has one made, which
 	// ends with the subscription.
 	Destination string
+	// Selector, in the language of JMS, is tried on each message as it is published.
+	Selector string
+	// CharWildcards makes the wildcards "*" and "?", which stand for characters.
+	CharWildcards bool
+	// CorrelID is given to each publication. If it is zero one is generated, unless
+	// KeepCorrelID leaves the publisher's.
+	CorrelID     message.ID
+	KeepCorrelID bool
+
+	// MustExist only resumes, and MustBeNew only creates.
+	MustExist, MustBeNew bool
+	// Alter replaces a durable subscription that has another topic, selector or
+	// destination, and so discards what its managed queue holds. Without it that is an
+	// error, and a blank Selector resumes whichever there is.
+	Alter bool
 }
 
 // Subscriber is a connection's hold on a subscription.
 type Subscriber struct {
-	conn   *Conn
-	name   string
-	queue  *Queue
-	closed bool
+	conn            *Conn
+	name            string
+	topic, selector string
+	correlID        message.ID
+	queue           *Queue
+	closed          bool
 }
 
 // Subscribe creates or resumes a subscription, and opens its queue.
@@ -36,23 +55,23 @@ func (c *Conn) Subscribe(o SubscribeOptions) (subscriber *Subscriber, err error)
 		if err := c.checkHandleLimit(); err != nil {
 			return err
 		}
-		if o.Name == "" && !o.Durable {
+		if o.Name == "" && !o.Durable && !o.MustExist {
 			m.lastID++
 			o.Name = fmt.Sprintf("AMQ.%016X", m.lastID)
 		}
 		if catalog.CheckName(Subscription, o.Name) != nil || o.Name == catalog.DefaultObject(Subscription, nil) {
 			return message.Errorf(message.ReasonSubNameError, "%.60q cannot name a subscription, and a durable one needs a name", o.Name)
 		}
-		attach := c.resume
-		if m.subscriptions[o.Name] == nil {
-			attach = c.subscribe
-		}
 		var to destination
-		if err := attach(&to, o); err != nil {
+		if err := c.attach(&to, o); err != nil {
 			return err
 		}
-		m.subscriptions[o.Name].active = true
-		subscriber = &Subscriber{conn: c, name: o.Name, queue: c.newHandle(to.hops[0].name, to, subscriberOpen)}
+		s := m.subscriptions[o.Name]
+		s.active = true
+		subscriber = &Subscriber{
+			conn: c, name: o.Name, topic: s.topic, selector: s.selector.String(), correlID: s.correlID,
+			queue: c.newHandle(to.hops[0].name, to, subscriberOpen),
+		}
 		if c.subscribers == nil {
 			c.subscribers = map[*Subscriber]struct{}{}
 		}
@@ -73,13 +92,60 @@ func (c *Conn) authorizeSubscription(d *definition) error {
 	return c.authorize(AccessSubscribe, Topic, c.m.topicRules(fixed).object)
 }
 
-// subscribe creates a subscription, and finds its queue.
-func (c *Conn) subscribe(to *destination, o SubscribeOptions) error {
+// attach creates, resumes or replaces a subscription, and finds its queue.
+func (c *Conn) attach(to *destination, o SubscribeOptions) error {
+	s := c.m.subscriptions[o.Name]
+	switch {
+	case s == nil && o.MustExist:
+		return message.Errorf(message.ReasonNoSubscription, "there is no subscription %q; check the name, or create it", o.Name)
+	case s == nil:
+		return c.subscribe(to, o, nil)
+	case o.MustBeNew:
+		return message.Errorf(message.ReasonSubAlreadyExists, "subscription %q exists already; resume it, or use another name", s.name)
+	}
+	if err := c.checkResumable(s); err != nil {
+		return err
+	}
+	durable := o.Durable || o.MustExist
+	switch {
+	case durable && c.m.describes(o, s):
+		return c.resume(to, s)
+	case durable && o.Alter:
+		if o.Durable = true; o.Topic == (TopicName{}) {
+			o.Topic, o.CharWildcards = topicNameOf(s.definition), hasCharWildcards(s.definition)
+		}
+		if !isManaged(s.definition) {
+			o.Destination = cmp.Or(o.Destination, s.queue)
+		}
+		return c.subscribe(to, o, s.definition)
+	}
+	return message.Errorf(message.ReasonSubAlreadyExists,
+		"%q is a durable subscription to %q with selector %.80q and destination %s; resume it as that, or use another name",
+		s.name, s.topic, s.selector.String(), s.queue)
+}
+
+// describes reports whether options ask for a subscription as it is.
+func (m *Manager) describes(o SubscribeOptions, s *subscription) bool {
+	wanted, _ := m.topicString(o.Topic)
+	text := strings.TrimSpace(o.Selector)
+	return (o.Topic == TopicName{} || wanted == s.topic) && (o.Destination == "" || o.Destination == s.queue) &&
+		(text == "" && !o.Alter || text == strings.TrimSpace(s.selector.String()))
+}
+
+// subscribe creates a subscription, and finds its queue. The same commit ends
+// the one that it replaces, if that is not nil.
+func (c *Conn) subscribe(to *destination, o SubscribeOptions, replaced *definition) error {
 	m := c.m
 	d := m.newDefinition(Subscription, o.Name)
 	a := d.Attributes
 	a["TOPICOBJ"], a["TOPICSTR"], a["DEST"], a["SUBTYPE"] = o.Topic.Object, o.Topic.String, o.Destination, "API"
-	a["SUBUSER"] = c.who.User
+	a["SUBUSER"], a["SELECTOR"] = c.who.User, o.Selector
+	if o.CharWildcards {
+		a["WSCHEMA"] = "CHAR"
+	}
+	if o.KeepCorrelID || !o.CorrelID.IsZero() {
+		a["DESTCORL"] = strings.ToUpper(o.CorrelID.String())
+	}
 	if d.transient = !o.Durable; d.transient {
 		a["DURABLE"] = "NO"
 	}
@@ -96,20 +162,31 @@ func (c *Conn) subscribe(to *destination, o SubscribeOptions) error {
 			return err
 		}
 	}
-	definitions, err := m.completeSubscription(nil, d, false)
-	if err == nil {
-		err = m.change(nil, definitions...)
+	var oldQueue []*definition
+	if replaced != nil {
+		parts, err := m.subscriptionParts(replaced)
+		if err != nil {
+			return err
+		}
+		oldQueue = parts[1:]
 	}
-	if err == nil && isManaged(d) {
+	definitions, err := m.completeSubscription(nil, d, false)
+	if err != nil {
+		return err
+	}
+	if err := m.changeWith(deletionOf(oldQueue), replaced, definitions); err != nil {
+		return err
+	}
+	for _, old := range oldQueue {
+		m.discard(old)
+	}
+	if isManaged(d) {
 		*to = destinationOf(m.queues[a["DEST"]])
 	}
-	return err
+	return nil
 }
 
-// resume checks that a subscription is the one asked for, and finds its queue.
-func (c *Conn) resume(to *destination, o SubscribeOptions) error {
-	m := c.m
-	s := m.subscriptions[o.Name]
+func (c *Conn) checkResumable(s *subscription) error {
 	if err := c.authorizeSubscription(s.definition); err != nil {
 		return err
 	}
@@ -119,14 +196,13 @@ func (c *Conn) resume(to *destination, o SubscribeOptions) error {
 	if s.active {
 		return errSubscriptionInUse(s.name)
 	}
-	has, _ := m.topicString(topicNameOf(s.definition))
-	wants, _ := m.topicString(o.Topic)
-	if !o.Durable || o.Topic != (TopicName{}) && wants != has || o.Destination != "" && o.Destination != s.queue {
-		return message.Errorf(message.ReasonSubAlreadyExists,
-			"%q is a durable subscription to %q with destination %s; resume it as that, or use another name", s.name, has, s.queue)
-	}
+	return nil
+}
+
+// resume finds a subscription's queue.
+func (c *Conn) resume(to *destination, s *subscription) error {
 	if isManaged(s.definition) {
-		*to = destinationOf(m.queues[s.queue])
+		*to = destinationOf(c.m.queues[s.queue])
 		return to.queue.checkInput(subscriberOpen)
 	}
 	options := subscriberOpen
@@ -136,6 +212,15 @@ func (c *Conn) resume(to *destination, o SubscribeOptions) error {
 
 // Name returns the subscription's name, which is generated if none was given.
 func (s *Subscriber) Name() string { return s.name }
+
+// TopicString returns the subscription's whole topic string.
+func (s *Subscriber) TopicString() string { return s.topic }
+
+// Selector returns the subscription's selector.
+func (s *Subscriber) Selector() string { return s.selector }
+
+// CorrelID returns the one that publications are given, or zero if they keep their own.
+func (s *Subscriber) CorrelID() message.ID { return s.correlID }
 
 // Queue returns the subscription's queue, open for input and browsing until Close.
 func (s *Subscriber) Queue() *Queue { return s.queue }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mqbridge/internal/selector"
 	"mqbridge/internal/topic"
 	"mqbridge/mqcore/message"
 )
@@ -13,7 +14,9 @@ import (
 type subscription struct {
 	name       string
 	definition *definition
+	topic      string
 	pattern    topic.Pattern
+	selector   *selector.Selector
 	// queue and qmgr name the destination.
 	queue, qmgr string
 	correlID    message.ID
@@ -31,8 +34,10 @@ func topicNameOf(d *definition) TopicName {
 	return TopicName{Object: d.Attributes["TOPICOBJ"], String: d.Attributes["TOPICSTR"]}
 }
 
+func hasCharWildcards(d *definition) bool { return d.Attributes["WSCHEMA"] == "CHAR" }
+
 func patternOf(d *definition, text string) topic.Pattern {
-	if d.Attributes["WSCHEMA"] == "CHAR" {
+	if hasCharWildcards(d) {
 		return topic.ByCharacter(text)
 	}
 	return topic.ByLevel(text)
@@ -42,11 +47,11 @@ func patternOf(d *definition, text string) topic.Pattern {
 // generated. It returns the definitions to put in force: d, and any managed queue.
 func (m *Manager) completeSubscription(old, d *definition, force bool) ([]*definition, error) {
 	a := d.Attributes
+	if _, err := selector.Parse(a["SELECTOR"]); err != nil {
+		return nil, err
+	}
 	if isTemplate(d) {
 		return []*definition{d}, nil
-	}
-	if a["SELECTOR"] != "" {
-		return nil, message.Errorf(message.ReasonFunctionNotSupported, "subscriptions cannot have a SELECTOR; leave it out")
 	}
 	text, err := m.topicString(topicNameOf(d))
 	if err != nil {
@@ -165,10 +170,11 @@ func (m *Manager) installSubscription(d *definition) {
 		s.active = old.active
 		m.discardSubscription(d.Name)
 	}
-	// Both were checked when it was defined.
-	text, _ := m.topicString(topicNameOf(d))
+	// All three were checked when it was defined.
+	s.topic, _ = m.topicString(topicNameOf(d))
 	s.correlID, _ = message.ParseID(d.Attributes["DESTCORL"])
-	s.pattern = patternOf(d, text)
+	s.selector, _ = selector.Parse(d.Attributes["SELECTOR"])
+	s.pattern = patternOf(d, s.topic)
 
 	m.subscriptions[d.Name] = s
 	list := m.listings[s.listing()]

@@ -127,6 +127,9 @@ func (m *Manager) backout(u *unit) error {
 		ref := u.commit.Removals[i]
 		counts.Backouts = append(counts.Backouts, store.Backout{Ref: ref, Count: q.entries.Entry(ref.Place).Backouts + 1})
 		q.entries.Unlock(ref.Place)
+		for s := range q.sieves {
+			s.reconsider(ref.Place)
+		}
 	}
 	defer m.end(u)
 	if len(counts.Backouts) > 0 {

@@ -69,14 +69,11 @@ func (p Payload) Text() (string, error) {
 	}
 	var text string
 	var ok bool
-	switch ccsid := resolveCCSID(p.CCSID, CCSIDUTF8); ccsid {
-	case CCSIDUTF8, ccsidASCII: // Valid data was returned above.
-	case 1200, 13488, 17584:
-		text, ok = decodeUTF16(p.Data, byteOrder(p.Encoding))
-	case 1201:
-		text, ok = decodeUTF16(p.Data, binary.BigEndian)
-	case 1202:
-		text, ok = decodeUTF16(p.Data, binary.LittleEndian)
+	ccsid := resolveCCSID(p.CCSID, CCSIDUTF8)
+	switch order := utf16Order(ccsid, p.Encoding); {
+	case ccsid == CCSIDUTF8 || ccsid == ccsidASCII: // Valid data was returned above.
+	case order != nil:
+		text, ok = decodeUTF16(p.Data, order)
 	default:
 		page, known := codePages[ccsid]
 		if !known {
@@ -90,13 +87,26 @@ func (p Payload) Text() (string, error) {
 	return text, nil
 }
 
+// utf16Order returns nil for a CCSID that is not UTF-16.
+func utf16Order(ccsid, encoding int32) binary.ByteOrder {
+	switch ccsid {
+	case 1200, 13488, 17584:
+		return byteOrder(encoding)
+	case 1201:
+		return binary.BigEndian
+	case 1202:
+		return binary.LittleEndian
+	}
+	return nil
+}
+
 // isUTF8 reports whether data is valid UTF-8 and means the same in the CCSID.
 func isUTF8(data []byte, ccsid int32) bool {
 	if resolveCCSID(ccsid, CCSIDUTF8) == CCSIDUTF8 {
 		return utf8.Valid(data)
 	}
 	page, known := codePages[ccsid]
-	extendsASCII := ccsid == ccsidASCII || (known && page.base.DecodeByte('A') == 'A')
+	extendsASCII := ccsid == ccsidASCII || (known && !page.isEBCDIC())
 	return extendsASCII && isASCII(data)
 }
 
@@ -107,6 +117,21 @@ func isASCII(data []byte) bool {
 		}
 	}
 	return true
+}
+
+func (c codePage) isEBCDIC() bool { return c.base.DecodeByte('A') != 'A' }
+
+func (c codePage) encodeRune(r rune) (byte, bool) {
+	b, ok := c.base.EncodeRune(r)
+	if _, changed := c.changes[b]; ok && !changed {
+		return b, true
+	}
+	for b, changedTo := range c.changes {
+		if changedTo == r {
+			return b, true
+		}
+	}
+	return b, false
 }
 
 func (c codePage) decode(data []byte) (string, bool) {

@@ -33,6 +33,30 @@ func (m *Message) unwrapped() *Message {
 	return m
 }
 
+// behindEnvelopes changes the message inside up to so many envelopes, and puts them back.
+func (m *Message) behindEnvelopes(envelopes int, change func(inner *Message)) {
+	inner := *m
+	var putBack func()
+	switch format := unpadded(m.Format); {
+	case envelopes == 0:
+	case format == FormatDeadLetter:
+		if h, err := inner.RemoveDeadLetterHeader(); err == nil {
+			putBack = func() { inner.AddDeadLetterHeader(h) }
+		}
+	case format == FormatTransmission:
+		if h, err := inner.RemoveTransmissionHeader(); err == nil {
+			putBack = func() { inner.AddTransmissionHeader(h, ID{}, "") }
+		}
+	}
+	if putBack == nil {
+		change(m)
+		return
+	}
+	inner.behindEnvelopes(envelopes-1, change)
+	putBack()
+	m.setBody(inner.wholeBody())
+}
+
 // validateHeaders checks the RFH2 headers, or else only the first envelope: a
 // dead-letter queue must take a message whatever is wrong with it.
 func (m *Message) validateHeaders() error {

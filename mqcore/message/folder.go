@@ -23,8 +23,9 @@ type folderParser struct {
 	// longer than the text that they come from.
 	nameBytes int
 
-	text   string // the current folder
-	unread string // its tail
+	folderName string // of the last folder read
+	text       string // the current folder
+	unread     string // its tail
 }
 
 // startTag is what matters of "<name attributes>".
@@ -82,7 +83,10 @@ func (f *folderParser) parseElement(prefix string, depth int) error {
 		return Errorf(ReasonPropertyNameLengthErr, "the RFH2's property names are too long; the limit is %d bytes for one and %d for all",
 			MaxPropertyNameBytes, maxRFH2Bytes)
 	}
-	if depth == 1 && name == "usr" {
+	if depth == 1 {
+		f.folderName = name
+	}
+	if depth == 1 && name == userFolder {
 		name = ""
 	}
 

@@ -144,8 +144,11 @@ func (m *Message) parseHeaderProperties() ([]Property, error) {
 	return parser.properties, nil
 }
 
-// parseFolders reads the length-prefixed folders of one header.
-func (f *folderParser) parseFolders(folders Payload) error {
+// parseFolders reads the folders of one header.
+func (f *folderParser) parseFolders(folders Payload) error { return eachFolder(folders, f.parseFolder) }
+
+// eachFolder calls visit with the text of each length-prefixed folder of one header.
+func eachFolder(folders Payload, visit func(text string) error) error {
 	order := byteOrder(folders.Encoding)
 	for data := folders.Data; len(data) > 0; {
 		if len(data) < lengthPrefixBytes || int64(order.Uint32(data)) > int64(len(data)-lengthPrefixBytes) {
@@ -159,7 +162,7 @@ func (f *folderParser) parseFolders(folders Payload) error {
 		if err != nil {
 			return Errorf(ReasonRFHError, "an RFH2 folder cannot be read by its NameValueCCSID, %d; write it in 1208 or 1200", folder.CCSID)
 		}
-		if err := f.parseFolder(text); err != nil {
+		if err := visit(text); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,16 @@ const (
 type structureWriter struct {
 	data  []byte
 	order binary.ByteOrder
+	// ebcdic is the code page of a structure for a mainframe, or else nil.
+	ebcdic *codePage
+}
+
+func newStructureWriter(ccsid, encoding int32) structureWriter {
+	w := structureWriter{order: byteOrder(encoding)}
+	if page, known := codePages[ccsid]; known && page.isEBCDIC() {
+		w.ebcdic = &page
+	}
+	return w
 }
 
 func (w *structureWriter) start(strucID string, version int32) {
@@ -38,9 +48,15 @@ func (w *structureWriter) number(field *int32) {
 }
 
 func (w *structureWriter) text(field *string, width int) {
+	start := len(w.data)
 	w.data = append(w.data, (*field)[:min(len(*field), width)]...)
 	for range width - len(*field) {
 		w.data = append(w.data, ' ')
+	}
+	if w.ebcdic != nil {
+		for i, b := range w.data[start:] {
+			w.data[start+i], _ = w.ebcdic.encodeRune(rune(b)) // These code pages have all of ASCII, which names are.
+		}
 	}
 }
 
@@ -63,7 +79,7 @@ func openStructure(p Payload, strucID string, length int) (r *structureReader, v
 	r = &structureReader{data: p.Data, order: byteOrder(p.Encoding)}
 	if !isASCII(p.Data[:strucIDBytes]) {
 		page, known := codePages[p.CCSID]
-		if !known || page.base.DecodeByte('A') == 'A' {
+		if !known || !page.isEBCDIC() {
 			page = codePages[ccsidEBCDIC] // Names are the same in nearly all of them.
 		}
 		r.ebcdic = &page
