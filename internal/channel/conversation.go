@@ -1,0 +1,245 @@
+package channel
+
+import (
+	"crypto/tls"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"mqbridge/internal/auth"
+	"mqbridge/internal/mqwire"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+// conversation is one MQI connection. Its goroutine never waits for a message: a
+// get that finds none is tried again whenever its queue has changed. So it can
+// serve many handles, and still answer calls.
+type conversation struct {
+	*socket
+	id    uint32
+	calls chan call
+	// partial belongs to the socket's reader, and spare returns its buffers to it.
+	partial   *call
+	spare     chan []byte
+	connected atomic.Bool
+
+	credentials *auth.Credentials
+	conn        *mqcore.Conn
+	objects     map[int32]*object
+	lastHandle  int32
+	scratch     []byte
+
+	delivery
+}
+
+func newConversation(s *socket, id uint32) *conversation {
+	c := &conversation{socket: s, id: id, calls: make(chan call, 1), spare: make(chan []byte, 1)}
+	c.wake = make(chan struct{}, 1)
+	return c
+}
+
+func (c *conversation) spareBuffer() []byte {
+	select {
+	case buffer := <-c.spare:
+		return buffer[:0]
+	default:
+		return nil
+	}
+}
+
+func (c *conversation) run() {
+	defer c.disconnect()
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for {
+		var due <-chan time.Time
+		if next := c.deliver(); !next.IsZero() {
+			timer.Reset(time.Until(next))
+			due = timer.C
+		}
+		select {
+		case <-c.wake:
+		case <-due:
+		case request, open := <-c.calls:
+			if !open {
+				return
+			}
+			if err := c.handle(&request); err != nil {
+				c.end(err)
+				return
+			}
+			if cap(request.body) <= keptBuffer {
+				select {
+				case c.spare <- request.body:
+				default:
+				}
+			}
+		}
+	}
+}
+
+// disconnect backs out the unit of work, and closes every handle.
+func (c *conversation) disconnect() {
+	if c.conn != nil {
+		_ = c.conn.Close() // It can only fail if the queue manager has, which backs out too.
+	}
+	c.connected.Store(false)
+	c.conn, c.objects, c.delivery = nil, nil, delivery{wake: c.wake}
+}
+
+// handle takes one call or notice. An error is a breach of the protocol.
+func (c *conversation) handle(request *call) error {
+	switch t := request.Type; {
+	case t == mqwire.TypeCredentials:
+		user, password, err := mqwire.ParseCredentials(request.fields())
+		c.credentials = &auth.Credentials{User: user, Password: password, Given: user != "" || password != ""}
+		h := request.Header
+		h.Type, h.Flags = mqwire.TypeStatus, mqwire.FlagAccepted
+		c.send(h, nil)
+		return err
+	case t == mqwire.TypeRequest:
+		return c.request(request)
+	case t == mqwire.TypeNotification:
+		c.notified(request)
+		return nil
+	case t >= mqwire.TypeFirstXA && t <= mqwire.TypeLastXA:
+		c.refuseXA(request)
+		return nil
+	case t >= mqwire.TypeConnect && t <= mqwire.TypeSubRequest:
+		return c.dispatch(request)
+	case t == mqwire.TypeStatus:
+		return nil
+	}
+	return fmt.Errorf("%w: a segment of type %#x", mqwire.ErrMalformed, byte(request.Type))
+}
+
+// invocation is an MQI call, and its reply as that is put together.
+type invocation struct {
+	header    mqwire.Header
+	handle    int32
+	arguments mqwire.Fields
+	// results follow the reply's header. They start as the arguments, changed in place.
+	results, data []byte
+	warning       message.Reason
+	// unanswered is set if the reply comes later, or never.
+	unanswered bool
+}
+
+func (c *conversation) dispatch(request *call) error {
+	handle, arguments, err := mqwire.CutCall(request.fields())
+	if err != nil {
+		return err
+	}
+	in := invocation{header: request.Header, handle: handle, arguments: arguments, results: arguments.Data}
+	if err = c.invoke(&in); !in.unanswered {
+		c.reply(&in, err)
+	}
+	return nil
+}
+
+func (c *conversation) invoke(in *invocation) error {
+	if in.header.Type == mqwire.TypeConnect {
+		return c.connect(in)
+	}
+	if c.conn == nil {
+		return message.ReasonHconnError
+	}
+	switch in.header.Type {
+	case mqwire.TypeDisconnect:
+		// An orderly disconnect commits, as in IBM MQ. Only a lost connection backs out.
+		defer c.disconnect()
+		return c.conn.Commit()
+	case mqwire.TypeCommit:
+		return c.endUnit(c.conn.Commit)
+	case mqwire.TypeBackout:
+		return c.endUnit(c.conn.Backout)
+	case mqwire.TypeOpen:
+		return c.openPlainly(in)
+	case mqwire.TypeClose:
+		return c.close(in)
+	case mqwire.TypePut, mqwire.TypePut1:
+		return c.put(in)
+	case mqwire.TypeGet:
+		return c.get(in)
+	case mqwire.TypeInquire:
+		return c.inquire(in)
+	case mqwire.TypeSPI:
+		return c.spi(in)
+	case mqwire.TypeSubscribe:
+		return c.subscribePlainly(in)
+	default:
+		return unsupported("this MQI call")
+	}
+}
+
+func unsupported(what string) error {
+	return message.Errorf(message.ReasonFunctionNotSupported, "%s is not supported", what)
+}
+
+func (c *conversation) reply(in *invocation, err error) {
+	completion, reason := int32(mqwire.CompletionOK), in.warning
+	if err != nil {
+		completion, reason = mqwire.CompletionFailed, message.ReasonOf(err)
+		// The wire has room for the reason alone. Some need their text to be understood.
+		if reason == message.ReasonFunctionNotSupported || reason == message.ReasonUnexpectedError {
+			c.complain("an MQ client's call was refused", "channel", c.peer.Channel, "error", err)
+		}
+	} else if reason != message.ReasonNone {
+		completion = mqwire.CompletionWarning
+	}
+	h := in.header
+	h.Type = h.Type.Reply()
+	var buffer [mqwire.CallHeaderBytes]byte
+	start := mqwire.AppendReply(buffer[:0], h.Order, completion, int32(reason), in.handle, len(in.results)+len(in.data))
+	c.write(func(dst []byte) []byte {
+		return mqwire.AppendSegments(dst, h, int(c.terms.SegmentSize), start, in.results, in.data)
+	})
+}
+
+// refuseXA answers XAER_RMERR. A transaction manager's first call is xa_open, so nothing has begun.
+func (c *conversation) refuseXA(request *call) {
+	const resourceManagerError = -3
+	c.complain("an MQ client asked for XA transactions, which are not supported", "channel", c.peer.Channel)
+	request.fields().SetInt(4, resourceManagerError)
+	h := request.Header
+	h.Type, h.Flags = h.Type.Reply(), mqwire.FlagsWhole
+	c.send(h, request.body)
+}
+
+func (c *conversation) connect(in *invocation) error {
+	call, err := mqwire.ParseConnect(in.arguments)
+	if err != nil {
+		return err
+	}
+	if c.conn != nil {
+		return message.ReasonAlreadyConnected
+	}
+	credentials := c.assertedUser()
+	if given := c.credentials; given != nil && given.Given {
+		credentials.User, credentials.Password, credentials.Given = given.User, given.Password, true
+	}
+	c.credentials = nil
+	who, err := c.Gate.Admit(c.ctx, c.peer, credentials)
+	if err != nil {
+		return err
+	}
+	// A name that starts with "*" is that of a group, of which any member will do.
+	if name := call.QMgr(); name != "" && name[0] != '*' && name != c.Manager.Name() {
+		return message.ReasonQMgrNameError
+	}
+	who.Application, who.ApplType = call.Application()
+	who.Channel, who.Address, who.Product = c.peer.Channel, c.peer.Address.String(), c.product
+	who.Disconnect = func() { c.end(errStopped) }
+	if c.peer.TLS != nil {
+		who.Cipher = tls.CipherSuiteName(c.peer.TLS.CipherSuite)
+	}
+	if c.conn, err = c.Manager.Connect(who); err != nil {
+		return err
+	}
+	c.objects = map[int32]*object{}
+	c.connected.Store(true)
+	c.loggedIn()
+	call.SetConnected(c.conn.ID())
+	return nil
+}

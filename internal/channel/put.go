@@ -1,0 +1,90 @@
+package channel
+
+import (
+	"mqbridge/internal/mqwire"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+// put is MQPUT: a descriptor, options, a length and the data. MQPUT1 has an object
+// descriptor in front. The reply is the same without the data.
+func (c *conversation) put(in *invocation) (err error) {
+	var od mqwire.ObjectDescriptor
+	md := in.arguments
+	in.results = nil
+	if in.header.Type == mqwire.TypePut1 {
+		if od, md, err = mqwire.CutObjectDescriptor(md); err != nil {
+			return message.Errorf(message.ReasonODError, "%w", err)
+		}
+	}
+	var msg message.Message
+	descriptor, version, rest, err := mqwire.CutDescriptor(md)
+	if err != nil {
+		return message.Errorf(message.ReasonMDError, "%w", err)
+	}
+	pmo, rest, err := mqwire.CutPutOptions(rest)
+	if err != nil {
+		return message.Errorf(message.ReasonPMOError, "%w", err)
+	}
+	msg.Descriptor, msg.Body = descriptor, rest.From(4).Data
+	in.results = in.arguments.Data[:len(in.arguments.Data)-len(msg.Body)]
+	if int(rest.Int(0)) != len(msg.Body) {
+		return message.ReasonDataLengthError
+	}
+	options, err := c.putOptions(pmo, &msg)
+	if err != nil {
+		return err
+	}
+	if msg.Priority > message.MaxPriority {
+		msg.Priority, in.warning = message.MaxPriority, message.ReasonPriorityExceedsMaximum
+	}
+
+	var queue *mqcore.Queue
+	if in.header.Type == mqwire.TypePut {
+		o, err := c.queueOf(in.handle)
+		if err != nil {
+			return err
+		}
+		queue = o.queue
+	} else {
+		if queue, err = c.openQueue(od, mqwire.OpenOutput); err != nil {
+			return err
+		}
+		defer func() { _ = queue.Close() }() // The put's outcome is what matters.
+	}
+	if err := queue.Put(&msg, options); err != nil {
+		return err
+	}
+	// "As queue default" stays as it was, since applications put again with the same descriptor.
+	msg.Priority, msg.Persistence, msg.CCSID = descriptor.Priority, descriptor.Persistence, descriptor.CCSID
+	msg.ReplyToQ, msg.ReplyToQMgr = descriptor.ReplyToQ, descriptor.ReplyToQMgr
+	msg.AppendMQMD(md.Data[:0], version, md.Order.Encoding())
+	pmo.SetPut(queue.Resolved())
+	return nil
+}
+
+func (c *conversation) putOptions(pmo mqwire.PutOptions, msg *message.Message) (o mqcore.PutOptions, err error) {
+	has := func(bits int32) bool { return pmo.Options()&bits != 0 }
+	switch {
+	case has(mqwire.PutLogicalOrder):
+		return o, unsupported("MQPMO_LOGICAL_ORDER")
+	case has(mqwire.PutRetain):
+		return o, unsupported("a retained publication")
+	case has(mqwire.PutAlternateUser):
+		return o, unsupported("alternate user authority")
+	case has(mqwire.PutSyncpoint) && has(mqwire.PutNoSyncpoint):
+		return o, message.ReasonOptionsError
+	case has(mqwire.PutPassAll | mqwire.PutPassIdentity):
+		source, err := c.queueOf(pmo.Context())
+		if err != nil {
+			return o, message.ReasonContextHandleError
+		}
+		o.PassContext = source.queue
+	}
+	if has(mqwire.PutNewMsgID) {
+		msg.MsgID = message.ID{}
+	}
+	o.Syncpoint, o.NewCorrelID = has(mqwire.PutSyncpoint), has(mqwire.PutNewCorrelID)
+	o.KeepContext, o.KeepIdentity = has(mqwire.PutSetAll), has(mqwire.PutSetIdentity|mqwire.PutPassIdentity)
+	return o, nil
+}

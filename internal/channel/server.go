@@ -1,0 +1,149 @@
+// Package channel is the server end of IBM MQ's client channel. It translates the
+// calls of IBM's clients into those of mqcore, and holds no queue rule.
+//
+// A socket has one goroutine that reads it, and one for each of its conversations.
+// A conversation is one MQI connection: it owns an mqcore.Conn, and so a unit of work.
+package channel
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"mqbridge/internal/auth"
+	"mqbridge/mqcore"
+)
+
+const (
+	// maxSockets bounds all connections, and maxStrangers those that have yet to
+	// log in. Past either, a new one is closed at once.
+	maxSockets   = 10_000
+	maxStrangers = 2048
+	// A stranger may send segments of strangerSegmentBytes, one at a time, for loginTimeout.
+	strangerSegmentBytes = 4 << 10
+	loginTimeout         = 20 * time.Second
+
+	// writeTimeout is how long a client may leave one write unread.
+	writeTimeout = 2 * time.Minute
+	acceptPause  = 100 * time.Millisecond
+)
+
+// Options are what a Server needs.
+type Options struct {
+	Manager *mqcore.Manager
+	Gate    *auth.Gate
+	// TLS is offered to clients that start with it. With nil they are refused.
+	TLS    *tls.Config
+	Logger *slog.Logger
+
+	// loginTimeout lets tests shorten the constant.
+	loginTimeout time.Duration
+}
+
+// Server serves MQ clients.
+type Server struct {
+	Options
+	ctx     context.Context
+	stop    context.CancelFunc
+	sockets chan struct{}
+	// strangers has a token for each socket that has not logged in.
+	strangers chan struct{}
+	// complaints spaces the log lines that peers can cause.
+	complaints rate.Sometimes
+
+	mu      sync.Mutex
+	running sync.WaitGroup
+}
+
+// New returns a server that serves nothing until Serve.
+func New(o Options) *Server {
+	o.Logger, o.loginTimeout = cmp.Or(o.Logger, slog.Default()), cmp.Or(o.loginTimeout, loginTimeout)
+	s := &Server{
+		Options: o, sockets: make(chan struct{}, maxSockets), strangers: make(chan struct{}, maxStrangers),
+		complaints: rate.Sometimes{First: 20, Interval: 5 * time.Second},
+	}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Serve takes connections until Close, and then returns nil.
+func (s *Server) Serve(listener net.Listener) error {
+	defer listener.Close()
+	if !s.enter() {
+		return nil
+	}
+	defer s.running.Done()
+	defer context.AfterFunc(s.ctx, func() { _ = listener.Close() })()
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case err == nil:
+			s.admit(conn)
+		case s.ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default: // Out of file descriptors, most likely, which passes.
+			s.complain("cannot accept an MQ connection", "error", err)
+			select {
+			case <-time.After(acceptPause):
+			case <-s.ctx.Done():
+			}
+		}
+	}
+}
+
+func (s *Server) enter() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return false
+	}
+	s.running.Add(1)
+	return true
+}
+
+func (s *Server) admit(conn net.Conn) {
+	if tryAcquire(s.sockets) {
+		if tryAcquire(s.strangers) {
+			s.running.Go(func() {
+				defer func() { <-s.sockets }()
+				newSocket(s, conn).serve()
+			})
+			return
+		}
+		<-s.sockets
+	}
+	s.complain("an MQ connection was refused, as there are too many", "address", conn.RemoteAddr().String(),
+		"limit", maxSockets, "limitBeforeLogin", maxStrangers)
+	_ = conn.Close()
+}
+
+func tryAcquire(tokens chan struct{}) bool {
+	select {
+	case tokens <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *Server) complain(text string, args ...any) {
+	s.complaints.Do(func() { s.Logger.Warn(text, args...) })
+}
+
+// Close ends every connection, which backs out its unit of work, and waits for that.
+func (s *Server) Close() error {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.running.Wait()
+	return nil
+}

@@ -1,0 +1,72 @@
+package channel
+
+import (
+	"mqbridge/internal/mqwire"
+	"mqbridge/mqcore/message"
+)
+
+// The Java clients open and subscribe through a second set of calls, the SPI. Each
+// is a verb, a version and a reply size, and then blocks that start with an
+// eyecatcher, a version and a length: one that goes both ways, and one in or out.
+const (
+	verbQuery     = 1
+	verbSubscribe = 7
+	verbOpen      = 12
+
+	spiStartBytes = 12
+	spiBlockBytes = 12
+)
+
+// spiVersions lists what a real server offers: for each verb the highest versions
+// of its three blocks, and a flag. Clients refuse to work with less.
+var spiVersions = [][5]int32{
+	{1, 2, 2, 2, 1}, {2, 1, 3, 1, 1}, {3, 2, 2, 3, 1}, {4, 1, 1, 1, 1}, {5, 1, 1, 1, 1}, {6, 1, 1, 1, 1},
+	{7, 1, 1, 1, 1}, {8, 1, 1, 1, 1}, {}, {}, {11, 1, 1, 1, 1}, {12, 1, 2, 2, 1},
+}
+
+func (c *conversation) spi(in *invocation) error {
+	start := spiStartBytes + int(in.arguments.Int(spiStartBytes+8))
+	_, block, err := in.arguments.Cut("an SPI call", start)
+	if err != nil {
+		return err
+	}
+	block.SetBytes(3, 'O')
+	switch order := in.header.Order; in.arguments.Int(0) {
+	case verbQuery:
+		in.results = order.Append(append(in.results[:start:start], "SPQO"...), 1, int32(16+20*len(spiVersions)), int32(len(spiVersions)))
+		for _, row := range spiVersions {
+			in.results = order.Append(in.results, row[:]...)
+		}
+		return nil
+	case verbOpen:
+		return c.spiOpen(in, block)
+	case verbSubscribe:
+		return c.spiSubscribe(in, block)
+	}
+	return unsupported("this SPI call")
+}
+
+// spiOpen has a block of options and defaults, and then the object descriptor.
+func (c *conversation) spiOpen(in *invocation, block mqwire.Fields) error {
+	options := block.From(spiBlockBytes)
+	length := 32
+	if options.Int(4) >= 3 {
+		length = 88
+	}
+	od, _, err := mqwire.CutObjectDescriptor(options.From(length))
+	if err != nil {
+		return message.Errorf(message.ReasonODError, "%w", err)
+	}
+	if length > 32 {
+		// There is no message security policy to send after the descriptor.
+		options.SetInt(80, 0)
+		options.SetInt(84, 0)
+	}
+	o, err := c.open(od, options.Int(8))
+	if err != nil {
+		return err
+	}
+	in.handle = o.handle
+	setDefaults(options.From(16), o)
+	return nil
+}

@@ -1,0 +1,156 @@
+package mqwire
+
+import "mqbridge/mqcore/message"
+
+// On a shared socket a client sends no MQGET. It sends a Request, and the server
+// answers with an AsyncMessage or a Notification whenever it can.
+
+// Request asks for messages from one handle.
+type Request struct {
+	Handle int32
+	// Received counts the bytes that the client has had, and Wanted those that it wants beyond them.
+	Received, Wanted int32
+	// MaxLength is the most of a message that the client takes, or -1.
+	MaxLength           int32
+	Options, WaitMillis int32
+	QueueStatus, Flags  int32
+	// LastIndex is the last AsyncMessage.GlobalIndex that the client had seen.
+	LastIndex int32
+
+	// Selection is nil while the handle's last one holds.
+	Selection      *Selection
+	SelectionIndex uint16
+}
+
+// The flags of a Request.
+const (
+	RequestHasSelection = 0x10
+)
+
+// ParseRequest reads one.
+func ParseRequest(f Fields) (Request, error) {
+	r := Request{
+		Handle: f.Int(4), Received: f.Int(8), Wanted: f.Int(12), MaxLength: f.Int(16),
+		Options: f.Int(20), WaitMillis: f.Int(24), QueueStatus: f.Int(28), Flags: f.Int(32), LastIndex: f.Int(36),
+	}
+	length := 40
+	if r.Flags&RequestHasSelection != 0 {
+		s := &Selection{CCSID: f.Int(44), Encoding: f.Int(48), SeqNumber: f.Int(52), Offset: f.Int(56), Match: f.Int(60)}
+		r.Selection, r.SelectionIndex, length = s, f.Short(40), 64
+		for _, id := range [...]struct {
+			bit   int32
+			value []byte
+		}{{MatchMsgID, s.MsgID[:]}, {MatchCorrelID, s.CorrelID[:]}, {MatchGroupID, s.GroupID[:]}, {MatchToken, s.Token[:]}} {
+			if s.Match&id.bit != 0 {
+				copy(id.value, f.Bytes(length, len(id.value)))
+				length += len(id.value)
+			}
+		}
+	}
+	_, _, err := f.Cut("a request for messages", length)
+	return r, err
+}
+
+// AsyncMessage carries a message to a client.
+type AsyncMessage struct {
+	Handle int32
+	// Index counts the handle's messages, and GlobalIndex the conversation's.
+	Index, GlobalIndex int32
+	SelectionIndex     uint16
+	Reason             message.Reason
+	// TotalLength is the message's, of which Data may be only the start.
+	TotalLength int
+	Token       [16]byte
+	// Queue is blank if it is the same as in the last message.
+	Queue      string
+	Descriptor *message.Descriptor
+	Data       []byte
+}
+
+// AppendSegments appends the message, in as many segments as it takes. Each
+// repeats the first 24 bytes.
+func (m *AsyncMessage) AppendSegments(dst []byte, h Header, segmentSize int) []byte {
+	o, data := h.Order, m.Data
+	var buffer [512]byte
+	first := append(o.Append(buffer[:0], int32(m.Reason), int32(m.TotalLength), int32(len(data))), m.Token[:]...)
+	first = append(append(o.AppendShorts(first, 1), byte(len(m.Queue))), m.Queue...)
+	for len(first)%4 != 0 {
+		first = append(first, 0)
+	}
+	first = m.Descriptor.AppendMQMD(first, 2, o.Encoding())
+
+	const repeated = 24
+	h.Type, h.Flags = TypeAsyncMessage, FlagFirst
+	for index := uint16(0); ; index++ {
+		n := min(len(data), segmentSize-h.Len()-repeated-len(first))
+		if n == len(data) {
+			h.Flags |= FlagLast
+		}
+		dst = o.Append(h.Append(dst, repeated+len(first)+n), 1, m.Handle, m.Index, m.GlobalIndex, int32(n))
+		dst = append(append(o.AppendShorts(dst, index, m.SelectionIndex), first...), data[:n]...)
+		if n == len(data) {
+			return dst
+		}
+		data, first, h.Flags = data[n:], nil, 0
+	}
+}
+
+// Notification is a short word about a handle or a conversation, in either direction.
+type Notification struct {
+	Handle, Code, Value int32
+}
+
+// The codes of notifications.
+const (
+	NotifyGetInhibited         = 1
+	NotifyGetAllowed           = 2
+	NotifyConnectionState      = 3
+	NotifyConnectionStateReply = 4
+	NotifyQueueState           = 5
+	NotifyQueueStateReply      = 6
+	NotifyQuiescing            = 7
+	NotifyTransactionAllowed   = 8
+	NotifyTransactionRevoke    = 9
+	NotifyTransactionRevoked   = 10
+	NotifyCheckMessage         = 11
+	NotifyBrowseFirst          = 12
+	NotifyTooLarge             = 13
+	NotifyStreamingFailure     = 14
+	NotifyClientEmpty          = 15
+	NotifyTransactionPaused    = 16
+	NotifyReconnected          = 17
+)
+
+// ParseNotification reads one.
+func ParseNotification(f Fields) Notification { return Notification{f.Int(4), f.Int(8), f.Int(12)} }
+
+// Append appends the body of its segment.
+func (n Notification) Append(dst []byte, o Order) []byte {
+	return o.Append(dst, 1, n.Handle, n.Code, n.Value)
+}
+
+// AppendSegments appends a call or a reply, the concatenation of parts, in as many
+// segments as it takes.
+func AppendSegments(dst []byte, h Header, segmentSize int, parts ...[]byte) []byte {
+	left := 0
+	for _, part := range parts {
+		left += len(part)
+	}
+	h.Flags = FlagFirst
+	for at := 0; ; h.Flags = 0 {
+		n := min(left, segmentSize-h.Len())
+		if left -= n; left == 0 {
+			h.Flags |= FlagLast
+		}
+		for dst = h.Append(dst, n); n > 0; {
+			taken := min(n, len(parts[0])-at)
+			dst, n, at = append(dst, parts[0][at:at+taken]...), n-taken, at+taken
+			if at == len(parts[0]) {
+				parts, at = parts[1:], 0
+			}
+		}
+		if left == 0 {
+			return dst
+		}
+	}
+}
