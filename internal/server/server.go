@@ -141,7 +141,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 			err = cmp.Or(failure, closeErr)
 		}
 	}()
-	auth.NewGate(m, s.users, s.Logger)
+	gate := auth.NewGate(m, s.users, s.Logger)
 	specs, err := s.sinkSpecs(m)
 	if err != nil {
 		return err
@@ -162,6 +162,14 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	}
 	defer func() { _ = api.listener.Close() }()
 	s.httpAddr = api.addr() // port 0 must stay the same port after a recovery
+	var clients *net.TCPListener
+	if s.mqAddr != nil {
+		if clients, err = listenTCP("BRIDGE_MQ_ADDR", s.mqAddr); err != nil {
+			return err
+		}
+		defer func() { _ = clients.Close() }()
+		s.mqAddr = clients.Addr().(*net.TCPAddr)
+	}
 
 	set, err := drain.Start(m, specs, drain.Options{Logger: s.Logger})
 	if err != nil {
@@ -172,6 +180,12 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: set, Version: s.Version, Logger: s.Logger})
 	api.serve(handler, s.httpTLS())
 	defer api.close(func() { _ = handler.Close() })
+	var mqFailed <-chan error
+	if clients != nil {
+		var stopMQ func()
+		mqFailed, stopMQ = s.serveMQ(clients, m, gate)
+		defer stopMQ()
+	}
 	if published, err := publishRun(s.settings.DataDir, m.RunID()); err != nil {
 		s.Logger.Warn("`bridge drain` will not find this server", "cause", err)
 	} else {
@@ -187,6 +201,8 @@ func (s *server) runManager(ctx context.Context) (err error) {
 		return nil
 	case <-m.Done():
 		return m.Err()
+	case err := <-mqFailed:
+		return err
 	case err := <-api.failed:
 		return err
 	}

@@ -1,0 +1,31 @@
+package server
+
+import (
+	"fmt"
+	"net"
+	"sync"
+
+	"mqbridge/internal/auth"
+	"mqbridge/internal/channel"
+	"mqbridge/mqcore"
+)
+
+// serveMQ takes MQ clients until stop is called, which cuts them off and backs out
+// their units of work. If the listener gives up before that, failed gets the error.
+func (s *server) serveMQ(listener *net.TCPListener, m *mqcore.Manager, gate *auth.Gate) (failed <-chan error, stop func()) {
+	channels := channel.New(channel.Options{Manager: m, Gate: gate, TLS: s.tls, Logger: s.Logger})
+	failure := make(chan error, 1)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := channels.Serve(listener); err != nil {
+			failure <- fmt.Errorf("the MQ port: %w", err)
+		}
+	})
+	return failure, func() {
+		if err := channels.Close(); err != nil {
+			s.Logger.Warn("closing the MQ port", "error", err)
+		}
+		_ = listener.Close() // in case Serve had yet to begin
+		serving.Wait()
+	}
+}
