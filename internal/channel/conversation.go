@@ -29,6 +29,7 @@ type conversation struct {
 	objects     map[int32]*object
 	lastHandle  int32
 	scratch     []byte
+	async asyncPuts
 
 	delivery
 }
@@ -85,7 +86,7 @@ func (c *conversation) disconnect() {
 		_ = c.conn.Close() // It can only fail if the queue manager has, which backs out too.
 	}
 	c.connected.Store(false)
-	c.conn, c.objects, c.delivery = nil, nil, delivery{wake: c.wake}
+	c.conn, c.objects, c.async, c.delivery = nil, nil, asyncPuts{}, delivery{wake: c.wake}
 }
 
 // handle takes one call or notice. An error is a breach of the protocol.
@@ -149,11 +150,11 @@ func (c *conversation) invoke(in *invocation) error {
 	case mqwire.TypeDisconnect:
 		// An orderly disconnect commits, as in IBM MQ. Only a lost connection backs out.
 		defer c.disconnect()
-		return c.conn.Commit()
+		return c.commit()
 	case mqwire.TypeCommit:
-		return c.endUnit(c.conn.Commit)
+		return c.endUnit(c.commit)
 	case mqwire.TypeBackout:
-		return c.endUnit(c.conn.Backout)
+		return c.endUnit(c.backout)
 	case mqwire.TypeOpen:
 		return c.openPlainly(in)
 	case mqwire.TypeClose:
@@ -164,6 +165,8 @@ func (c *conversation) invoke(in *invocation) error {
 		return c.get(in)
 	case mqwire.TypeInquire:
 		return c.inquire(in)
+	case mqwire.TypeStat:
+		return c.stat(in)
 	case mqwire.TypeSPI:
 		return c.spi(in)
 	case mqwire.TypeSubscribe:

@@ -21,6 +21,10 @@ const (
 	commandLevel = 930
 
 	lowestLevel, highestLevel = 10, 17
+	// Above highestPlainLevel a client without TLS scrambles its password, in a way
+	// that is not published. At that level it sends one that can be checked.
+	highestPlainLevel = 12
+
 	minSegmentBytes           = 2 << 10
 	maxSegmentBytes           = 32 << 10
 	maxConversations          = 1000
@@ -98,7 +102,9 @@ func (s *socket) answerOffer() (agreed bool, err error) {
 		s.send(h, status.Append(nil, h.Order))
 		return false, err
 	}
-	s.terms = termsFor(offer.Terms(), definition)
+	if s.terms = termsFor(offer.Terms(), definition); s.peer.TLS == nil {
+		s.terms.Level = min(s.terms.Level, highestPlainLevel)
+	}
 	agreed = offer.Answer(s.terms, mqwire.Server{QMgr: s.Manager.Name(), QMgrID: s.qmgrID(), Product: product})
 	if h.Flags = 0; !agreed {
 		h.Flags = mqwire.FlagError

@@ -1,6 +1,8 @@
 package channel
 
 import (
+	"cmp"
+
 	"mqbridge/internal/mqwire"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -26,9 +28,13 @@ func (c *conversation) put(in *invocation) (err error) {
 	if err != nil {
 		return message.Errorf(message.ReasonPMOError, "%w", err)
 	}
-	msg.Descriptor, msg.Body = descriptor, rest.From(4).Data
-	in.results = in.arguments.Data[:len(in.arguments.Data)-len(msg.Body)]
-	if int(rest.Int(0)) != len(msg.Body) {
+	in.results = in.arguments.Data[:len(in.arguments.Data)-len(rest.From(4).Data)]
+	if pmo.Options()&mqwire.PutAsync != 0 {
+		in.unanswered = true
+		defer func() { c.async.count(err, pmo.Options()&mqwire.PutSyncpoint != 0) }()
+	}
+	// The data is padded to a multiple of four bytes.
+	if msg.Descriptor, msg.Body = descriptor, rest.Bytes(4, int(rest.Int(0))); msg.Body == nil {
 		return message.ReasonDataLengthError
 	}
 	options, err := c.putOptions(pmo, &msg)
@@ -61,6 +67,51 @@ func (c *conversation) put(in *invocation) (err error) {
 	msg.AppendMQMD(md.Data[:0], version, md.Order.Encoding())
 	pmo.SetPut(queue.Resolved())
 	return nil
+}
+
+// asyncPuts is what became of the puts for which the client wanted no reply.
+type asyncPuts struct {
+	succeeded, failed int32
+	firstFailure      message.Reason
+	// spoiled is set if one failed under syncpoint, so that the commit must too.
+	spoiled bool
+}
+
+func (a *asyncPuts) count(err error, syncpoint bool) {
+	if err == nil {
+		a.succeeded++
+		return
+	}
+	a.failed++
+	a.firstFailure, a.spoiled = cmp.Or(a.firstFailure, message.ReasonOf(err)), a.spoiled || syncpoint
+}
+
+// stat is MQSTAT: a type and an MQSTS. Type 0 asks about the puts since it was last asked.
+func (c *conversation) stat(in *invocation) error {
+	if in.arguments.Int(0) != 0 {
+		return nil
+	}
+	status, a := in.arguments.From(4), c.async
+	if a.failed > 0 {
+		status.SetInt(8, mqwire.CompletionFailed)
+		status.SetInt(12, int32(a.firstFailure))
+	}
+	status.SetInt(16, a.succeeded)
+	status.SetInt(24, a.failed)
+	c.async = asyncPuts{spoiled: a.spoiled}
+	return nil
+}
+
+func (c *conversation) commit() error {
+	if !c.async.spoiled {
+		return c.conn.Commit()
+	}
+	return cmp.Or[error](c.backout(), message.ReasonBackedOut)
+}
+
+func (c *conversation) backout() error {
+	c.async.spoiled = false
+	return c.conn.Backout()
 }
 
 func (c *conversation) putOptions(pmo mqwire.PutOptions, msg *message.Message) (o mqcore.PutOptions, err error) {

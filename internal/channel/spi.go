@@ -57,16 +57,32 @@ func (c *conversation) spiOpen(in *invocation, block mqwire.Fields) error {
 	if err != nil {
 		return message.Errorf(message.ReasonODError, "%w", err)
 	}
-	if length > 32 {
-		// There is no message security policy to send after the descriptor.
-		options.SetInt(80, 0)
-		options.SetInt(84, 0)
-	}
 	o, err := c.open(od, options.Int(8))
 	if err != nil {
 		return err
 	}
 	in.handle = o.handle
 	setDefaults(options.From(16), o)
+	if length > 32 && o.queue != nil {
+		start := len(in.results) - len(block.Data)
+		in.results = in.results[:start+spiBlockBytes+length+len(od.Data)]
+		in.data = emptyPolicy(o.queue.Name())
+		options.SetInt(80, int32(len(in.results)-start))
+		options.SetInt(84, int32(len(in.data)))
+		block.SetInt(8, int32(len(in.results)-start+len(in.data)))
+	}
 	return nil
+}
+
+// emptyPolicy says, in big-endian PCF, that messages on a queue are neither signed
+// nor encrypted. Without it a client looks for a policy queue at every open.
+func emptyPolicy(queue string) []byte {
+	const number, text = 3, 4
+	order := mqwire.BigEndian
+	policy := order.Append(make([]byte, 0, 216), 8, 36, 3, 0, 1, 1, 0, 0, 8, number, 16, 5, 1, text, 68, 6, 819, 48)
+	policy = mqwire.AppendText(policy, queue, 48)
+	for _, selector := range [...]int32{7, 8, 9, 14, 10, 12} {
+		policy = order.Append(policy, number, 16, selector, 0)
+	}
+	return policy
 }
