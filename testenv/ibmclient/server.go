@@ -5,9 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
-	"mqbridge/testenv/certs"
 )
 
 // The channels that Serve defines. Both take messages of any size.
@@ -31,8 +29,6 @@ DEFINE CHANNEL(` + TLSChannel + `) CHLTYPE(SVRCONN) MAXMSGL(104857600) SSLCIPH(A
 // Server is a running bridge with passwords and a certificate.
 type Server struct {
 	*bridge.Server
-	// Authority signed the server's certificate, and the server trusts the clients that it signs.
-	Authority *certs.Authority
 	// Plain and TLS connect as the user app.
 	Plain, TLS Target
 }
@@ -41,23 +37,20 @@ type Server struct {
 // after the channels are defined.
 func Serve(t testing.TB, o bridge.Options) *Server {
 	t.Helper()
-	authority, err := certs.NewAuthority(t.TempDir())
-	testenv.Require(t, err)
-	pair, err := authority.Issue("server")
-	testenv.Require(t, err)
-	addr := cmp.Or(os.Getenv(listenVariable), testenv.FreeAddr(t))
 	o.MQSC = channels + o.MQSC
-	o.Env = append([]string{
-		"BRIDGE_MQ_ADDR=" + addr, "BRIDGE_ADMIN_PASSWORD=" + adminPassword, "BRIDGE_APP_PASSWORD=" + appPassword,
-		"BRIDGE_TLS_CERT_FILE=" + pair.CertFile, "BRIDGE_TLS_KEY_FILE=" + pair.KeyFile, "BRIDGE_TLS_CLIENT_CA_FILE=" + authority.CertFile,
-	}, o.Env...)
-	s := &Server{Server: bridge.Run(t, o), Authority: authority}
+	o.AdminPassword, o.AppPassword, o.TLS = adminPassword, appPassword, true
+	fixedAddr := os.Getenv(listenVariable)
+	if fixedAddr != "" {
+		o.Env = append(o.Env, "BRIDGE_MQ_ADDR="+fixedAddr)
+	}
+	s := &Server{Server: bridge.Run(t, o)}
+	s.MQAddr = cmp.Or(fixedAddr, s.MQAddr)
 	s.Plain = Target{
-		Addr: addr, QMgr: "QM1", Channel: PlainChannel, User: "app", Password: appPassword,
+		Addr: s.MQAddr, QMgr: "QM1", Channel: PlainChannel, User: "app", Password: appPassword,
 		URL: s.URL, AdminPassword: adminPassword,
 	}
 	s.TLS = s.Plain
-	s.TLS.Channel, s.TLS.CAFile = TLSChannel, authority.CertFile
+	s.TLS.Channel, s.TLS.CAFile = TLSChannel, s.Authority.CertFile
 	return s
 }
 
