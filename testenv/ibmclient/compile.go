@@ -22,7 +22,7 @@ import (
 	"mqbridge/testenv"
 )
 
-//go:embed harness/*.java
+//go:embed harness/*.java java11/*.java
 var harness embed.FS
 
 // Client is a release of IBM's Java client.
@@ -35,6 +35,8 @@ type Client struct {
 	CipherSuite string
 
 	imports *strings.Replacer
+	// needsJava11TLS says that the client's TLS calls a method that Java 17 has withdrawn.
+	needsJava11TLS bool
 }
 
 // The clients at either end of what Maven serves.
@@ -47,6 +49,7 @@ var (
 			"com.ibm.mq.jakarta.", "com.ibm.mq.",
 			"com.ibm.msg.client.jakarta.", "com.ibm.msg.client.",
 			"jakarta.jms.", "javax.jms."),
+		needsJava11TLS: true,
 	}
 	Newest = Client{
 		Name:        "newest",
@@ -80,7 +83,7 @@ func (c Client) Compile(t testing.TB, dir string, artifacts ...string) *Program 
 		p.classes = append(p.classes, strings.TrimSuffix(name, ".java"))
 	}
 	maps.Copy(sources, c.read(t, harness, "harness/*.java"))
-	p.classPath = compile(t, sources, jars) + string(filepath.ListSeparator) + jars
+	p.classPath = compile(t, sources, "--release", "17", "-cp", jars) + string(filepath.ListSeparator) + jars
 	return p
 }
 
@@ -100,12 +103,12 @@ func (c Client) read(t testing.TB, folder fs.FS, pattern string) map[string]stri
 
 // compile returns the folder that holds the classes. It appears by a rename,
 // so that concurrent test processes never see half of one.
-func compile(t testing.TB, sources map[string]string, jars string) string {
+func compile(t testing.TB, sources map[string]string, flags ...string) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	testenv.Require(t, err)
 	cache = filepath.Join(cache, "mqbridge-testenv")
-	classes := filepath.Join(cache, fmt.Sprintf("classes-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", jars, sources))))
+	classes := filepath.Join(cache, fmt.Sprintf("classes-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", flags, sources))))
 	if _, err := os.Stat(classes); err == nil {
 		return classes
 	}
@@ -113,8 +116,8 @@ func compile(t testing.TB, sources map[string]string, jars string) string {
 	testenv.Require(t, err)
 	defer os.RemoveAll(draft)
 
-	javac := exec.CommandContext(t.Context(), "javac", "-J-XX:TieredStopAtLevel=1",
-		"--release", "17", "-encoding", "UTF-8", "-parameters", "-proc:none", "-cp", jars, "-d", ".")
+	javac := exec.CommandContext(t.Context(), "javac", "-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-parameters", "-proc:none", "-d", ".")
+	javac.Args = append(javac.Args, flags...)
 	javac.Dir = draft
 	for name, text := range sources {
 		testenv.Require(t, os.WriteFile(filepath.Join(draft, name), []byte(text), 0o644))

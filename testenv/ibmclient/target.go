@@ -74,6 +74,10 @@ func (p *Program) Command(t testing.TB, target Target, mainClass string, args ..
 	} {
 		java.Args = append(java.Args, "-Dtarget."+setting[0]+"="+setting[1])
 	}
+	if target.CAFile != "" && p.client.needsJava11TLS {
+		patch := compile(t, p.client.read(t, harness, "java11/*.java"), "--patch-module", "java.base=.")
+		java.Args = append(java.Args, "--patch-module", "java.base="+patch)
+	}
 	java.Args = append(java.Args, target.Flags...)
 	java.Args = append(java.Args, strings.Fields(os.Getenv(flagsVariable))...)
 	java.Args = append(append(java.Args, mainClass), args...)

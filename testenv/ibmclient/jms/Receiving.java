@@ -6,16 +6,13 @@ import java.util.concurrent.*;
 /** Synchronous consumers, selectors and browsers. */
 public class Receiving extends JmsScenario {
     public void connectAndClose() throws Exception {
-        int before = connections();
+        String queue = defineQueue(""), status = "QSTATUS(" + queue + ")";
         Connection connection = connect();
-        connection.createSession();
-        check(connections() > before, "the server counts no new connection");
+        Session session = connection.createSession();
+        session.createProducer(session.createQueue(queue));
+        equal("the handles open for output", display(status, "OPPROCS"), "1");
         connection.close();
-        eventually("whether the connections are gone", () -> connections() <= before, true);
-    }
-
-    private static int connections() throws Exception {
-        return Integer.parseInt(display("QMSTATUS", "CONNS"));
+        equal("the handles left", display(status, "OPPROCS"), "0");
     }
 
     public void sendOnly() throws Exception {
