@@ -9,56 +9,127 @@ import (
 	"mqbridge/mqcore/message"
 )
 
+// On a shared socket a client asks for each message with a request, in one of three ways:
+//
+//   - A get that does not wait asks for confirmation. It is answered at once with
+//     any message, and then a notice that holds the reason code.
+//   - A get that waits is answered only with a message. The client keeps the time,
+//     and ends by asking again without waiting.
+//   - A listener's request stands until there is a message, and the client has said
+//     that its conversation is started and may begin a transaction.
+//
+// The server never sends a message that was not asked for, so none waits in a
+// client where a commit could take it unseen.
+
 // delivery is a conversation's side of getting messages.
 type delivery struct {
 	wake    chan struct{}
 	waiting *waitingGet
-	// wanting holds the handles that have an unanswered request.
+	// wanting holds the handles that have an unanswered request, in their turn.
 	wanting     []*object
 	globalIndex int32
+
+	// listening is set while the client has its listeners started.
+	listening bool
+	// busy is the listener whose message the client has yet to finish with. Until
+	// it has, a message for another would join the same unit of work.
+	busy    *object
+	revoked bool
 }
 
 // consumer is a handle's side of it.
 type consumer struct {
-	requested bool
 	wish
-	header         mqwire.Header
-	selectionIndex uint16
-	index          int32
+	requested, listener, suspended bool
+	header                         mqwire.Header
+	selectionIndex                 uint16
+	// index counts the handle's messages, and lastGlobal is the conversation's count at its last.
+	index, lastGlobal int32
 }
+
+// unaskedRequestID marks a segment that is not the reply for which a client's thread waits.
+const unaskedRequestID = 1
 
 func (c *conversation) request(request *call) error {
 	r, err := mqwire.ParseRequest(request.fields())
 	if err != nil {
 		return err
 	}
-	o, err := c.queueOf(r.Handle)
-	if err != nil {
-		c.notify(request.Header, mqwire.Notification{Handle: r.Handle, Code: mqwire.NotifyCheckMessage, Value: int32(message.ReasonHobjError)})
-		return nil //nolint:nilerr // The client has been told.
+	reason := message.ReasonHobjError
+	if o := c.objects[r.Handle]; o != nil && o.queue != nil {
+		reason = c.want(o, &r, request.Header)
 	}
+	if request.Flags&mqwire.FlagConfirm != 0 {
+		c.notify(request.Header, mqwire.Notification{Handle: r.Handle, Code: mqwire.NotifyCheckMessage, Value: int32(reason)})
+	}
+	return nil
+}
+
+// want replaces a handle's request. If that does not wait, it returns its outcome.
+func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) message.Reason {
+	c.stopConsuming(o)
 	if r.Selection != nil {
 		o.Selection, o.selectionIndex = *r.Selection, r.SelectionIndex
 	}
-	o.requested, o.header = true, request.Header
+	o.requested, o.listener = true, r.Flags&mqwire.RequestForListener != 0
+	o.header, o.header.Request = h, unaskedRequestID
 	o.options, o.maxLength, o.deadline = r.Options, r.MaxLength, deadlineOf(r.Options, r.WaitMillis)
-	if !slices.Contains(c.wanting, o) {
-		c.wanting = append(c.wanting, o)
+	if r.LastIndex-o.lastGlobal < 0 {
+		return message.ReasonNone // It crossed a message on the way, which answers it.
 	}
-	return nil
+	if c.busy == o {
+		c.busy = nil
+	}
+	switch {
+	case r.Wanted <= 0:
+		return message.ReasonNoMsgAvailable
+	case o.listener:
+		o.deadline = time.Time{}
+	case h.Flags&mqwire.FlagConfirm != 0:
+		return message.ReasonOf(c.sendMessage(o))
+	}
+	c.wanting = append(c.wanting, o)
+	return message.ReasonNone
 }
 
 func (c *conversation) stopConsuming(o *object) {
 	c.wanting = slices.DeleteFunc(c.wanting, func(other *object) bool { return other == o })
 }
 
-func (c *conversation) endUnit(end func() error) error { return end() }
+// closeConsumer ends a handle's requests. The client says how many of its messages
+// it has had. One that it missed must not be committed as got.
+func (c *conversation) closeConsumer(o *object, received int32) {
+	c.stopConsuming(o)
+	if c.busy == o {
+		c.busy = nil
+	}
+	if o.requested && received != o.index && o.has(mqwire.GetSyncpoint|mqwire.GetSyncpointIfPersistent) {
+		c.spoiled = true
+	}
+}
 
 func (c *conversation) notified(request *call) {
 	n := mqwire.ParseNotification(request.fields())
 	switch n.Code {
-	case mqwire.NotifyConnectionState, mqwire.NotifyQueueState:
-		n.Code++
+	case mqwire.NotifyConnectionState:
+		c.listening = n.Value == mqwire.ConnectionStarted
+	case mqwire.NotifyQueueState:
+		if o := c.objects[n.Handle]; o != nil {
+			o.suspended = n.Value != mqwire.QueueListening
+		}
+	case mqwire.NotifyTransactionAllowed:
+		if c.revoked = false; n.Value == c.globalIndex {
+			c.busy = nil
+		}
+	case mqwire.NotifyTransactionRevoke:
+		c.revoked = true
+	case mqwire.NotifyBrowseFirst:
+		if o := c.objects[n.Handle]; o != nil && o.queue != nil {
+			o.queue.Rewind()
+		}
+	}
+	if request.Flags&mqwire.FlagConfirm != 0 {
+		n.Code++ // Each reply's code follows its question's.
 		c.notify(request.Header, n)
 	}
 }
@@ -76,8 +147,8 @@ func (c *conversation) deliver() (next time.Time) {
 			next = deadline
 		}
 	}
-	if c.ctx.Err() != nil {
-		return next // A message got now could reach nobody.
+	if c.ctx.Err() != nil || len(c.calls) > 0 {
+		return next // A message got now might reach nobody, or a client that has asked to stop.
 	}
 	if c.waiting != nil {
 		if c.answerGet(c.waiting) {
@@ -93,23 +164,37 @@ func (c *conversation) deliver() (next time.Time) {
 	return next
 }
 
+// answerRequest reports whether a standing request is over.
 func (c *conversation) answerRequest(o *object) bool {
-	o.queue.Notify(c.wake)
-	g, err := c.fetch(o.queue, &o.wish)
-	if errors.Is(err, message.ReasonNoMsgAvailable) && !o.expired() {
+	if o.listener && (!c.listening || o.suspended || c.revoked || c.busy != nil) {
 		return false
 	}
+	o.queue.Notify(c.wake)
+	err := c.sendMessage(o)
+	if errors.Is(err, message.ReasonNoMsgAvailable) {
+		return o.expired()
+	}
 	if err != nil {
-		c.notify(o.header, mqwire.Notification{Handle: o.handle, Code: mqwire.NotifyCheckMessage, Value: int32(message.ReasonOf(err))})
-		return true
+		c.notify(o.header, mqwire.Notification{Handle: o.handle, Code: mqwire.NotifyStreamingFailure, Value: int32(message.ReasonOf(err))})
+	}
+	return true
+}
+
+func (c *conversation) sendMessage(o *object) error {
+	g, err := c.fetch(o.queue, &o.wish)
+	if err != nil {
+		return err
 	}
 	o.index++
 	c.globalIndex++
+	if o.lastGlobal = c.globalIndex; o.listener {
+		c.busy = o
+	}
 	m := mqwire.AsyncMessage{
 		Handle: o.handle, Index: o.index, GlobalIndex: c.globalIndex, SelectionIndex: o.selectionIndex,
 		Reason: g.warning, TotalLength: g.length, Token: g.token, Descriptor: &g.Descriptor, Data: g.Body,
 	}
 	m.Queue, _ = o.queue.Resolved()
 	c.write(func(dst []byte) []byte { return m.AppendSegments(dst, o.header, int(c.terms.SegmentSize)) })
-	return true
+	return nil
 }

@@ -29,7 +29,9 @@ type conversation struct {
 	objects     map[int32]*object
 	lastHandle  int32
 	scratch     []byte
-	async asyncPuts
+	async       asyncPuts
+	// spoiled is set if the unit of work is not what the client thinks, so that its commit must fail.
+	spoiled bool
 
 	delivery
 }
@@ -86,7 +88,7 @@ func (c *conversation) disconnect() {
 		_ = c.conn.Close() // It can only fail if the queue manager has, which backs out too.
 	}
 	c.connected.Store(false)
-	c.conn, c.objects, c.async, c.delivery = nil, nil, asyncPuts{}, delivery{wake: c.wake}
+	c.conn, c.objects, c.async, c.spoiled, c.delivery = nil, nil, asyncPuts{}, false, delivery{wake: c.wake}
 }
 
 // handle takes one call or notice. An error is a breach of the protocol.
@@ -117,9 +119,11 @@ func (c *conversation) handle(request *call) error {
 
 // invocation is an MQI call, and its reply as that is put together.
 type invocation struct {
-	header    mqwire.Header
-	handle    int32
-	arguments mqwire.Fields
+	header mqwire.Header
+	handle int32
+	// completion is the request's field of that name, which only MQCLOSE uses.
+	completion int32
+	arguments  mqwire.Fields
 	// results follow the reply's header. They start as the arguments, changed in place.
 	results, data []byte
 	warning       message.Reason
@@ -132,7 +136,7 @@ func (c *conversation) dispatch(request *call) error {
 	if err != nil {
 		return err
 	}
-	in := invocation{header: request.Header, handle: handle, arguments: arguments, results: arguments.Data}
+	in := invocation{header: request.Header, handle: handle, completion: request.fields().Int(4), arguments: arguments, results: arguments.Data}
 	if err = c.invoke(&in); !in.unanswered {
 		c.reply(&in, err)
 	}
@@ -152,9 +156,9 @@ func (c *conversation) invoke(in *invocation) error {
 		defer c.disconnect()
 		return c.commit()
 	case mqwire.TypeCommit:
-		return c.endUnit(c.commit)
+		return c.commit()
 	case mqwire.TypeBackout:
-		return c.endUnit(c.backout)
+		return c.backout()
 	case mqwire.TypeOpen:
 		return c.openPlainly(in)
 	case mqwire.TypeClose:

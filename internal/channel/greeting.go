@@ -25,10 +25,10 @@ const (
 	// that is not published. At that level it sends one that can be checked.
 	highestPlainLevel = 12
 
-	minSegmentBytes           = 2 << 10
-	maxSegmentBytes           = 32 << 10
-	maxConversations          = 1000
-	maxOffers                 = 4
+	minSegmentBytes  = 2 << 10
+	maxSegmentBytes  = 32 << 10
+	maxConversations = 1000
+	maxOffers        = 4
 
 	tlsHandshakeByte = 0x16
 )

@@ -146,7 +146,7 @@ func (c *conversation) close(in *invocation) (err error) {
 		err = o.queue.Close()
 	}
 	delete(c.objects, in.handle)
-	c.stopConsuming(o)
+	c.closeConsumer(o, in.completion)
 	// A client finds what it has kept for a consumer by the handle in the reply.
 	if !o.requested {
 		in.handle = -1

@@ -31,7 +31,10 @@ func (c *conversation) put(in *invocation) (err error) {
 	in.results = in.arguments.Data[:len(in.arguments.Data)-len(rest.From(4).Data)]
 	if pmo.Options()&mqwire.PutAsync != 0 {
 		in.unanswered = true
-		defer func() { c.async.count(err, pmo.Options()&mqwire.PutSyncpoint != 0) }()
+		defer func() {
+			c.async.count(err)
+			c.spoiled = c.spoiled || err != nil && pmo.Options()&mqwire.PutSyncpoint != 0
+		}()
 	}
 	// The data is padded to a multiple of four bytes.
 	if msg.Descriptor, msg.Body = descriptor, rest.Bytes(4, int(rest.Int(0))); msg.Body == nil {
@@ -73,17 +76,15 @@ func (c *conversation) put(in *invocation) (err error) {
 type asyncPuts struct {
 	succeeded, failed int32
 	firstFailure      message.Reason
-	// spoiled is set if one failed under syncpoint, so that the commit must too.
-	spoiled bool
 }
 
-func (a *asyncPuts) count(err error, syncpoint bool) {
+func (a *asyncPuts) count(err error) {
 	if err == nil {
 		a.succeeded++
 		return
 	}
 	a.failed++
-	a.firstFailure, a.spoiled = cmp.Or(a.firstFailure, message.ReasonOf(err)), a.spoiled || syncpoint
+	a.firstFailure = cmp.Or(a.firstFailure, message.ReasonOf(err))
 }
 
 // stat is MQSTAT: a type and an MQSTS. Type 0 asks about the puts since it was last asked.
@@ -98,19 +99,19 @@ func (c *conversation) stat(in *invocation) error {
 	}
 	status.SetInt(16, a.succeeded)
 	status.SetInt(24, a.failed)
-	c.async = asyncPuts{spoiled: a.spoiled}
+	c.async = asyncPuts{}
 	return nil
 }
 
 func (c *conversation) commit() error {
-	if !c.async.spoiled {
+	if !c.spoiled {
 		return c.conn.Commit()
 	}
 	return cmp.Or[error](c.backout(), message.ReasonBackedOut)
 }
 
 func (c *conversation) backout() error {
-	c.async.spoiled = false
+	c.spoiled = false
 	return c.conn.Backout()
 }
 

@@ -1,9 +1,55 @@
 package channel
 
-import "mqbridge/internal/mqwire"
+import (
+	"mqbridge/internal/mqwire"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
 
-func (c *conversation) subscribePlainly(*invocation) error { return unsupported("MQSUB") }
+// subscribePlainly is MQSUB: room for the subscription's handle, and the descriptor.
+func (c *conversation) subscribePlainly(in *invocation) error {
+	return c.subscribe(in, in.arguments, in.arguments.From(4))
+}
 
-func (c *conversation) spiSubscribe(*invocation, mqwire.Fields) error {
-	return unsupported("subscribing")
+// spiSubscribe is the same with a block in between, which says nothing that matters here.
+func (c *conversation) spiSubscribe(in *invocation, block mqwire.Fields) error {
+	arguments := block.From(spiBlockBytes)
+	// Its first field is a string, whose offset marks its end.
+	extra := arguments.From(4)
+	return c.subscribe(in, arguments, extra.From(int(extra.Int(16)+extra.Int(24)+3)&^3))
+}
+
+// subscribe returns two handles: the call's is the queue's, and the first of the
+// arguments is the subscription's.
+func (c *conversation) subscribe(in *invocation, arguments, descriptor mqwire.Fields) error {
+	sd, _, err := mqwire.CutSubscriptionDescriptor(descriptor)
+	if err != nil {
+		return message.Errorf(message.ReasonSDError, "%w", err)
+	}
+	has := func(bits int32) bool { return sd.Options()&bits != 0 }
+	o := mqcore.SubscribeOptions{
+		Durable: has(mqwire.SubDurable), Alter: has(mqwire.SubAlter), CharWildcards: has(mqwire.SubWildcardChar),
+		MustExist: !has(mqwire.SubCreate), MustBeNew: !has(mqwire.SubResume | mqwire.SubAlter),
+	}
+	o.Topic.Object = sd.Object()
+	if o.Topic.String, o.Name, o.Selector, err = sd.Strings(); err != nil {
+		return err
+	}
+	if has(mqwire.SubSetCorrelID) {
+		o.CorrelID = sd.CorrelID()
+		o.KeepCorrelID = o.CorrelID.IsZero()
+	}
+	switch {
+	case has(mqwire.SubOnRequest):
+		return unsupported("asking for retained publications")
+	case !has(mqwire.SubManaged) && !o.MustExist:
+		return unsupported("a subscription with a queue of the application's own")
+	}
+	subscriber, err := c.conn.Subscribe(o)
+	if err != nil {
+		return err
+	}
+	in.handle = c.add(&object{queue: subscriber.Queue(), managed: true})
+	arguments.SetInt(0, c.add(&object{subscriber: subscriber}))
+	return nil
 }

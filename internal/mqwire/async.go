@@ -24,6 +24,7 @@ type Request struct {
 
 // The flags of a Request.
 const (
+	RequestForListener  = 0x01
 	RequestHasSelection = 0x10
 )
 
@@ -119,6 +120,12 @@ const (
 	NotifyClientEmpty          = 15
 	NotifyTransactionPaused    = 16
 	NotifyReconnected          = 17
+)
+
+// The states in which a conversation and a handle take messages for a listener.
+const (
+	ConnectionStarted = 2
+	QueueListening    = 0x10
 )
 
 // ParseNotification reads one.

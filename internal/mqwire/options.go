@@ -60,6 +60,7 @@ const (
 	SubDurable      = 0x8
 	SubManaged      = 0x20
 	SubOnRequest    = 0x800
+	SubSetCorrelID  = 0x400000
 	SubWildcardChar = 0x100000
 )
 
