@@ -19,7 +19,7 @@ var statusOf = map[catalog.Type]catalog.Type{
 // nameKeywords labels the name in what DISPLAY shows, where the label is not the family.
 var nameKeywords = map[catalog.Type]string{
 	catalog.QMgr: "QMNAME", catalog.QMStatus: "QMNAME", catalog.QStatus: "QUEUE", catalog.SBStatus: "SUB",
-	catalog.TPStatus: "TOPICSTR", catalog.AuthRec: "PROFILE",
+	catalog.TPStatus: "TOPICSTR", catalog.AuthRec: "PROFILE", typeChStatus: "CHANNEL",
 }
 
 func (c *Command) display(conn *mqcore.Conn) Result {
@@ -60,7 +60,11 @@ func (c *Command) noMatch() error {
 	} else if c.query.selectors != nil || c.query.subscribers || pattern == "" {
 		pattern += " with those parameters"
 	}
-	return message.Errorf(message.ReasonUnknownObjectName, "no %s matches %s", c.info.Noun, strings.TrimSpace(pattern))
+	reason := message.ReasonUnknownObjectName
+	if c.Type == typeChStatus {
+		reason = reasonChannelStatusNotFound
+	}
+	return message.Errorf(reason, "no %s matches %s", c.info.Noun, strings.TrimSpace(pattern))
 }
 
 func (c *Command) isGeneric() bool { return strings.HasSuffix(c.Name, "*") }
@@ -70,6 +74,10 @@ func (c *Command) find(conn *mqcore.Conn) ([]mqcore.Object, error) {
 	switch {
 	case c.Type == catalog.TPStatus:
 		return c.topicStatuses(conn)
+	case c.Type == typeConn:
+		return c.connections(conn)
+	case c.Type == typeChStatus:
+		return c.channelStatuses(conn)
 	case c.info.Record:
 		return c.findRecords(conn)
 	}
@@ -124,6 +132,14 @@ func (c *Command) fields(o mqcore.Object, values map[string]string) []Field {
 		}
 	case c.Type == catalog.QMStatus:
 		wanted = append(wanted, "STATUS")
+	case c.Type == typeChStatus:
+		wanted = append(wanted, "CHLTYPE", "CONNAME", "STATUS")
+	case c.Type == typeConn && values["TYPE"] == "HANDLE":
+		wanted = append(wanted, "EXTCONN", "TYPE", "OBJNAME")
+	case c.Type == typeConn:
+		wanted = append(wanted, "EXTCONN", "TYPE")
+		delete(values, "OBJNAME")
+		delete(values, "OPENOPTS")
 	}
 	if c.info.Variant != "" {
 		fields = append(fields, Field{Name: c.info.Variant, Value: values[c.info.Variant]})
@@ -131,7 +147,7 @@ func (c *Command) fields(o mqcore.Object, values map[string]string) []Field {
 	if c.query.where != nil {
 		wanted = append(wanted, c.query.where.attribute.Name)
 	}
-	for _, a := range catalog.Attributes(c.shownAs(o)) {
+	for _, a := range attributesOf(c.shownAs(o)) {
 		value, has := values[a.Name]
 		noise := value == a.Default && a.ZOS || value == "" && a.ReadOnly && a.Effect == catalog.Inert && c.Type != catalog.QStatus
 		shown := a.Name == fields[0].Name || a.Name == c.info.Variant

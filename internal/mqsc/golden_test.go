@@ -155,7 +155,8 @@ func (b *bench) runScript(action, script string) {
 }
 
 // act does one of: put QUEUE N, put-uncommitted QUEUE N, publish TOPIC, commit, open QUEUE, disconnect, login USER,
-// json COMMAND and rest COMMAND. The actions "restart with" and "check" apply to the MQSC that follows them.
+// client CHANNEL ADDRESS (the application becomes one), json COMMAND and rest COMMAND.
+// The actions "restart with" and "check" apply to the MQSC that follows them.
 func (b *bench) act(line string) {
 	verb, argument, _ := strings.Cut(line, " ")
 	switch verb {
@@ -179,6 +180,17 @@ func (b *bench) act(line string) {
 	case "disconnect":
 		check(b.app.Close())
 		b.app = must(b.manager.Connect(mqcore.Identity{User: "app", Privileged: true}))
+	case "client":
+		channel, address, _ := strings.Cut(argument, " ")
+		conn, err := b.manager.Connect(mqcore.Identity{
+			User: "app", Privileged: true, Application: "orders\n\x1b", Channel: channel, Address: address, Product: "MQJM",
+			Disconnect: func() { b.println("cut off", address) },
+		})
+		if err != nil {
+			b.println(message.ReasonOf(err))
+			return
+		}
+		b.app = conn
 	case "login":
 		b.admin = must(b.manager.Connect(mqcore.Identity{User: argument}))
 	case "json":

@@ -33,17 +33,28 @@ var forms = []form{
 			inert(enumOption("CHLTABLE", "QMGRTBL", "CLNTTBL")), commandScope, disposition}},
 	{verb: "DELETE", appliesTo: is(catalog.AuthRec), check: checkAuthRec, run: (*Command).deleteAuthRec,
 		options: slices.Concat(authRecOptions, []catalog.Attribute{ignoreState})},
-	{verb: "DISPLAY", appliesTo: func(catalog.TypeInfo) bool { return true }, run: (*Command).display,
+	{verb: "DISPLAY", appliesTo: func(t catalog.TypeInfo) bool { return t.Type != typeSecurity }, run: (*Command).display,
 		options: []catalog.Attribute{commandScope}},
 	{verb: "DUMP", appliesTo: is(catalog.QMgr), run: (*Command).dump},
 	{verb: "PING", appliesTo: is(catalog.QMgr), run: (*Command).ping},
+	{verb: "REFRESH", appliesTo: is(typeSecurity), run: (*Command).refreshSecurity,
+		options: []catalog.Attribute{enumOption("TYPE", "AUTHSERV", "CONNAUTH", "SSL", "CLASSES"), commandScope}},
 	{verb: "SET", appliesTo: is(catalog.AuthRec), check: checkAuthRec, run: (*Command).setAuthRec,
 		options: slices.Concat(authRecOptions, []catalog.Attribute{authorityOption("AUTHADD"), authorityOption("AUTHRMV")})},
 	{verb: "SET", appliesTo: is(catalog.ChlAuth), sets: true, check: checkChlAuth, run: (*Command).setChlAuth,
 		options: []catalog.Attribute{enumOption("ACTION", "ADD", "REPLACE", "REMOVE", "REMOVEALL"), commandScope}},
+	{verb: "START", appliesTo: is(catalog.Channel), run: (*Command).startChannel, options: channelOptions},
+	{verb: "STOP", appliesTo: is(catalog.Channel), check: checkStopChannel, run: (*Command).stopChannel,
+		options: slices.Concat(channelOptions, []catalog.Attribute{enumOption("MODE", "QUIESCE", "FORCE", "TERMINATE"),
+			enumOption("STATUS", "STOPPED", "INACTIVE"), textOption("CONNAME", 264), textOption("QMNAME", 48), textOption("CLIENTID", 256)})},
+	{verb: "STOP", appliesTo: is(typeConn), run: (*Command).stopConn, options: []catalog.Attribute{textOption("EXTCONN", 32)}},
 }
 
 var ignoreState = enumOption("IGNSTATE", "NO", "YES")
+
+var channelOptions = []catalog.Attribute{
+	ignoreState, textOption("CHLTYPE", 8), inert(enumOption("CHLDISP", "DEFAULT", "PRIVATE", "SHARED", "FIXSHARED")), commandScope,
+}
 
 // Options that only mean something in a queue-sharing group.
 var (
@@ -122,6 +133,7 @@ var successIDs = map[catalog.Type]map[string]string{
 	catalog.TPStatus: {"DISPLAY": "AMQ8754I"},
 	catalog.SBStatus: {"DISPLAY": "AMQ8099I"},
 	catalog.QMStatus: {"DISPLAY": "AMQ8705I"},
-	"CHSTATUS":       {"DISPLAY": "AMQ8420I"},
-	"SECURITY":       {"REFRESH": "AMQ8560I"},
+	typeConn:         {"DISPLAY": "AMQ8276I", "STOP": "AMQ8457I"},
+	typeChStatus:     {"DISPLAY": "AMQ8417I"},
+	typeSecurity:     {"REFRESH": "AMQ8560I"},
 }

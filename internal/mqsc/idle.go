@@ -27,8 +27,6 @@ const handleKeywords = "APPLDESC APPLTAG APPLTYPE ASID ASTATE BROWSE CHANNEL CON
 	"PSTID QMURID SET TASKNO TID TRANSID URID URTYPE USERID"
 
 var idleCommands = []idleCommand{
-	{verbs: "START", types: "CHANNEL", keywords: "CHLDISP CHLTYPE IGNSTATE"},
-	{verbs: "STOP", types: "CHANNEL", keywords: "CHLDISP CHLTYPE CLIENTID CONNAME IGNSTATE MODE QMNAME STATUS", restricts: true},
 	{verbs: "PING", types: "CHANNEL", keywords: "CHLDISP DATALEN"},
 	{verbs: "PURGE", types: "CHANNEL", keywords: "CHLTYPE CLIENTID"},
 	{verbs: "RESET", types: "CHANNEL", keywords: "CHLDISP SEQNUM"},
@@ -37,9 +35,7 @@ var idleCommands = []idleCommand{
 	{verbs: "STOP", types: "LISTENER", keywords: "IGNSTATE INDISP IPADDR PORT TRPTYPE", restricts: true},
 	{verbs: "START STOP", types: "SERVICE", keywords: "IGNSTATE"},
 	{verbs: "START", types: "CHINIT", keywords: "ENVPARM INITQ"},
-	{verbs: "STOP", types: "CONN", keywords: "EXTCONN", restricts: true},
 	{verbs: "STOP", types: "CHINIT CMDSERV QMGR", keywords: "MODE SHARED", restricts: true},
-	{verbs: "REFRESH", types: "SECURITY", keywords: "TYPE"},
 	{verbs: "REFRESH", types: "CLUSTER", keywords: "REPOS"},
 	{verbs: "REFRESH", types: "QMGR", keywords: "INCLINT NAME OBJECT TYPE"},
 	{verbs: "RESET", types: "CLUSTER", keywords: "ACTION QMID QMNAME QUEUES"},
@@ -52,23 +48,16 @@ var idleCommands = []idleCommand{
 
 	{verbs: "DISPLAY", types: "QSTATUS", when: "TYPE(HANDLE)", keywords: "OPENTYPE QSGDISP TYPE " + handleKeywords},
 	{verbs: "DISPLAY", types: "TPSTATUS", when: "TYPE(PUB)", keywords: "ACTCONN LPUBDATE LPUBTIME MCASTREL NUMPUBS TYPE"},
-	{verbs: "DISPLAY", types: "CHLAUTH", when: "MATCH(RUNCHECK)", keywords: "ADDRESS CLNTUSER MATCH QMNAME SSLCERTI SSLPEER TYPE", restricts: true},
-	{verbs: "DISPLAY", types: "CHSTATUS", keywords: "AMQPKA BATCHES BATCHSZ BUFSRCVD BUFSSENT BYTSRCVD BYTSSENT CHLDISP CHLTYPE CHSTADA " +
-		"CHSTATI CLIENTID COMPHDR COMPMSG COMPRATE COMPTIME CONNAME CONNECTIONS CURLUWID CURMSGS CURRENT CURSEQNO CURSHCNV EXITTIME " +
-		"HBINT INDOUBT JOBNAME KAINT LOCLADDR LONGRTS LSTLUWID LSTMSGDA LSTMSGTI LSTSEQNO MAXMSGL MAXSHCNV MCASTAT MCAUSER MONCHL " +
-		"MONITOR MSGS NETTIME NPMSPEED PORT QMNAME RAPPLTAG RPRODUCT RQMNAME RVERSION SAVED SECPROT SHORT SHORTRTS SSLCERTI SSLCERTU " +
-		"SSLCIPH SSLKEYDA SSLKEYTI SSLPEER SSLRKEYS STATCHL STATUS STOPREQ SUBSTATE SUMMARY XBATCHSZ XMITQ XQMSGSA XQTIME"},
+	{verbs: "DISPLAY", types: "CHLAUTH", when: "MATCH(RUNCHECK)", keywords: "ADDRESS CLNTUSER MATCH QMNAME SSLCERTI SSLPEER TYPE"},
 	{verbs: "DISPLAY", types: "LSSTATUS SVSTATUS", keywords: "BACKLOG CONTROL DESCR IPADDR PID PORT SERVTYPE STARTARG STARTCMD STARTDA " +
 		"STARTTI STATUS STDERR STDOUT STOPARG STOPCMD TRPTYPE"},
-	{verbs: "DISPLAY", types: "CONN", keywords: "CLIENTID CONNOPTS CONNTAG DEST DESTQMGR EXTCONN EXTURID OBJNAME OBJTYPE OPENOPTS READA " +
-		"SUBID SUBNAME TOPICSTR TYPE UOWLOG UOWLOGDA UOWLOGTI UOWSTATE UOWSTDA UOWSTTI URDISP " + handleKeywords},
 	{verbs: "DISPLAY", types: "APSTATUS", keywords: "ACTIVE BALANCED BALOPTS BALSTATE BALTMOUT BALTYPE CLUSTER CONNS CONNTAG COUNT " +
 		"IMMCOUNT IMMDATE IMMREASN IMMTIME LMSGDATE LMSGTIME MOVABLE MOVCOUNT QMID QMNAME TYPE"},
 	{verbs: "DISPLAY", types: "CLUSQMGR", keywords: "CHANNEL CLUSDATE CLUSTIME DEFTYPE QMID QMTYPE STATUS SUSPEND VERSION " + keywordsOf(catalog.Channel)},
 	{verbs: "DISPLAY", types: "QCLUSTER", keywords: "CLUSDATE CLUSQMGR CLUSQT CLUSTIME QMID " + keywordsOf(catalog.QLocal)},
 	{verbs: "DISPLAY", types: "TCLUSTER", keywords: "CLSTATE CLUSDATE CLUSQMGR CLUSTIME QMID " + keywordsOf(catalog.Topic)},
 	{verbs: "DISPLAY", types: "PUBSUB", keywords: "QMNAME STATUS SUBCOUNT TPCOUNT TYPE"},
-	{verbs: "DISPLAY", types: "ENTAUTH", keywords: "AUTHLIST ENTITY ENTTYPE GROUP OBJNAME OBJTYPE PRINCIPAL SERVCOMP", restricts: true},
+	{verbs: "DISPLAY", types: "ENTAUTH", keywords: "AUTHLIST ENTITY ENTTYPE GROUP OBJNAME OBJTYPE PRINCIPAL SERVCOMP"},
 	{verbs: "DISPLAY", types: "AUTHSERV POLICY", keywords: "IFVER UIDSUPP"},
 
 	{verbs: "ALTER DEFINE DELETE DISPLAY", types: "BUFFPOOL CFSTRUCT MAXSMSGS PSID STGCLASS", keywords: unchecked},
@@ -87,7 +76,7 @@ var idleCommands = []idleCommand{
 	{verbs: "RESOLVE", types: "INDOUBT", keywords: unchecked},
 }
 
-var idleTypeSynonyms = map[string]string{"CHS": "CHSTATUS", "SEC": "SECURITY", "QC": "QCLUSTER", "DQM": "CHINIT"}
+var idleTypeSynonyms = map[string]string{"QC": "QCLUSTER", "DQM": "CHINIT"}
 
 var idleForm = form{run: func(c *Command, _ *mqcore.Conn) Result {
 	return Result{Text: []string{c.headline(c.Verb + " " + c.Type + " accepted")}}
@@ -120,8 +109,6 @@ func (idle idleCommand) bind(verb, objectType string, terms []term) (*Command, e
 	subject := strings.TrimSpace(verb + " " + objectType + " " + idle.when)
 	warning := noEffect(subject)
 	switch {
-	case verb == "DISPLAY" && idle.restricts:
-		warning = subject + " has nothing to show here, where IBM MQ's restrictions of access are NOT enforced"
 	case verb == "DISPLAY":
 		warning = subject + " is valid in IBM MQ but has nothing to show here"
 	case idle.restricts:

@@ -33,7 +33,7 @@ func RunJSON(conn *mqcore.Conn, j JSONCommand) Result {
 // Parse is like the function Parse. The fields become terms directly, so no value is ever read as MQSC.
 func (j JSONCommand) Parse() (*Command, error) {
 	terms := []term{{keyword: strings.ToUpper(j.Command)}, {keyword: strings.ToUpper(j.Qualifier)}}
-	info, _ := catalog.LookupType(terms[1].keyword)
+	info, _ := lookupType(terms[1].keyword)
 	if j.Name != "" || info.Type == catalog.TPStatus {
 		terms[1].values = []string{j.Name}
 	}

@@ -78,7 +78,7 @@ func bind(terms []term, qmgr string) (*Command, error) {
 	if idle, ok := lookupIdle(verb, objectType, terms[2:]); ok {
 		return idle.bind(verb, objectType, terms)
 	}
-	info, _ := catalog.LookupType(objectType)
+	info, _ := lookupType(objectType)
 	c := &Command{
 		Verb: verb, Type: objectType, Attributes: map[string]string{}, Options: map[string]string{},
 		form: lookupForm(verb, info), info: info, qmgr: qmgr,
@@ -130,7 +130,7 @@ func readHead(terms []term) (verb, objectType string, err *SyntaxError) {
 		return "", "", first.errorf("expected an object type next, as in DISPLAY QLOCAL(name)")
 	}
 	word := terms[1].keyword
-	info, _ := catalog.LookupType(word)
+	info, _ := lookupType(word)
 	return verb, cmp.Or(info.Type, idleTypeSynonyms[word], word), nil
 }
 
@@ -155,6 +155,9 @@ func (c *Command) warnOfType() {
 }
 
 func (c *Command) bindName(t term) *SyntaxError {
+	if c.Type == typeSecurity && slices.Equal(t.values, []string{"*"}) {
+		return nil
+	}
 	if c.info.Singleton || c.Type == catalog.AuthRec {
 		if t.values != nil {
 			return t.errorf("%s takes no name", c.Type)
@@ -170,6 +173,8 @@ func (c *Command) bindName(t term) *SyntaxError {
 	}
 	stem, generic := strings.CutSuffix(c.Name, "*")
 	switch {
+	case c.Type == typeConn:
+		return c.bindConnID(t)
 	case c.info.FreeName && c.Name != "":
 		stem = c.Name
 	case c.Type == catalog.TPStatus: // the root of the tree
@@ -179,7 +184,11 @@ func (c *Command) bindName(t term) *SyntaxError {
 	case generic && stem == "":
 		return nil
 	}
-	if err := catalog.CheckName(c.Type, stem); err != nil {
+	named := c.Type
+	if named == typeChStatus {
+		named = catalog.Channel
+	}
+	if err := catalog.CheckName(named, stem); err != nil {
 		return t.errorf("%s", textOf(err))
 	}
 	return nil

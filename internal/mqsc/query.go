@@ -20,11 +20,17 @@ type query struct {
 	match string
 	// subscribers is set by TPSTATUS ... TYPE(SUB).
 	subscribers bool
+	// rows is the TYPE of a DISPLAY CONN, or SAVED for a DISPLAY CHSTATUS that asks for what is never kept here.
+	rows string
 }
 
 // groups are the keywords that ask for several attributes at once.
 var groups = map[[2]string]string{
 	{catalog.QStatus, "MONITOR"}: "LGETDATE LGETTIME LPUTDATE LPUTTIME MONQ MSGAGE QTIME",
+	{typeChStatus, "MONITOR"}:    "MONCHL",
+	{typeChStatus, "CURRENT"}:    "STATUS",
+	{typeChStatus, "SHORT"}:      "STATUS",
+	{typeChStatus, "SUMMARY"}:    "STATUS",
 	{catalog.Sub, "SUMMARY"}:     "DEST DURABLE SUBTYPE TOPICOBJ TOPICSTR",
 	{catalog.Queue, "CLUSINFO"}:  "CLUSNL CLUSTER",
 	{catalog.Topic, "CLUSINFO"}:  "CLUSTER",
@@ -46,7 +52,7 @@ var everything = []string{"ALL", "LIVE", "USER"}
 
 // displayable returns the attributes that DISPLAY may name for t.
 func displayable(t catalog.Type) []catalog.Attribute {
-	rows := catalog.Attributes(t)
+	rows := attributesOf(t)
 	for _, member := range catalog.Members(t) {
 		if member != t {
 			rows = append(rows, catalog.Attributes(member)...)
@@ -77,6 +83,8 @@ func (c *Command) bindQuery(t term) *SyntaxError {
 		return c.bindSelector(t, a, rows)
 	case t.keyword == "ALL":
 		c.query.all = true
+	case t.keyword == "SAVED" && c.Type == typeChStatus:
+		c.query.rows = t.keyword
 	case isAttribute:
 		c.query.attributes = append(c.query.attributes, a.Name)
 	case group != "":
@@ -110,13 +118,20 @@ func (c *Command) bindSelector(t term, a catalog.Attribute, rows []catalog.Attri
 	case key == "AUTHREC PRINCIPAL" || key == "AUTHREC GROUP":
 		selectBy("ENTTYPE", "EQ", t.keyword)
 		selectBy("ENTITY", "EQ", value)
-	case key == "AUTHREC SERVCOMP" || key == "SUB DISTYPE" || key == "QSTATUS OPENTYPE":
+	case key == "AUTHREC SERVCOMP" || key == "SUB DISTYPE" || key == "QSTATUS OPENTYPE" || key == "CONN URDISP" || key == "CHSTATUS CHLDISP":
 		c.Warnings = append(c.Warnings, noEffect(t.keyword))
 	case key == "TOPIC TYPE" && word == "CLUSTER":
 		selectBy("TYPE", "EQ", word)
 	case key == "TPSTATUS TYPE":
 		c.query.subscribers = word == "SUB"
 		return oneOf(t, word, "TOPIC", "SUB", "PUB")
+	case key == "CONN TYPE":
+		c.query.rows = word
+		return oneOf(t, word, "CONN", "HANDLE", "ALL", "*")
+	case key == "CONN EXTCONN":
+		selectBy(t.keyword, "EQ", word)
+	case key == "CHSTATUS CONNAME" || key == "CHSTATUS XMITQ":
+		selectBy(t.keyword, "LK", value)
 	case key == "QSTATUS TYPE":
 		return oneOf(t, word, "QUEUE", "HANDLE")
 	case key == "QMSTATUS TYPE":

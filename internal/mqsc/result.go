@@ -59,6 +59,12 @@ func (r Result) Failed() bool { return r.Completion == CompletionFailed }
 
 const syntaxErrorID = "AMQ8405I"
 
+// Reasons that only commands give: MQRCCF_CHL_STATUS_NOT_FOUND and MQRCCF_CHANNEL_NOT_ACTIVE.
+const (
+	reasonChannelStatusNotFound message.Reason = 3065
+	reasonChannelNotActive      message.Reason = 4064
+)
+
 // failureIDs holds IBM's message id for each reason that has its own.
 var failureIDs = map[message.Reason]string{
 	message.ReasonNotAuthorized:       "AMQ8135E",
@@ -73,6 +79,9 @@ var failureIDs = map[message.Reason]string{
 	message.ReasonObjectWrongType:     "AMQ8151E",
 	message.ReasonLikeObjectWrongType: "AMQ8151E",
 	message.ReasonAttrValueError:      "AMQ8425E",
+	message.ReasonHconnError:          "AMQ8461I",
+	reasonChannelStatusNotFound:       "AMQ8420I",
+	reasonChannelNotActive:            "AMQ9533W",
 }
 
 func failure(err error) Result {

@@ -38,9 +38,9 @@ func valuesOf(conn *mqcore.Conn, t catalog.Type, o mqcore.Object) (map[string]st
 	case catalog.Namelist:
 		values["NAMCOUNT"] = strconv.Itoa(len(catalog.Items(values["NAMES"])))
 	}
-	info, _ := catalog.LookupType(t)
+	info, _ := lookupType(t)
 	shown := map[string]string{}
-	for _, a := range catalog.Attributes(t) {
+	for _, a := range attributesOf(t) {
 		value, known := values[a.Name]
 		if !known || a.ReadOnly && a.Effect == catalog.Inert {
 			value = a.Default

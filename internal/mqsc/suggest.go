@@ -46,7 +46,7 @@ func editDistance(a, b string) int {
 // typesFor lists the types to which a verb applies, those for which it works first.
 func typesFor(verb string) []string {
 	var names []string
-	for _, info := range catalog.Types() {
+	for _, info := range slices.Concat(catalog.Types(), liveTypes) {
 		if lookupForm(verb, info) != nil {
 			names = append(names, info.Type)
 		}
