@@ -14,12 +14,12 @@ COPY --from=build /out/ /
 USER 65532:65532
 
 # Messages are served on loopback only, which suits a sidecar. To publish the
-# port, set BRIDGE_HTTP_ADDR=0.0.0.0:9080 and BRIDGE_ADMIN_PASSWORD.
+# ports, set BRIDGE_MQ_ADDR=0.0.0.0:1414, BRIDGE_HTTP_ADDR=0.0.0.0:9080 and a password.
 ENV PATH=/usr/local/bin \
     BRIDGE_DATA_DIR=/data \
     BRIDGE_METRICS_ADDR=0.0.0.0:9157
 VOLUME /data
-EXPOSE 9080 9157
+EXPOSE 1414 9080 9157
 
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["bridge", "health"]
 ENTRYPOINT ["bridge"]

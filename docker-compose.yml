@@ -14,9 +14,11 @@ services:
       # published port cannot reach.
       BRIDGE_ADMIN_PASSWORD: ${BRIDGE_ADMIN_PASSWORD:?choose a password for the user admin}
       BRIDGE_APP_PASSWORD: ${BRIDGE_APP_PASSWORD:-}
+      BRIDGE_MQ_ADDR: 0.0.0.0:1414
       BRIDGE_HTTP_ADDR: 0.0.0.0:9080
       BRIDGE_KAFKA_BROKERS: kafka:19092
     ports:
+      - 127.0.0.1:1414:1414
       - 127.0.0.1:9080:9080
       - 127.0.0.1:9157:9157
     volumes:

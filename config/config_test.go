@@ -50,8 +50,8 @@ func configFile(t *testing.T, text string) string {
 
 func TestDefaults(t *testing.T) {
 	s := mustLoad(t, "BRIDGE_DATA_DIR=", "BRIDGE_KAFKA_BROKERS=a:1, b:2", "MQ_QMGR_NAME=QM2")
-	got := fmt.Sprint([]any{s.QMgr, s.DataDir, s.HTTPAddr, s.MetricsAddr, s.Sinks[0].File.Dir, s.Sinks[1].Kafka.Brokers, s.Sinks[1].Kafka.Topic})
-	if want := "[QM2 ./data 127.0.0.1:9080 127.0.0.1:9157 data/archive [a:1 b:2] mq.stream]"; got != want {
+	got := fmt.Sprint([]any{s.QMgr, s.DataDir, s.MQAddr, s.HTTPAddr, s.MetricsAddr, s.Sinks[0].File.Dir, s.Sinks[1].Kafka.Brokers, s.Sinks[1].Kafka.Topic})
+	if want := "[QM2 ./data 127.0.0.1:1414 127.0.0.1:9080 127.0.0.1:9157 data/archive [a:1 b:2] mq.stream]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if s := mustLoad(t, configFile(t, "# nothing yet\n")); len(s.Sinks) != 0 || len(s.Warnings) != 1 {

@@ -26,6 +26,13 @@ func (*checkCmd) Run(g *globals) error {
 			fmt.Fprintf(g.stdout, "Queue %s streams to %s (%s).\n", q.Name, q.StreamQueue, q.StreamQoS)
 		}
 	}
+	for _, channel := range report.Channels {
+		transport := "without TLS"
+		if cipher := channel.Attributes["SSLCIPH"]; cipher != "" {
+			transport = "with TLS (" + cipher + ")"
+		}
+		fmt.Fprintf(g.stdout, "Channel %s takes MQ clients %s.\n", channel.Name, transport)
+	}
 	for _, sink := range report.Sinks {
 		summary, notes := sink.Describe()
 		fmt.Fprintln(g.stdout, summary)

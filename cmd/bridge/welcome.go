@@ -15,13 +15,9 @@ import (
 )
 
 // welcome prints commands that work as they stand in another terminal, in the
-// same folder and with none of this one's variables. A password is the exception.
+// same folder and with none of this one's variables. Credentials are the exception.
 func welcome(w io.Writer, bridge string, settings *config.Settings, info server.Info) {
-	addr := *info.HTTPAddr
-	if addr.IP.IsUnspecified() {
-		addr.IP = net.IPv4(127, 0, 0, 1)
-	}
-	url := "http://" + addr.String()
+	url := settings.TLS.HTTP.Scheme() + "://" + fromHere(*info.HTTPAddr).String()
 	client := bridge
 	if url != "http://127.0.0.1:9080" {
 		client = "BRIDGE_URL=" + shellWord(url) + " " + bridge
@@ -29,8 +25,23 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 
 	var text strings.Builder
 	fmt.Fprintf(&text, "\nQueue manager %s is ready at %s\n", info.QMgr, url)
+	if info.MQAddr != nil {
+		addr, channel := fromHere(*info.MQAddr), "a SVRCONN channel"
+		if info.Channel != "" {
+			channel = "channel " + info.Channel
+		}
+		fmt.Fprintf(&text, "MQ and JMS clients connect to %s(%d), on %s.\n", addr.IP, addr.Port, channel)
+	}
 	if user, ok := firstUser(settings); ok {
 		fmt.Fprintf(&text, "The commands below need BRIDGE_%s_PASSWORD, or its _FILE form, set as it is here.\n", strings.ToUpper(user))
+	} else if info.Passwords {
+		fmt.Fprintf(&text, "The commands below need BRIDGE_USER and BRIDGE_PASSWORD.\n")
+	}
+	if settings.TLS.HTTP != config.HTTPTLSOff {
+		fmt.Fprintf(&text, "Unless this machine trusts the server's certificate, set BRIDGE_CA to its authority's.\n")
+	}
+	if settings.TLS.HTTP == config.HTTPTLSMutual {
+		fmt.Fprintf(&text, "Set BRIDGE_CERT and BRIDGE_KEY to a client certificate and its key.\n")
 	}
 	if e := info.Example; e != nil {
 		dir, err := filepath.Abs(e.ArchiveDir)
@@ -46,6 +57,14 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 	}
 	fmt.Fprintf(&text, "  %s status\n\n", client)
 	_, _ = io.WriteString(w, text.String()) // in one piece, between log lines
+}
+
+// fromHere returns the address at which this machine reaches a listener.
+func fromHere(addr net.TCPAddr) *net.TCPAddr {
+	if addr.IP.IsUnspecified() {
+		addr.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return &addr
 }
 
 func firstUser(settings *config.Settings) (user string, ok bool) {

@@ -17,6 +17,8 @@ type Report struct {
 	Scripts int
 	Queues  []mqcore.QueueStatus
 	Sinks   []config.Sink
+	// Channels are the SVRCONN channels, other than SYSTEM.*. There are none if MQ clients are not served.
+	Channels []mqcore.Object
 }
 
 // Check rehearses a first start on a scratch queue manager. It changes neither
@@ -66,7 +68,9 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	report.Queues, err = conn.QueueStatuses()
+	if report.Queues, err = conn.QueueStatuses(); err == nil {
+		report.Channels, err = s.clientChannels(conn)
+	}
 	return report, errors.Join(err, conn.Close())
 }
 

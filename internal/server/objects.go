@@ -13,6 +13,7 @@ import (
 const (
 	defaultStreamQueue     = "DEV.STREAM.QUEUE"
 	defaultDeadLetterQueue = "DEV.DEAD.LETTER.QUEUE"
+	defaultChannel         = "DEV.APP.SVRCONN"
 	largestDepth           = "999999999"
 	longestMessage         = "104857600"
 
@@ -31,9 +32,13 @@ var defaultObjects = []struct {
 	{mqcore.LocalQueue, "DEV.QUEUE.3", nil},
 	{mqcore.LocalQueue, defaultDeadLetterQueue, nil},
 	{mqcore.Topic, "DEV.BASE.TOPIC", mqcore.Attributes{"TOPICSTR": "dev/"}},
-	{catalog.Channel, "DEV.APP.SVRCONN", mqcore.Attributes{"CHLTYPE": "SVRCONN", "MAXMSGL": longestMessage}},
+	{catalog.Channel, defaultChannel, mqcore.Attributes{"CHLTYPE": "SVRCONN", "MAXMSGL": longestMessage}},
 	{catalog.Channel, "DEV.ADMIN.SVRCONN", mqcore.Attributes{"CHLTYPE": "SVRCONN", "MAXMSGL": longestMessage}},
+	{catalog.ChlAuth, catalog.RecordName(catalog.ChlAuth, adminRule), adminRule},
 }
+
+// adminRule takes the place, on one channel, of the rule that keeps administrators off all of them.
+var adminRule = mqcore.Attributes{"CHLAUTH": "DEV.ADMIN.SVRCONN", "TYPE": "BLOCKUSER", "USERLIST": "nobody"}
 
 func connect(m *mqcore.Manager) (*mqcore.Conn, error) {
 	return m.Connect(mqcore.Identity{Application: "bridge serve", Privileged: true})

@@ -54,6 +54,10 @@ type Info struct {
 	QMgr string
 	// MQAddr is nil if MQ clients are not served.
 	MQAddr, HTTPAddr, MetricsAddr *net.TCPAddr
+	// Channel is blank unless the default channel for applications can be used.
+	Channel string
+	// Passwords is set if callers must log in.
+	Passwords bool
 	// Example is nil unless some queue streams to an archive.
 	Example *Example
 }
@@ -216,7 +220,14 @@ func (s *server) announce(m *mqcore.Manager, specs []drain.Spec) {
 	s.Logger.Info("ready", "qmgr", m.Name(), "version", s.Version, "mq", mq, "http", s.httpAddr.String(),
 		"metrics", s.probes.addr().String(), "data", s.settings.DataDir, "sinks", len(specs))
 	if !s.started && s.Started != nil {
-		s.Started(Info{QMgr: m.Name(), MQAddr: s.mqAddr, HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(), Example: s.example(m, specs)})
+		info := Info{
+			QMgr: m.Name(), MQAddr: s.mqAddr, HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(),
+			Passwords: !s.users.TrustsLocal(), Example: s.example(m, specs),
+		}
+		if _, err := m.Channel(defaultChannel); err == nil {
+			info.Channel = defaultChannel
+		}
+		s.Started(info)
 	}
 	s.started = true
 }

@@ -129,6 +129,9 @@ func TestAFailedManagerIsRecoveredWithoutRunningScriptsAgain(t *testing.T) {
 	r.reopen <- nil
 	eventually(t, "the recovery", func() bool { return r.probe(t, "/readyz") == http.StatusOK })
 	must(t, r.put(t, "after"))
+	client, err := net.Dial("tcp", r.info.MQAddr.String())
+	must(t, err)
+	defer client.Close() // Left open, it must not hold up the stop.
 
 	var status *apiclient.Status
 	eventually(t, "the archive", func() bool {

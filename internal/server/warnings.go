@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mqbridge/internal/catalog"
 	"mqbridge/internal/drain"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -34,7 +35,30 @@ func (s *server) warnOfSetup(m *mqcore.Manager, specs []drain.Spec) (err error) 
 			return err
 		}
 	}
-	return nil
+	return s.warnOfChannels(conn)
+}
+
+func (s *server) clientChannels(conn *mqcore.Conn) ([]mqcore.Object, error) {
+	channels, err := conn.Objects(catalog.Channel)
+	return slices.DeleteFunc(channels, func(o mqcore.Object) bool {
+		return s.mqAddr == nil || o.Attributes["CHLTYPE"] != "SVRCONN" || strings.HasPrefix(o.Name, "SYSTEM.")
+	}), err
+}
+
+func (s *server) warnOfChannels(conn *mqcore.Conn) error {
+	channels, err := s.clientChannels(conn)
+	for _, channel := range channels {
+		switch {
+		case channel.Attributes["SSLCIPH"] == "":
+		case s.tls == nil:
+			s.Logger.Warn(fmt.Sprintf("channel %s has an SSLCIPH, and the server has no certificate, so no client can use it; "+
+				"set BRIDGE_TLS_CERT and BRIDGE_TLS_KEY", channel.Name))
+		case channel.Attributes["SSLCAUTH"] == "REQUIRED" && s.settings.TLS.ClientCAFile == "":
+			s.Logger.Warn(fmt.Sprintf("channel %s has SSLCAUTH(REQUIRED), and no authority is trusted to sign clients' certificates, "+
+				"so no client can use it; set BRIDGE_TLS_CLIENT_CA, or SSLCAUTH(OPTIONAL)", channel.Name))
+		}
+	}
+	return err
 }
 
 func (s *server) warnOfSink(conn *mqcore.Conn, spec drain.Spec) error {
