@@ -98,6 +98,7 @@ func (c *Conn) noteRefusal(access Access, name string) {
 
 // raiseConfig raises the events of a change. Either side may be nil.
 func (c *Conn) raiseConfig(before, after *definition) {
+	c.m.tellWatchers(before, after)
 	var object *definition
 	var was, is Attributes
 	if before != nil {

@@ -53,6 +53,7 @@ type Manager struct {
 	stopped       error
 	connections   registry
 
+	watchers     []Watcher
 	objects      map[objectName]*definition
 	self         *definition
 	limits       limits

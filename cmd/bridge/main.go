@@ -29,6 +29,7 @@ type commands struct {
 	Health  healthCmd  `cmd:"" group:"Server" help:"Exit 0 if the server can take a durable put."`
 	Sink    sinkCmd    `cmd:"" group:"Server" help:"Pause, resume, skip, reset or remove a sink."`
 	MQSC    mqscCmd    `cmd:"" group:"Server" name:"mqsc" help:"Run MQSC commands, as runmqsc does."`
+	User    userCmd    `cmd:"" group:"Server" help:"Add, remove or list the users of the users file."`
 	Put     putCmd     `cmd:"" group:"Messages" help:"Put or publish a persistent message for each line of standard input."`
 	Get     getCmd     `cmd:"" group:"Messages" help:"Print messages and remove them from a queue."`
 	Browse  browseCmd  `cmd:"" group:"Messages" help:"Print messages and leave them on a queue."`

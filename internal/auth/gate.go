@@ -1,30 +1,19 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/netip"
+	"strconv"
+	"time"
 
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
-
-// Settings say who can log in.
-type Settings struct {
-	AdminPassword, AppPassword string
-	// UsersFile is the path of the users file (BRIDGE_USERS_FILE), or blank.
-	UsersFile string
-}
-
-// Load is New with a users file, and with a log of refusals. A server uses it in place of New.
-func Load(s Settings, _ *slog.Logger) (*Users, error) {
-	if s.UsersFile != "" {
-		return nil, errors.New("a users file is not supported")
-	}
-	return New(s.AdminPassword, s.AppPassword), nil
-}
 
 // Peer is the far end of a channel.
 type Peer struct {
@@ -50,32 +39,162 @@ var (
 	ErrBlocked           = errors.New("the address is blocked")
 )
 
+// errNotAdmitted is all that a client is told. The cause is for the log.
+var errNotAdmitted = message.Errorf(message.ReasonNotAuthorized, "the connection is not authorized; the server's log says why")
+
 // Gate decides who may connect through a channel, and as whom.
-type Gate struct{ users *Users }
+type Gate struct {
+	users              *Users
+	policy             *policy
+	refusals, warnings *refusalLog
+}
 
 // NewGate returns the gate of a queue manager. It also makes users follow that
 // manager's authority records, so call it for every manager opened, before serving anyone.
-func NewGate(_ *mqcore.Manager, users *Users, _ *slog.Logger) *Gate { return &Gate{users} }
+func NewGate(m *mqcore.Manager, users *Users, logger *slog.Logger) *Gate {
+	logger = cmp.Or(logger, slog.Default())
+	g := &Gate{users, newPolicy(), newRefusalLog(logger), newRefusalLog(logger)}
+	m.Watch(g.policy)
+	users.policy.Store(g.policy)
+	return g
+}
 
 // ChecksPasswords is false while no user has a password and local callers are trusted.
 func (g *Gate) ChecksPasswords() bool { return !g.users.TrustsLocal() }
 
-// AdmitPeer decides whether a channel may start.
+// AdmitPeer decides whether a channel may start, and logs a refusal. Whether the
+// channel exists is for the manager to say.
 func (g *Gate) AdmitPeer(p Peer) error {
-	if g.users.TrustsLocal() && !p.Address.Unmap().IsLoopback() {
-		return ErrBlocked
+	err := g.checkPeer(g.policy.forChannel(p.Channel), p)
+	if err != nil {
+		g.refusals.warn("refused a channel", "channel", clip(p.Channel), "address", p.Address, "cause", err)
 	}
-	return nil
+	return err
 }
 
-// Admit decides as whom a connection runs.
-func (g *Gate) Admit(_ context.Context, p Peer, c Credentials) (mqcore.Identity, error) {
-	switch {
-	case g.AdmitPeer(p) != nil:
-	case g.users.TrustsLocal():
-		return mqcore.Identity{User: Admin, Privileged: true}, nil
-	case g.users.Check(c.User, c.Password):
-		return mqcore.Identity{User: c.User, Privileged: c.User == Admin}, nil
+func (g *Gate) checkPeer(c channelPolicy, p Peer) error {
+	if g.users.TrustsLocal() && !p.Address.Unmap().IsLoopback() {
+		return fmt.Errorf("%w: without passwords only local callers are served; set BRIDGE_APP_PASSWORD", ErrBlocked)
 	}
-	return mqcore.Identity{}, message.Errorf(message.ReasonNotAuthorized, "the user and password are missing or wrong")
+	if rule := g.addressBlock(c, p); rule != nil {
+		return fmt.Errorf("%w by %s", ErrBlocked, rule.name)
+	}
+	return checkTLS(c.channel, p)
+}
+
+// Admit decides as whom a connection runs, and logs a refusal. It fills in User
+// and Privileged. It may take some seconds after failed logins. Every error has the reason NotAuthorized.
+func (g *Gate) Admit(ctx context.Context, p Peer, given Credentials) (mqcore.Identity, error) {
+	user, err := g.identify(ctx, p, given)
+	if err != nil {
+		g.refusals.warn("refused a connection", "channel", clip(p.Channel), "address", p.Address,
+			"user", clip(cmp.Or(given.User, given.AssertedUser)), "cause", err)
+		return mqcore.Identity{}, errNotAdmitted
+	}
+	return mqcore.Identity{User: user, Privileged: g.users.Administers(user)}, nil
+}
+
+// claim is who a client says that it is.
+type claim struct {
+	// name is what USERMAP rules match.
+	name string
+	// proved is the user whose password was checked, if any.
+	proved string
+	// adopted is set if proved counts for more than the channel's MCAUSER.
+	adopted bool
+}
+
+func (g *Gate) identify(ctx context.Context, p Peer, given Credentials) (string, error) {
+	c := g.policy.forChannel(p.Channel)
+	if c.channel == nil {
+		return "", errors.New("the channel is not defined")
+	}
+	// The rules may have changed since the channel started.
+	if err := g.checkPeer(c, p); err != nil {
+		return "", err
+	}
+	who, err := g.authenticate(ctx, c, p, given)
+	if err != nil {
+		return "", err
+	}
+	rule := g.mapping(c, p, who.name)
+	if rule.attributes["USERSRC"] == "NOACCESS" {
+		return "", fmt.Errorf("%s has USERSRC(NOACCESS)", rule.name)
+	}
+	user := g.runAs(c, rule, who)
+	if err := g.checkProof(c, rule, who, user); err != nil {
+		return "", err
+	}
+	if block := g.userBlock(c, p, user, who.proved == user); block != nil {
+		return "", fmt.Errorf("%s blocks user %q; to allow it, give the channel a BLOCKUSER rule of its own, such as USERLIST('nobody')",
+			block.name, clip(user))
+	}
+	return user, nil
+}
+
+// authenticate applies CONNAUTH to the password, if there is one.
+func (g *Gate) authenticate(ctx context.Context, c channelPolicy, p Peer, given Credentials) (claim, error) {
+	named := given.AssertedUser
+	if given.Given {
+		named = cmp.Or(given.User, named)
+	}
+	switch kind := c.authInfo["AUTHTYPE"]; {
+	case g.users.TrustsLocal():
+		return claim{name: named}, nil
+	case c.connAuth != "" && kind != "IDPWOS" && kind != "IDPWLDAP":
+		return claim{}, fmt.Errorf("the queue manager's CONNAUTH(%s) names no AUTHINFO of type IDPWOS; define it", c.connAuth)
+	case !given.Given || given.Password == "":
+		return claim{name: named}, nil
+	}
+	checks := c.connAuth != "" && c.authInfo["CHCKCLNT"] != "NONE"
+	switch err := g.users.login(ctx, p.Address, given.User, given.Password); {
+	case err == nil && checks && c.authInfo["ADOPTCTX"] == "NO":
+		return claim{name: given.AssertedUser, proved: given.User}, nil
+	case err == nil:
+		return claim{name: given.User, proved: given.User, adopted: checks}, nil
+	case !checks: // IBM MQ would not have looked at it, so it is as good as none.
+		return claim{name: named}, nil
+	default:
+		seconds, _ := strconv.Atoi(c.authInfo["FAILDLAY"])
+		_ = sleep(ctx, time.Duration(seconds)*time.Second) // The answer is the same if it is cut short.
+		return claim{}, err
+	}
+}
+
+// runAs returns the user whose authority counts, or "" if nothing vouches for any.
+func (g *Gate) runAs(c channelPolicy, rule *channelRule, who claim) string {
+	switch {
+	case rule.attributes["USERSRC"] == "MAP":
+		return rule.attributes["MCAUSER"]
+	case who.adopted:
+		return who.proved
+	case c.channel["MCAUSER"] != "":
+		return c.channel["MCAUSER"]
+	case g.users.TrustsLocal():
+		return Admin
+	case rule.kind == "USERMAP": // An administrator has named this very user.
+		return cmp.Or(who.proved, who.name)
+	}
+	return who.proved
+}
+
+// checkProof refuses a connection that needs a password and lacks it.
+func (g *Gate) checkProof(c channelPolicy, rule *channelRule, who claim, user string) error {
+	asks := func(level string) bool {
+		return c.authInfo["CHCKCLNT"] == level || rule.attributes["CHCKCLNT"] == level
+	}
+	// One user's password is no proof of another's name, for which a rule gives privilege.
+	borrowed := rule.kind == "USERMAP" && who.proved != who.name
+	switch {
+	case g.users.TrustsLocal():
+	case user == "":
+		return errors.New("the client gave no valid password, and neither a CHLAUTH rule nor MCAUSER gives it a user")
+	case who.proved == "" && asks("REQUIRED"):
+		return errors.New("CHCKCLNT(REQUIRED) needs a user and password")
+	case who.proved == "" && c.channel["SCYEXIT"] != "":
+		return errors.New("the channel's SCYEXIT is never run, so it needs a user and password")
+	case (who.proved == "" || borrowed) && (asks("REQDADM") || asks("REQUIRED")) && g.users.Administers(user):
+		return fmt.Errorf("CHCKCLNT needs the client's own password to run as the privileged user %q", clip(user))
+	}
+	return nil
 }

@@ -47,6 +47,9 @@ func Apply(t Type, base, changes map[string]string) (map[string]string, error) {
 	if err := checkCap(t, result); err != nil {
 		return nil, err
 	}
+	if err := checkPatterns(result); err != nil {
+		return nil, err
+	}
 	if err := keepToVariant(info, result, changed); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"mqbridge/internal/pattern"
 )
 
 // Authorities are what an authority record can grant.
@@ -72,8 +73,24 @@ var securityGroups = []group{
 }
 
 // isHostName reports whether an address pattern could be matched only by asking DNS.
-func isHostName(pattern string) bool {
-	return strings.ContainsFunc(pattern, unicode.IsLetter) && !strings.Contains(pattern, ":") && !strings.EqualFold(pattern, "localhost")
+func isHostName(text string) bool {
+	address, _ := pattern.ParseAddress(text)
+	return address.IsHostName()
+}
+
+// checkPatterns refuses a pattern that cannot be read, with which a rule would silently block nobody.
+func checkPatterns(attrs map[string]string) error {
+	for _, keyword := range []string{"SSLPEER", "SSLCERTI"} {
+		if _, err := pattern.ParseDN(attrs[keyword]); err != nil {
+			return invalid("%s: %w", keyword, err)
+		}
+	}
+	for _, text := range append(Items(attrs["ADDRLIST"]), attrs["ADDRESS"]) {
+		if _, err := pattern.ParseAddress(text); err != nil {
+			return invalid("%w", err)
+		}
+	}
+	return nil
 }
 
 // recordKeys are the attributes that tell one record from another.

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -47,22 +48,28 @@ var errUnauthenticated = &failure{
 
 func (h *Handler) authenticate(r *http.Request) (string, error) {
 	if user, password, given := r.BasicAuth(); given || h.users.TrustsLocal() {
-		return h.checkPassword(user, password)
+		return h.checkPassword(r, user, password)
 	}
 	if cookie, err := r.Cookie(loginCookie); err == nil {
-		if user, ok := h.logins.user(cookie.Value); ok {
-			return user, nil
+		if found, ok := h.logins.find(cookie.Value); ok && found.stamp == h.users.Stamp(found.user) {
+			return found.user, nil
 		}
 	}
 	return "", errUnauthenticated
 }
 
-func (h *Handler) checkPassword(user, password string) (string, error) {
-	switch {
-	case h.users.TrustsLocal():
+func (h *Handler) checkPassword(r *http.Request, user, password string) (string, error) {
+	if h.users.TrustsLocal() {
 		return auth.Admin, nil
-	case h.users.Check(user, password):
-		return user, nil
 	}
-	return "", errUnauthenticated
+	from, _ := netip.ParseAddrPort(r.RemoteAddr) // Callers without an address are slowed as one.
+	switch err := h.users.Login(r.Context(), from.Addr(), user, password); {
+	case errors.Is(err, auth.ErrPassword):
+		return "", errUnauthenticated
+	case errors.Is(err, auth.ErrTooManyLogins):
+		return "", refuse(http.StatusTooManyRequests, "%w", err)
+	case err != nil:
+		return "", err
+	}
+	return user, nil
 }

@@ -19,7 +19,9 @@ const (
 type tokenDigest = [sha256.Size]byte
 
 type login struct {
-	user    string
+	user string
+	// stamp is the user's at the login, which a new password or a removal ends.
+	stamp   string
 	expires time.Time
 }
 
@@ -36,7 +38,7 @@ func newLogins(now func() time.Time) *logins {
 	return &logins{now: now, byToken: map[tokenDigest]login{}, byUser: map[string][]tokenDigest{}}
 }
 
-func (l *logins) add(user string) (token string) {
+func (l *logins) add(user, stamp string) (token string) {
 	token = rand.Text()
 	digest := sha256.Sum256([]byte(token))
 	l.mu.Lock()
@@ -46,15 +48,15 @@ func (l *logins) add(user string) (token string) {
 		delete(l.byToken, own[0])
 		own = own[1:]
 	}
-	l.byToken[digest], l.byUser[user] = login{user, l.now().Add(loginLifetime)}, append(own, digest)
+	l.byToken[digest], l.byUser[user] = login{user, stamp, l.now().Add(loginLifetime)}, append(own, digest)
 	return token
 }
 
-func (l *logins) user(token string) (string, bool) {
+func (l *logins) find(token string) (login, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	found, ok := l.byToken[sha256.Sum256([]byte(token))]
-	return found.user, ok && l.now().Before(found.expires)
+	return found, ok && l.now().Before(found.expires)
 }
 
 func (l *logins) remove(token string) {
@@ -75,11 +77,12 @@ func logIn(c *call) error {
 	if err := c.readJSON(&given); err != nil {
 		return err
 	}
-	user, err := c.h.checkPassword(given.Username, given.Password)
+	stamp := c.h.users.Stamp(given.Username) // First, so that a change during the check counts.
+	user, err := c.h.checkPassword(c.r, given.Username, given.Password)
 	if err != nil {
 		return err
 	}
-	c.setLoginCookie(c.h.logins.add(user), int(loginLifetime.Seconds()))
+	c.setLoginCookie(c.h.logins.add(user, stamp), int(loginLifetime.Seconds()))
 	return c.sendNothing()
 }
 
