@@ -22,10 +22,11 @@ type folderParser struct {
 	// nameBytes counts the dotted names built so far, which nesting can make far
 	// longer than the text that they come from.
 	nameBytes int
+	// afterFolder, if set, is given the text of each outermost element once it is read.
+	afterFolder func(name, text string)
 
-	folderName string // of the last folder read
-	text       string // the current folder
-	unread     string // its tail
+	text   string // the current folder
+	unread string // its tail
 }
 
 // startTag is what matters of "<name attributes>".
@@ -56,8 +57,12 @@ func (f *folderParser) parseFolder(text string) error {
 		case f.take("\uFEFF"): // IBM's Java classes pad UTF-16 with byte order marks.
 		case f.skipRemark():
 		case f.take("<"):
+			start := text[len(text)-len(f.unread)-len("<"):]
 			if err := f.parseElement("", 1); err != nil {
 				return err
+			}
+			if f.afterFolder != nil {
+				f.afterFolder((&folderParser{unread: start[len("<"):]}).takeName(), start[:len(start)-len(f.unread)])
 			}
 		default:
 			return f.malformed("there is text outside its elements")
@@ -82,9 +87,6 @@ func (f *folderParser) parseElement(prefix string, depth int) error {
 	if f.nameBytes += len(name); len(name) > MaxPropertyNameBytes || f.nameBytes > maxRFH2Bytes {
 		return Errorf(ReasonPropertyNameLengthErr, "the RFH2's property names are too long; the limit is %d bytes for one and %d for all",
 			MaxPropertyNameBytes, maxRFH2Bytes)
-	}
-	if depth == 1 {
-		f.folderName = name
 	}
 	if depth == 1 && name == userFolder {
 		name = ""

@@ -144,11 +144,8 @@ func (m *Message) parseHeaderProperties() ([]Property, error) {
 	return parser.properties, nil
 }
 
-// parseFolders reads the folders of one header.
-func (f *folderParser) parseFolders(folders Payload) error { return eachFolder(folders, f.parseFolder) }
-
-// eachFolder calls visit with the text of each length-prefixed folder of one header.
-func eachFolder(folders Payload, visit func(text string) error) error {
+// parseFolders reads the length-prefixed folders of one header.
+func (f *folderParser) parseFolders(folders Payload) error {
 	order := byteOrder(folders.Encoding)
 	for data := folders.Data; len(data) > 0; {
 		if len(data) < lengthPrefixBytes || int64(order.Uint32(data)) > int64(len(data)-lengthPrefixBytes) {
@@ -162,7 +159,7 @@ func eachFolder(folders Payload, visit func(text string) error) error {
 		if err != nil {
 			return Errorf(ReasonRFHError, "an RFH2 folder cannot be read by its NameValueCCSID, %d; write it in 1208 or 1200", folder.CCSID)
 		}
-		if err := visit(text); err != nil {
+		if err := f.parseFolder(text); err != nil {
 			return err
 		}
 	}

@@ -55,17 +55,13 @@ type folder struct {
 // folders returns those of all the body's RFH2 headers, and what follows them.
 // Headers that cannot be read count as payload.
 func (m *Message) folders() (folders []folder, rest Payload) {
-	rest, err := m.walkRFH2(func(run Payload) error {
-		return eachFolder(run, func(text string) error {
-			var parser folderParser
-			err := parser.parseFolder(text)
-			if parser.folderName != "" {
-				text = strings.Trim(text[:len(text)-len(parser.unread)], blanks+"\uFEFF")
-				folders = append(folders, folder{parser.folderName, text, parser.properties})
-			}
-			return err
-		})
-	})
+	var parser folderParser
+	var earlier int
+	parser.afterFolder = func(name, text string) {
+		folders = append(folders, folder{name, text, slices.Clip(parser.properties[earlier:])})
+		earlier = len(parser.properties)
+	}
+	rest, err := m.walkRFH2(parser.parseFolders)
 	if err != nil {
 		return nil, m.wholeBody()
 	}

@@ -2,6 +2,7 @@ import com.ibm.mq.MQMessage;
 import com.ibm.mq.constants.MQConstants;
 import com.ibm.mq.headers.MQDLH;
 import com.ibm.mq.headers.MQMDE;
+import com.ibm.mq.headers.MQRFH2;
 import com.ibm.mq.headers.MQXQH;
 import com.ibm.mq.headers.pcf.MQCFGR;
 import com.ibm.mq.headers.pcf.PCFMessage;
@@ -27,6 +28,8 @@ public class Headers {
                 case "dlh" -> deadLetter(new MQDLH(in, LITTLE_ENDIAN, UTF8));
                 case "xqh" -> transmission(in);
                 case "dlh-for-mainframe" -> forMainframe(new MQDLH(in, LITTLE_ENDIAN, UTF8));
+                case "rfh2" -> properties(new MQRFH2(in, LITTLE_ENDIAN, UTF8));
+                case "mainframe" -> deadLetter(new MQDLH(in, BIG_ENDIAN, EBCDIC)) + " " + properties(new MQRFH2(in, BIG_ENDIAN, EBCDIC));
                 default -> throw new IllegalArgumentException(request);
             };
             out.println(answer + (in.available() > 0 ? " +" + in.available() : ""));
@@ -66,6 +69,17 @@ public class Headers {
     static String deadLetter(MQDLH h) {
         return join(h.getReason(), h.getDestQName(), h.getDestQMgrName(), h.getEncoding(), h.getCodedCharSetId(), h.getFormat(),
             h.getPutApplType(), h.getPutApplName(), h.getPutDate(), h.getPutTime());
+    }
+
+    static String properties(MQRFH2 h) throws Exception {
+        var line = new StringJoiner(" ").add(join(h.getEncoding(), h.getCodedCharSetId(), h.getFormat()));
+        for (MQRFH2.Element folder : h.getFolders()) {
+            for (MQRFH2.Element field : folder.getChildren()) {
+                Object value = field.getValue();
+                line.add(folder.getName() + "." + field.getName() + "=" + (value == null ? null : value.getClass().getSimpleName() + ":" + join(value)));
+            }
+        }
+        return line.toString();
     }
 
     static String forMainframe(MQDLH h) throws Exception {

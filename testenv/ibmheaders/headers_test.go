@@ -123,3 +123,25 @@ func TestADeadLetterHeaderThatIBMWroteInEBCDICIsRead(t *testing.T) {
 		t.Errorf("got %+v with Format %q: %v", got, m.Format, err)
 	}
 }
+
+func TestIBMReadsPropertiesWithTheirTypes(t *testing.T) {
+	m := message.NewText("café")
+	m.Properties = []message.Property{
+		{Name: "s", Value: "<é & ü>"}, {Name: "t", Value: true}, {Name: "f", Value: false}, {Name: "b", Value: int8(-1)},
+		{Name: "h", Value: int16(2)}, {Name: "i", Value: int32(4)}, {Name: "l", Value: int64(1 << 60)}, {Name: "r", Value: float32(1.1)},
+		{Name: "d", Value: 1e21}, {Name: "x", Value: []byte{0xAB, 1}}, {Name: "mqps.Top", Value: "a/b"},
+	}
+	m = m.WithPropertiesInRFH2()
+	dead := *m
+	dead.AddDeadLetterHeader(deadLetter)
+	converted, err := dead.Converted(500, message.EncodingBigEndian)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const properties = " MQSTR mcd.Msd=String:jms_text usr.s=String:<é & ü> usr.t=Boolean:true usr.f=Boolean:false usr.b=Byte:-1 usr.h=Short:2" +
+		" usr.i=Integer:4 usr.l=Long:1152921504606846976 usr.r=Float:1.1 usr.d=Double:1.0E21 usr.x=byte[]:ab01 mqps.Top=String:a/b"
+	assertIBMReads(t,
+		exchange{"rfh2", m.Body, "546 1208" + properties + " +5"},
+		exchange{"mainframe", converted.Body, "2053 ORDERS QM2 273 500 MQHRF2 7 QM1 [relay] 20261225 09300112 273 500" + properties + " +4"},
+	)
+}
