@@ -22,16 +22,20 @@
 // QUEUE is a queue's name, or the name given to an open or a subscribe.
 //
 //	DEFINE, ALTER, DELETE, CLEAR, DISPLAY    MQSC, in upper case
-//	open QUEUE [input] [exclusive] [shared] [output] [browse] [qmgr=] [dynamic=]
+//	open QUEUE [input] [exclusive] [shared] [output] [browse] [inquire] [qmgr=] [dynamic=] [selector=]
+//	opentopic STRING [object=]
+//	inquire QUEUE                            Name, Type, Depth and the attributes
 //	close QUEUE [delete] [purge]
 //	put QUEUE BODY [Field=] [syncpoint] [qmgr=] [keepcontext] [nostream] [deadletter]
+//	    [keepidentity] [pass=QUEUE] [newcorrelid]
 //	publish STRING BODY [Field=] [syncpoint] [object=]
-//	get QUEUE [syncpoint] [MsgId=] [CorrelId=] [GroupId=]
+//	get QUEUE [syncpoint] [ifpersistent] [MsgId=] [CorrelId=] [GroupId=]
 //	browse QUEUE                             the first message, or a handle's next
 //	holds QUEUE BODY...                      exactly these can be got, in this order
 //	empty QUEUE...                           nothing can be got
 //	same RESULT RESULT [except FIELD...]     two named messages are alike
-//	subscribe STRING [object=] [name=] [durable] [to=]
+//	subscribe STRING [object=] [name=] [durable] [to=] [selector=] [char]
+//	    [CorrelId=] [keepcorrelid] [alter] [mustexist] [mustbenew]
 //	unsubscribe QUEUE
 //	commit, backout, disconnect
 //	connect USER                             go on as this user; at first it is admin

@@ -36,7 +36,7 @@ func open(w *world, l *line) (fields, error) {
 	name := l.next()
 	o := mqcore.OpenOptions{
 		Output: l.flag("output"), Browse: l.flag("browse"), Exclusive: l.flag("exclusive"), Shared: l.flag("shared"),
-		QMgr: l.option("qmgr"), DynamicName: l.option("dynamic"),
+		QMgr: l.option("qmgr"), DynamicName: l.option("dynamic"), Selector: l.option("selector"), Inquire: l.flag("inquire"),
 	}
 	o.Input = l.flag("input") || o.Exclusive || o.Shared
 	q, err := w.conn().Open(name, o)
@@ -46,6 +46,25 @@ func open(w *world, l *line) (fields, error) {
 	w.handles[l.name] = handle{Queue: q}
 	queue, qmgr := q.Resolved()
 	return fields{"Name": q.Name(), "Queue": queue, "QMgr": qmgr}, nil
+}
+
+func openTopic(w *world, l *line) (fields, error) {
+	q, err := w.conn().OpenTopic(mqcore.TopicName{String: l.next(), Object: l.option("object")})
+	if err != nil {
+		return nil, err
+	}
+	w.handles[l.name] = handle{Queue: q}
+	return fields{"Topic": q.TopicString()}, nil
+}
+
+func inquire(w *world, l *line) (fields, error) {
+	object, status, err := w.handle(l.next()).Inquire()
+	if err != nil {
+		return nil, err
+	}
+	result := fields{"Name": object.Name, "Type": object.Type, "Depth": fmt.Sprint(status.Depth)}
+	maps.Copy(result, object.Attributes)
+	return result, nil
 }
 
 func closeHandle(w *world, l *line) (fields, error) {
@@ -63,12 +82,14 @@ func subscribe(w *world, l *line) (fields, error) {
 	s, err := w.conn().Subscribe(mqcore.SubscribeOptions{
 		Topic: mqcore.TopicName{String: l.next(), Object: l.option("object")},
 		Name:  l.option("name"), Durable: l.flag("durable"), Destination: l.option("to"),
+		Selector: l.option("selector"), CorrelID: idOf(l.option("CorrelId")), KeepCorrelID: l.flag("keepcorrelid"), CharWildcards: l.flag("char"),
+		Alter: l.flag("alter"), MustExist: l.flag("mustexist"), MustBeNew: l.flag("mustbenew"),
 	})
 	if err != nil {
 		return nil, err
 	}
 	w.handles[l.name] = handle{s.Queue(), s}
-	return fields{"Name": s.Name(), "Queue": s.Queue().Name()}, nil
+	return fields{"Name": s.Name(), "Queue": s.Queue().Name(), "Topic": s.TopicString(), "Selector": s.Selector(), "CorrelId": s.CorrelID().String()}, nil
 }
 
 func unsubscribe(w *world, l *line) (fields, error) {
@@ -95,6 +116,10 @@ func (w *world) send(l *line, call func(*message.Message, mqcore.PutOptions) err
 	o := mqcore.PutOptions{
 		Syncpoint: l.flag("syncpoint"), KeepContext: l.flag("keepcontext"), NoStream: l.flag("nostream"),
 		DeadLetter: l.flag("deadletter"), QMgr: l.option("qmgr"),
+		KeepIdentity: l.flag("keepidentity"), NewCorrelID: l.flag("newcorrelid"),
+	}
+	if from := l.option("pass"); from != "" {
+		o.PassContext = w.handle(from).Queue
 	}
 	for _, word := range l.rest() {
 		w.Check(setField(msg, word))
@@ -121,8 +146,8 @@ type receiver func(*mqcore.Queue, context.Context, mqcore.GetOptions) (*message.
 func (w *world) receive(l *line, mode mqcore.OpenOptions, call receiver) (_ fields, err error) {
 	queue := l.next()
 	o := mqcore.GetOptions{
-		Syncpoint: l.flag("syncpoint"),
-		MsgID:     idOf(l.option("MsgId")), CorrelID: idOf(l.option("CorrelId")), GroupID: idOf(l.option("GroupId")),
+		Syncpoint: l.flag("syncpoint"), SyncpointIfPersistent: l.flag("ifpersistent"),
+		MsgID: idOf(l.option("MsgId")), CorrelID: idOf(l.option("CorrelId")), GroupID: idOf(l.option("GroupId")),
 	}
 	h, named := w.handles[queue]
 	if !named {

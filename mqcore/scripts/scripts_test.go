@@ -45,7 +45,7 @@ type command func(*world, *line) (fields, error)
 var commands = map[string]command{
 	"DEFINE": runMQSC, "ALTER": runMQSC, "DELETE": runMQSC, "CLEAR": runMQSC, "DISPLAY": runMQSC,
 	"open": open, "close": closeHandle, "put": put, "publish": publish, "get": get, "browse": browse,
-	"holds": holds, "empty": empty, "same": same, "subscribe": subscribe, "unsubscribe": unsubscribe,
+	"holds": holds, "empty": empty, "same": same, "subscribe": subscribe, "unsubscribe": unsubscribe, "opentopic": openTopic, "inquire": inquire,
 	"commit": commit, "backout": backout, "connect": connect, "disconnect": disconnect, "deny": deny,
 	"status": status, "topic": topic, "logged": logged, "advance": advance,
 	"restart": restart, "crash": crash, "interrupt": interrupt, "reset": reset,

@@ -203,6 +203,7 @@ func (d *denials) Allows(user string, access mqcore.Access, _ mqcore.ObjectType,
 var accesses = map[string]mqcore.Access{
 	"connect": mqcore.AccessConnect, "put": mqcore.AccessPut, "get": mqcore.AccessGet, "browse": mqcore.AccessBrowse,
 	"change": mqcore.AccessChange, "publish": mqcore.AccessPublish, "subscribe": mqcore.AccessSubscribe,
+	"inquire": mqcore.AccessInquire, "display": mqcore.AccessDisplay, "setcontext": mqcore.AccessSetContext,
 }
 
 func deny(w *world, l *line) (fields, error) {
