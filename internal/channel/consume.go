@@ -175,7 +175,7 @@ func (c *conversation) answerRequest(o *object) bool {
 		return o.expired()
 	}
 	if err != nil {
-		c.notify(o.header, mqwire.Notification{Handle: o.handle, Code: mqwire.NotifyStreamingFailure, Value: int32(message.ReasonOf(err))})
+		c.fail(o, message.ReasonOf(err))
 	}
 	return true
 }

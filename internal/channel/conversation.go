@@ -23,6 +23,8 @@ type conversation struct {
 	partial   *call
 	spare     chan []byte
 	connected atomic.Bool
+	// interrupted is how a conversation, this or another, ends this one's waits.
+	interrupted chan message.Reason
 
 	credentials *auth.Credentials
 	conn        *mqcore.Conn
@@ -38,6 +40,7 @@ type conversation struct {
 
 func newConversation(s *socket, id uint32) *conversation {
 	c := &conversation{socket: s, id: id, calls: make(chan call, 1), spare: make(chan []byte, 1)}
+	c.interrupted = make(chan message.Reason, 1)
 	c.wake = make(chan struct{}, 1)
 	return c
 }
@@ -64,6 +67,8 @@ func (c *conversation) run() {
 		select {
 		case <-c.wake:
 		case <-due:
+		case reason := <-c.interrupted:
+			c.endWaits(reason)
 		case request, open := <-c.calls:
 			if !open {
 				return
@@ -85,6 +90,7 @@ func (c *conversation) run() {
 // disconnect backs out the unit of work, and closes every handle.
 func (c *conversation) disconnect() {
 	if c.conn != nil {
+		c.byID.Delete(c.conn.ID())
 		_ = c.conn.Close() // It can only fail if the queue manager has, which backs out too.
 	}
 	c.connected.Store(false)
@@ -245,6 +251,7 @@ func (c *conversation) connect(in *invocation) error {
 		return err
 	}
 	c.objects = map[int32]*object{}
+	c.byID.Store(c.conn.ID(), waiter{who.User, c.interrupted})
 	c.connected.Store(true)
 	c.loggedIn()
 	call.SetConnected(c.conn.ID())

@@ -58,6 +58,9 @@ type Server struct {
 	// complaints spaces the log lines that peers can cause.
 	complaints rate.Sometimes
 
+	// byID holds a waiter for each connection id.
+	byID sync.Map
+
 	mu      sync.Mutex
 	running sync.WaitGroup
 }

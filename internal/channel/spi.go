@@ -11,6 +11,7 @@ import (
 const (
 	verbQuery     = 1
 	verbSubscribe = 7
+	verbNotify    = 11
 	verbOpen      = 12
 
 	spiStartBytes = 12
@@ -40,6 +41,10 @@ func (c *conversation) spi(in *invocation) error {
 		return nil
 	case verbOpen:
 		return c.spiOpen(in, block)
+	case verbNotify:
+		var id [24]byte
+		copy(id[:], block.Bytes(20, len(id)))
+		return c.interrupt(id, message.Reason(block.Int(16)))
 	case verbSubscribe:
 		return c.spiSubscribe(in, block)
 	}

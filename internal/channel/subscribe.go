@@ -11,11 +11,15 @@ func (c *conversation) subscribePlainly(in *invocation) error {
 	return c.subscribe(in, in.arguments, in.arguments.From(4))
 }
 
-// spiSubscribe is the same with a block in between, which says nothing that matters here.
+// spiSubscribe is the same with a block of further options in between.
 func (c *conversation) spiSubscribe(in *invocation, block mqwire.Fields) error {
+	const sharedSubscription = 0x50
 	arguments := block.From(spiBlockBytes)
-	// Its first field is a string, whose offset marks its end.
 	extra := arguments.From(4)
+	if extra.Int(8)&sharedSubscription != 0 {
+		return unsupported("a shared subscription")
+	}
+	// It has one string, which comes last.
 	return c.subscribe(in, arguments, extra.From(int(extra.Int(16)+extra.Int(24)+3)&^3))
 }
 
