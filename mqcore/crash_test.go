@@ -3,10 +3,14 @@ package mqcore_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"mqbridge/internal/journal"
 	"mqbridge/internal/vfs/simdisk"
@@ -27,40 +31,64 @@ func operationsIn(t *testing.T, seed uint64) int {
 	return disk.Ops()
 }
 
-// cutPowerEverywhere returns the first broken promise, or nil.
+// atEveryPoint tries points from 1 to last on all cores, until one gives an error.
+func atEveryPoint(t *testing.T, last, stride int, try func(t *testing.T, n int) error) error {
+	// Each try recovers a store and drops it, so the heap is so small that at its
+	// usual pace the collector would run all the time.
+	defer debug.SetGCPercent(debug.SetGCPercent(2000))
+	workers, ctx := errgroup.WithContext(t.Context())
+	cores := runtime.GOMAXPROCS(0)
+	for core := range cores {
+		workers.Go(func() (err error) {
+			t.Run(fmt.Sprint("core", core), func(t *testing.T) {
+				for n := 1 + core*stride; n <= last && err == nil && ctx.Err() == nil; n += cores * stride {
+					err = try(t, n)
+				}
+			})
+			return err
+		})
+	}
+	return workers.Wait()
+}
+
+// cutPowerEverywhere returns a broken promise, or nil.
 func cutPowerEverywhere(t *testing.T, seed uint64, prepare func(*simdisk.Disk)) error {
 	operations, stride := operationsIn(t, seed), 1
 	if testing.Short() {
 		stride = 7
 	}
-	for n := 1; n <= operations; n += stride {
+	t.Logf("seed %d: cutting the power across %d operations", seed, operations)
+	return atEveryPoint(t, operations, stride, func(t *testing.T, n int) error {
 		disk := simdisk.New()
 		prepare(disk)
-		disk.HaltAt(n)
-		w := newWorkload(t, disk, seed)
-		_ = w.run(workloadSteps) // It ends with the halt.
-		for _, luck := range []uint64{0, uint64(n)} {
-			if err := w.verify(disk.PowerCut(luck)); err != nil {
-				return fmt.Errorf("seed %d, power cut at operation %d with luck %d: %w", seed, n, luck, err)
-			}
-		}
-		for again := 1; ; again++ {
-			recovering := disk.PowerCut(uint64(n))
-			recovering.HaltAt(again)
-			if f := onDisk(t, recovering); f.open() == nil {
-				f.m.Reclaim()
-				_ = f.m.Close()
-			}
-			if !recovering.Halted() {
-				break
-			}
-			if err := w.verify(recovering.PowerCut(uint64(again))); err != nil {
-				return fmt.Errorf("seed %d, power cut at operation %d, then at %d of recovery: %w", seed, n, again, err)
-			}
+		return cutPowerAt(t, disk, seed, n)
+	})
+}
+
+// cutPowerAt cuts the power at one operation, and then at each of the recovery from that.
+func cutPowerAt(t *testing.T, disk *simdisk.Disk, seed uint64, n int) error {
+	disk.HaltAt(n)
+	w := newWorkload(t, disk, seed)
+	_ = w.run(workloadSteps) // It ends with the halt.
+	for _, luck := range []uint64{0, uint64(n)} {
+		if err := w.verify(disk.PowerCut(luck)); err != nil {
+			return fmt.Errorf("seed %d, power cut at operation %d with luck %d: %w", seed, n, luck, err)
 		}
 	}
-	t.Logf("seed %d: cut the power across %d operations", seed, operations)
-	return nil
+	for again := 1; ; again++ {
+		recovering := disk.PowerCut(uint64(n))
+		recovering.HaltAt(again)
+		if f := onDisk(t, recovering); f.open() == nil {
+			f.m.Reclaim()
+			_ = f.m.Close()
+		}
+		if !recovering.Halted() {
+			return nil
+		}
+		if err := w.verify(recovering.PowerCut(uint64(again))); err != nil {
+			return fmt.Errorf("seed %d, power cut at operation %d, then at %d of recovery: %w", seed, n, again, err)
+		}
+	}
 }
 
 func TestAPowerCutAtAnyOperationLosesAndDoublesNothing(t *testing.T) {
@@ -83,8 +111,7 @@ func TestThePowerCutTestNoticesMissingSyncs(t *testing.T) {
 }
 
 func TestAnIOErrorAtAnyOperationLosesAndDoublesNothing(t *testing.T) {
-	operations := operationsIn(t, 1)
-	for n := 1; n <= operations; n += 3 {
+	err := atEveryPoint(t, operationsIn(t, 1), 3, func(t *testing.T, n int) error {
 		for _, cause := range []error{syscall.EIO, syscall.ENOSPC} {
 			disk := simdisk.New()
 			disk.Inject(simdisk.Fault{Nth: n, Err: cause, Short: n%2 == 0})
@@ -93,9 +120,13 @@ func TestAnIOErrorAtAnyOperationLosesAndDoublesNothing(t *testing.T) {
 			// The restart sees the cache, and what it finds there must be made durable.
 			restarted := disk.Kill()
 			if err := errors.Join(w.verify(restarted), w.verify(restarted.PowerCut(0))); err != nil {
-				t.Fatalf("%v at operation %d: %v", cause, n, err)
+				return fmt.Errorf("%w at operation %d: %w", cause, n, err)
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 

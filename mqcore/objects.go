@@ -92,12 +92,16 @@ func (d *definition) export() Object {
 
 func (m *Manager) loadObjects() error {
 	var subscriptions []*definition
+	defaults := map[ObjectType]Attributes{} // Cloning them is much quicker than making them.
 	for name, value := range m.state.Keys(spaceObjects) {
 		d := &definition{}
 		if err := json.Unmarshal(value, d); err != nil {
 			return fmt.Errorf("%w: the definition of %s: %w", journal.ErrDamaged, name, err)
 		}
-		attributes := catalog.Defaults(d.Type)
+		if defaults[d.Type] == nil {
+			defaults[d.Type] = catalog.Defaults(d.Type)
+		}
+		attributes := maps.Clone(defaults[d.Type])
 		maps.Copy(attributes, d.Attributes)
 		if d.Attributes = attributes; d.Type == Subscription {
 			subscriptions = append(subscriptions, d)
