@@ -19,9 +19,10 @@ const (
 )
 
 // spiVersions lists what a real server offers: for each verb the highest versions
-// of its three blocks, and a flag. Clients refuse to work with less.
+// of its three blocks, and a flag. Verb 6 is left out: it would reserve MsgIds for
+// puts that get no reply, and without it a client waits for the reply.
 var spiVersions = [][5]int32{
-	{1, 2, 2, 2, 1}, {2, 1, 3, 1, 1}, {3, 2, 2, 3, 1}, {4, 1, 1, 1, 1}, {5, 1, 1, 1, 1}, {6, 1, 1, 1, 1},
+	{1, 2, 2, 2, 1}, {2, 1, 3, 1, 1}, {3, 2, 2, 3, 1}, {4, 1, 1, 1, 1}, {5, 1, 1, 1, 1}, {},
 	{7, 1, 1, 1, 1}, {8, 1, 1, 1, 1}, {}, {}, {11, 1, 1, 1, 1}, {12, 1, 2, 2, 1},
 }
 
