@@ -25,7 +25,7 @@ type userCmd struct {
 }
 
 type usersFileFlag struct {
-	File string `env:"BRIDGE_USERS_FILE" required:"" placeholder:"PATH" help:"The users file."`
+	File string `env:"BRIDGE_USERS" required:"" placeholder:"PATH" help:"The users file."`
 }
 
 type userAddCmd struct {

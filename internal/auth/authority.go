@@ -82,6 +82,9 @@ func wordFor(access mqcore.Access) string {
 
 // access adds up what a user and its groups may do to an object.
 func (p *policy) access(user string, groups []string, kind mqcore.ObjectType, name string) (access mqcore.Access) {
+	if kind == catalog.ChlAuth { // No record can name one. They show with the queue manager.
+		return p.access(user, groups, mqcore.QMgr, "") & mqcore.AccessDisplay
+	}
 	info, _ := catalog.LookupType(kind)
 	p.mu.RLock()
 	defer p.mu.RUnlock()

@@ -11,11 +11,11 @@ import (
 const asAdmin, asApp = "User: admin:a", "User: app:b"
 
 func TestEveryRouteButTwoNeedsAUser(t *testing.T) {
-	f := startWith(t, auth.New("a", "b"))
 	for root, routes := range map[string][]route{apiRoot: apiRoutes(), ibmRoot + "/v3": ibmRoutes(3)} {
 		for _, rt := range routes {
 			request := rt.method + " " + root + strings.NewReplacer("{", "", "}", "").Replace(rt.path)
 			if request != "GET /api/v1/openapi.yaml" && request != "POST /ibmmq/rest/v3/login" {
+				f := startWith(t, auth.New("a", "b")) // One server would slow so many failures.
 				f.do(request, "", withCSRF).want(401)
 				f.do(request, "", withCSRF, "User: admin:b", "Cookie: LtpaToken2=guess").want(401)
 			}
