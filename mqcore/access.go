@@ -48,7 +48,13 @@ type Authorizer interface {
 }
 
 func (c *Conn) allowed(access Access, kind ObjectType, name string) bool {
-	return c.who.Privileged || c.m.authorizer == nil || c.m.authorizer.Allows(c.who.User, access, kind, name)
+	if c.who.Privileged || c.m.authorizer == nil || c.m.authorizer.Allows(c.who.User, access, kind, name) {
+		return true
+	}
+	// Whoever creates a dynamic queue may use it, though not make it stream or forge its messages.
+	const creatorsRights = AccessPut | AccessGet | AccessBrowse | AccessInquire | AccessDisplay
+	q := c.m.queues[name]
+	return kind == LocalQueue && access&creatorsRights != 0 && q != nil && q.creator != "" && q.creator == c.who.User
 }
 
 // authorizeQueue checks the first definition that a name leads to, or the name

@@ -30,7 +30,9 @@ func (c *Conn) createDynamic(model *queue, pattern string) (*queue, error) {
 	if !d.transient {
 		c.raiseConfig(nil, d)
 	}
-	return c.m.queues[d.Name], nil
+	q := c.m.queues[d.Name]
+	q.creator = c.who.User
+	return q, nil
 }
 
 // dynamicDefinition returns a local queue with all the attributes of a model.

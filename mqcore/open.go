@@ -11,6 +11,8 @@ import (
 // OpenOptions say what a queue is opened for.
 type OpenOptions struct {
 	Input, Output, Browse, Inquire bool
+	// SetContext asks at once for the AccessSetContext that puts will need.
+	SetContext bool
 	// Exclusive input keeps other getters out, and Shared lets them in if the queue
 	// has SHARE. With neither, the queue's DEFSOPT decides.
 	Exclusive, Shared bool
@@ -124,7 +126,7 @@ func (c *Conn) find(d *destination, name string, o OpenOptions) error {
 		wanted bool
 		access Access
 	}{
-		{o.Input, AccessGet}, {o.Output, AccessPut}, {o.Browse, AccessBrowse}, {o.Inquire, AccessInquire},
+		{o.Input, AccessGet}, {o.Output, AccessPut}, {o.Browse, AccessBrowse}, {o.Inquire, AccessInquire}, {o.SetContext, AccessSetContext},
 		{!o.Input && !o.Output && !o.Browse && !o.Inquire, AccessDisplay},
 	} {
 		if use.wanted {
@@ -219,7 +221,7 @@ func (q *Queue) Close() error {
 	if q.closed {
 		return nil
 	}
-	return q.conn.locked(func() error {
+	return q.conn.finishing(func() error {
 		q.release()
 		return nil
 	})

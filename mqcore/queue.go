@@ -14,6 +14,8 @@ type queue struct {
 	definition *definition
 	settings
 	reliance
+	// creator is the user who opened the model, if this is a dynamic queue of this run.
+	creator string
 	deleted bool
 
 	entries *store.Queue

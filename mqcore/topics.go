@@ -65,8 +65,8 @@ func (m *Manager) checkTopicUnused(d *definition) error {
 	if d.Name == baseTopic {
 		return message.Errorf(message.ReasonObjectInUse, "every topic inherits from %s, so it can only be altered", baseTopic)
 	}
-	for _, s := range m.subscriptions {
-		if s.definition.Attributes["TOPICOBJ"] == d.Name {
+	for _, name := range slices.Sorted(maps.Keys(m.subscriptions)) {
+		if s := m.subscriptions[name]; s.definition.Attributes["TOPICOBJ"] == d.Name {
 			return message.Errorf(message.ReasonObjectInUse, "subscription %q names topic %s; delete that first", s.name, d.Name)
 		}
 	}

@@ -86,7 +86,11 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 	case o.listener:
 		o.deadline = time.Time{}
 	case h.Flags&mqwire.FlagConfirm != 0:
-		return message.ReasonOf(c.sendMessage(o))
+		reason := message.ReasonOf(c.sendMessage(o))
+		if reason != message.ReasonNone && reason != message.ReasonNoMsgAvailable {
+			c.fail(o, reason) // The client takes any reason in its confirmation for "no message".
+		}
+		return reason
 	}
 	c.wanting = append(c.wanting, o)
 	return message.ReasonNone
@@ -181,7 +185,7 @@ func (c *conversation) answerRequest(o *object) bool {
 }
 
 func (c *conversation) sendMessage(o *object) error {
-	g, err := c.fetch(o.queue, &o.wish)
+	g, err := c.fetch(o, &o.wish)
 	if err != nil {
 		return err
 	}

@@ -242,7 +242,7 @@ func (c *conversation) connect(in *invocation) error {
 		return message.ReasonQMgrNameError
 	}
 	who.Application, who.ApplType = call.Application()
-	who.Channel, who.Address, who.Product = c.peer.Channel, c.peer.Address.String(), c.product
+	who.Channel, who.Address, who.Product = c.peer.Channel, c.socket.conn.RemoteAddr().String(), c.product
 	who.Disconnect = func() { c.end(errStopped) }
 	if c.peer.TLS != nil {
 		who.Cipher = tls.CipherSuiteName(c.peer.TLS.CipherSuite)

@@ -2,6 +2,7 @@ package channel
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"time"
 
@@ -44,18 +45,35 @@ type got struct {
 }
 
 // fetch makes one attempt at a get or a browse.
-func (c *conversation) fetch(queue *mqcore.Queue, w *wish) (g got, err error) {
+func (c *conversation) fetch(o *object, w *wish) (g got, err error) {
 	options, err := w.getOptions()
 	if err != nil {
 		return g, err
 	}
-	if w.has(mqwire.GetBrowseFirst) {
-		queue.Rewind()
+	underCursor := w.has(mqwire.GetUnderCursor | mqwire.GetBrowseUnderCursor)
+	if underCursor {
+		if o.cursor == ([16]byte{}) {
+			return g, message.ReasonNoMsgUnderCursor
+		}
+		options.MsgID, options.CorrelID, options.GroupID, options.MsgToken = message.ID{}, message.ID{}, message.ID{}, o.cursor
 	}
-	read := queue.Get
-	if w.has(mqwire.GetBrowseFirst | mqwire.GetBrowseNext) {
-		read = queue.Browse
+	if w.has(mqwire.GetBrowseFirst | mqwire.GetBrowseUnderCursor) {
+		o.queue.Rewind()
 	}
+	if !w.has(mqwire.GetBrowseFirst | mqwire.GetBrowseNext | mqwire.GetBrowseUnderCursor) {
+		g, err = c.readFitting(o.queue, o.queue.Get, options, w)
+	} else if g, err = c.readFitting(o.queue, o.queue.Browse, options, w); err == nil {
+		o.cursor = g.token
+	}
+	if underCursor && errors.Is(err, message.ReasonNoMsgAvailable) {
+		err = message.ReasonNoMsgUnderCursor
+	}
+	return g, err
+}
+
+type readFunc func(context.Context, mqcore.GetOptions) (*message.Record, error)
+
+func (c *conversation) readFitting(queue *mqcore.Queue, read readFunc, options mqcore.GetOptions, w *wish) (g got, err error) {
 	// What the client receives may be longer than what is stored, and a message that
 	// does not fit must stay on its queue. One that might not is measured first.
 	surelyFits := (c.room(w)-maxPropertyGrowth)/maxConversionGrowth - 1
@@ -150,7 +168,7 @@ func present(stored *message.Message, w *wish) (g got) {
 type waitingGet struct {
 	invocation
 	wish
-	queue   *mqcore.Queue
+	object  *object
 	version int32
 	gmo     mqwire.GetOptions
 }
@@ -162,7 +180,7 @@ func (c *conversation) get(in *invocation) error {
 		return err
 	}
 	// The arguments must outlast the call's buffer.
-	g := &waitingGet{invocation: *in, queue: o.queue}
+	g := &waitingGet{invocation: *in, object: o}
 	g.arguments.Data = bytes.Clone(in.arguments.Data)
 	g.results = g.arguments.Data
 	descriptor, version, rest, err := mqwire.CutDescriptor(g.arguments)
@@ -181,14 +199,14 @@ func (c *conversation) get(in *invocation) error {
 
 // answerGet replies to the waiting MQGET if it can, and reports whether it did.
 func (c *conversation) answerGet(g *waitingGet) bool {
-	g.queue.Notify(c.wake)
-	m, err := c.fetch(g.queue, &g.wish)
+	g.object.queue.Notify(c.wake)
+	m, err := c.fetch(g.object, &g.wish)
 	if errors.Is(err, message.ReasonNoMsgAvailable) && !g.expired() {
 		return false
 	}
 	length := mqwire.Fields{Data: g.results[len(g.results)-4:], Order: g.header.Order}
 	if length.SetInt(0, 0); err == nil {
-		name, _ := g.queue.Resolved()
+		name, _ := g.object.queue.Resolved()
 		m.AppendMQMD(g.results[:0], g.version, g.header.Order.Encoding())
 		g.gmo.SetGot(name, m.token, len(m.Body))
 		length.SetInt(0, int32(m.length))

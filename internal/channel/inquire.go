@@ -109,6 +109,8 @@ func (c *conversation) inquire(in *invocation) (err error) {
 		return message.ReasonHobjError
 	case o.queue == nil:
 		known = c.qmgrAnswers()
+	case !o.inquirable:
+		return message.ReasonNotOpenForInquire
 	default:
 		if known, err = queueAnswers(o.queue); err != nil {
 			return err

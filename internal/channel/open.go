@@ -14,6 +14,10 @@ type object struct {
 	subscriber *mqcore.Subscriber
 	// managed is set if the queue is a subscriber's, and closes with that.
 	managed bool
+	// inquirable is set if it was opened for MQINQ.
+	inquirable bool
+	// cursor is the token of the message last browsed.
+	cursor [16]byte
 	consumer
 }
 
@@ -84,7 +88,7 @@ func (c *conversation) open(od mqwire.ObjectDescriptor, options int32) (*object,
 	if err != nil {
 		return nil, err
 	}
-	o := &object{queue: queue}
+	o := &object{queue: queue, inquirable: options&mqwire.OpenInquire != 0}
 	c.add(o)
 	return o, nil
 }
@@ -111,7 +115,8 @@ func (c *conversation) openQueue(od mqwire.ObjectDescriptor, options int32) (que
 			Input:     has(mqwire.OpenInputAsQueue | mqwire.OpenInputShared | mqwire.OpenInputExclusive),
 			Exclusive: has(mqwire.OpenInputExclusive), Shared: has(mqwire.OpenInputShared),
 			Output: has(mqwire.OpenOutput), Browse: has(mqwire.OpenBrowse), Inquire: has(mqwire.OpenInquire),
-			QMgr: qmgr, DynamicName: dynamicName, Selector: selector,
+			SetContext: has(mqwire.OpenSetIdentity | mqwire.OpenSetAll),
+			QMgr:       qmgr, DynamicName: dynamicName, Selector: selector,
 		})
 		if err == nil {
 			name = queue.Name()

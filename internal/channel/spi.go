@@ -1,6 +1,8 @@
 package channel
 
 import (
+	"crypto/rand"
+
 	"mqbridge/internal/mqwire"
 	"mqbridge/mqcore/message"
 )
@@ -10,6 +12,7 @@ import (
 // eyecatcher, a version and a length: one that goes both ways, and one in or out.
 const (
 	verbQuery     = 1
+	verbReserve   = 6
 	verbSubscribe = 7
 	verbNotify    = 11
 	verbOpen      = 12
@@ -19,10 +22,9 @@ const (
 )
 
 // spiVersions lists what a real server offers: for each verb the highest versions
-// of its three blocks, and a flag. Verb 6 is left out: it would reserve MsgIds for
-// puts that get no reply, and without it a client waits for the reply.
+// of its three blocks, and a flag. Those that no client was seen to use are refused.
 var spiVersions = [][5]int32{
-	{1, 2, 2, 2, 1}, {2, 1, 3, 1, 1}, {3, 2, 2, 3, 1}, {4, 1, 1, 1, 1}, {5, 1, 1, 1, 1}, {},
+	{1, 2, 2, 2, 1}, {2, 1, 3, 1, 1}, {3, 2, 2, 3, 1}, {4, 1, 1, 1, 1}, {5, 1, 1, 1, 1}, {6, 1, 1, 1, 1},
 	{7, 1, 1, 1, 1}, {8, 1, 1, 1, 1}, {}, {}, {11, 1, 1, 1, 1}, {12, 1, 2, 2, 1},
 }
 
@@ -42,6 +44,9 @@ func (c *conversation) spi(in *invocation) error {
 		return nil
 	case verbOpen:
 		return c.spiOpen(in, block)
+	case verbReserve:
+		in.results = c.appendReservedIDs(append(in.results[:start:start], "SPRO"...), order)
+		return nil
 	case verbNotify:
 		var id [24]byte
 		copy(id[:], block.Bytes(20, len(id)))
@@ -50,6 +55,17 @@ func (c *conversation) spi(in *invocation) error {
 		return c.spiSubscribe(in, block)
 	}
 	return unsupported("this SPI call")
+}
+
+// appendReservedIDs gives a client a run of MsgIds for puts whose reply it will not
+// wait for: how many, the place (from 1) of the two bytes in which it is to count,
+// and the first of them.
+func (c *conversation) appendReservedIDs(dst []byte, order mqwire.Order) []byte {
+	const count, counterAt, blockBytes = 1<<16 - 1, 23, 44
+	var first message.ID
+	random := first[len(mqwire.AppendText(append(first[:0], "AMQ "...), c.Manager.Name(), 8)) : counterAt-1]
+	_, _ = rand.Read(random) // It never fails.
+	return append(order.Append(dst, 1, blockBytes, count, counterAt), first[:]...)
 }
 
 // spiOpen has a block of options and defaults, and then the object descriptor.

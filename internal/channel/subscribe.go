@@ -53,7 +53,7 @@ func (c *conversation) subscribe(in *invocation, arguments, descriptor mqwire.Fi
 	if err != nil {
 		return err
 	}
-	in.handle = c.add(&object{queue: subscriber.Queue(), managed: true})
+	in.handle = c.add(&object{queue: subscriber.Queue(), managed: true, inquirable: true})
 	arguments.SetInt(0, c.add(&object{subscriber: subscriber}))
 	return nil
 }

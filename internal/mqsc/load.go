@@ -76,7 +76,7 @@ func Check(scripts []Script) []Problem {
 		for _, s := range script.Statements {
 			c, err := s.Parse()
 			if err != nil {
-				problems = append(problems, Problem{script.Name, s.lineOf(err), err.Error(), s.mayRouteMessages()})
+				problems = append(problems, Problem{script.Name, s.lineOf(err), err.Error(), s.isVital()})
 				continue
 			}
 			for _, warning := range c.Warnings {
@@ -87,9 +87,9 @@ func Check(scripts []Script) []Problem {
 	return problems
 }
 
-// mayRouteMessages reports whether the statement defines or alters a queue, topic or subscription, or is too garbled
-// to tell. To start without such a command could send messages to the wrong place, or nowhere.
-func (s Statement) mayRouteMessages() bool {
+// isVital reports whether the statement says where messages go or who may connect, or is too garbled to
+// tell. To start without it could send messages to the wrong place, or let the wrong people in.
+func (s Statement) isVital() bool {
 	terms, _ := lex(s.Text)
 	verb, objectType, err := readHead(terms)
 	// A stray continuation can make a definition the tail of some other command.
@@ -97,6 +97,8 @@ func (s Statement) mayRouteMessages() bool {
 		return true
 	}
 	info, _ := catalog.LookupType(objectType)
-	routes := slices.Contains([]catalog.Type{catalog.Queue, catalog.Topic, catalog.Sub}, info.Family)
-	return (verb == "DEFINE" || verb == "ALTER") && (routes || !isType(objectType))
+	vital := slices.Contains([]catalog.Type{
+		catalog.Queue, catalog.Topic, catalog.Sub, catalog.QMgr, catalog.Channel, catalog.AuthInfo, catalog.ChlAuth, catalog.AuthRec,
+	}, info.Family)
+	return (verb == "DEFINE" || verb == "ALTER" || verb == "SET") && (vital || !isType(objectType))
 }

@@ -80,7 +80,7 @@ func (run *startup) apply(scripts []Script) error {
 				continue
 			}
 			text := strings.Join(result.Text, " ")
-			if s.mayRouteMessages() {
+			if s.isVital() {
 				return Problem{File: script.Name, Line: s.Line, Text: text, Fatal: true}
 			}
 			log.Warn("start-up command failed", "error", text)

@@ -73,7 +73,7 @@ type AsyncMessage struct {
 func (m *AsyncMessage) AppendSegments(dst []byte, h Header, segmentSize int) []byte {
 	o, data := h.Order, m.Data
 	var buffer [512]byte
-	first := append(o.Append(buffer[:0], int32(m.Reason), int32(m.TotalLength), int32(len(data))), m.Token[:]...)
+	first := append(o.Append(buffer[:0], int32(m.Reason), int32(len(data)), int32(m.TotalLength)), m.Token[:]...)
 	first = append(append(o.AppendShorts(first, 1), byte(len(m.Queue))), m.Queue...)
 	for len(first)%4 != 0 {
 		first = append(first, 0)

@@ -9,6 +9,8 @@ const (
 	OpenOutput         = 0x10
 	OpenInquire        = 0x20
 	OpenSet            = 0x40
+	OpenSetIdentity    = 0x400
+	OpenSetAll         = 0x800
 	OpenAlternateUser  = 0x1000
 
 	PutSyncpoint     = 0x2
