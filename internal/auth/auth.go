@@ -132,6 +132,8 @@ func (u *Users) Stamp(user string) string {
 	return string(u.builtIn[user])
 }
 
+func (u *Users) hasPassword(user string) bool { return u.Stamp(user) != "" }
+
 // Login checks a password that came over HTTP, and logs a refusal. It returns
 // ErrPassword or ErrTooManyLogins, or the error of ctx.
 func (u *Users) Login(ctx context.Context, from netip.Addr, user, password string) error {
@@ -167,6 +169,8 @@ func (u *Users) check(ctx context.Context, attempt attempt, user, password strin
 	}
 	a := all.byName[user]
 	switch {
+	case attempt.hopeless(): // Or only a wrong password would queue for its refusal.
+		return false, ErrTooManyLogins
 	case password == "" || len(password) > maxPasswordBytes:
 		return false, nil
 	case a.remembers(given):

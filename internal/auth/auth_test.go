@@ -128,6 +128,25 @@ func TestRepeatedFailuresSlowRightAndWrongAlike(t *testing.T) {
 	})
 }
 
+func TestAHopelessLoginIsRefusedAsSoonForAWrongPasswordAsForARememberedOne(t *testing.T) {
+	w := newWorld(t, "")
+	wantLogins(t, w.users, "ann:pw")
+	for w.users.hashing.TryAcquire(1) { //nolint:revive // Whoever needs a hash must wait.
+	}
+	synctest.Test(t, func(t *testing.T) {
+		w.users.failures = newThrottle()
+		for attempt := w.users.failures.attempt("ann", afar); !attempt.hopeless(); {
+			attempt.wait(true)
+		}
+		for _, password := range []string{"pw", "no"} {
+			start := time.Now()
+			if err := w.users.Login(t.Context(), afar, "ann", password); !errors.Is(err, ErrTooManyLogins) || time.Since(start) != 0 {
+				t.Errorf("%s: %v after %v", password, err, time.Since(start))
+			}
+		}
+	})
+}
+
 func TestManyFailuresAtOnceGetFewAnswersAndFewLines(t *testing.T) {
 	for limit, who := range map[int64]func(int) (string, netip.Addr){
 		15:  func(i int) (string, netip.Addr) { return App, netip.MustParseAddr(fmt.Sprintf("2001:db8::%x", i)) },

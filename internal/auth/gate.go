@@ -42,6 +42,8 @@ var (
 // errNotAdmitted is all that a client is told. The cause is for the log.
 var errNotAdmitted = message.Errorf(message.ReasonNotAuthorized, "the connection is not authorized; the server's log says why")
 
+var errNoUser = errors.New("the client gave no valid password, and neither a CHLAUTH rule nor MCAUSER gives it a user")
+
 // Gate decides who may connect through a channel, and as whom.
 type Gate struct {
 	users              *Users
@@ -121,7 +123,10 @@ func (g *Gate) identify(ctx context.Context, p Peer, given Credentials) (string,
 	if rule.attributes["USERSRC"] == "NOACCESS" {
 		return "", fmt.Errorf("%s has USERSRC(NOACCESS)", rule.name)
 	}
-	user := g.runAs(c, rule, who)
+	user, err := g.runAs(c, rule, who)
+	if err != nil {
+		return "", err
+	}
 	if err := g.checkProof(c, rule, who, user); err != nil {
 		return "", err
 	}
@@ -161,21 +166,25 @@ func (g *Gate) authenticate(ctx context.Context, c channelPolicy, p Peer, given 
 	}
 }
 
-// runAs returns the user whose authority counts, or "" if nothing vouches for any.
-func (g *Gate) runAs(c channelPolicy, rule *channelRule, who claim) string {
+// runAs returns the user whose authority counts, or an error if nothing vouches for any.
+func (g *Gate) runAs(c channelPolicy, rule *channelRule, who claim) (string, error) {
 	switch {
 	case rule.attributes["USERSRC"] == "MAP":
-		return rule.attributes["MCAUSER"]
+		return rule.attributes["MCAUSER"], nil
 	case who.adopted:
-		return who.proved
+		return who.proved, nil
 	case c.channel["MCAUSER"] != "":
-		return c.channel["MCAUSER"]
+		return c.channel["MCAUSER"], nil
 	case g.users.TrustsLocal():
-		return Admin
-	case rule.kind == "USERMAP": // An administrator has named this very user.
-		return cmp.Or(who.proved, who.name)
+		return Admin, nil
+	case who.proved != "":
+		return who.proved, nil
+	case rule.kind != "USERMAP":
+		return "", errNoUser
+	case g.users.hasPassword(who.name) || g.users.Administers(who.name):
+		return "", fmt.Errorf("the client gave no valid password, and %s cannot vouch for a user who has one or is privileged", rule.name)
 	}
-	return who.proved
+	return who.name, nil // An administrator has named this very user.
 }
 
 // checkProof refuses a connection that needs a password and lacks it.
@@ -188,7 +197,7 @@ func (g *Gate) checkProof(c channelPolicy, rule *channelRule, who claim, user st
 	switch {
 	case g.users.TrustsLocal():
 	case user == "":
-		return errors.New("the client gave no valid password, and neither a CHLAUTH rule nor MCAUSER gives it a user")
+		return errNoUser
 	case who.proved == "" && asks("REQUIRED"):
 		return errors.New("CHCKCLNT(REQUIRED) needs a user and password")
 	case who.proved == "" && c.channel["SCYEXIT"] != "":

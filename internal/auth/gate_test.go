@@ -91,6 +91,20 @@ func TestAnUncheckedUserGetsInOnlyByARuleOrMCAUSER(t *testing.T) {
 	w.admits(on("C"), "joe>joe kim>app lee>")
 }
 
+func TestAnAssertedNameNeverBecomesAUserWithAPasswordOrPrivilege(t *testing.T) {
+	w := newWorld(t, "SET CHLAUTH(C) TYPE(BLOCKUSER) USERLIST('nobody')")
+	for _, user := range []string{"ann", "app", "admin", "root", "mqm", "joe"} {
+		w.run("SET CHLAUTH(C) TYPE(USERMAP) CLNTUSER('" + user + "') USERSRC(CHANNEL)")
+	}
+	for _, settings := range []string{"CHCKCLNT(REQDADM)", "CHCKCLNT(OPTIONAL)", "CHCKCLNT(NONE)", "ADOPTCTX(NO)"} {
+		w.run("DEFINE AUTHINFO(A) AUTHTYPE(IDPWOS) FAILDLAY(0) REPLACE " + settings + "\nALTER QMGR CONNAUTH(A)")
+		w.admits(on("C"), "ann> ann:> ann+ann:no> app> admin> root> mqm> ann+ann:pw>ann ann+app:pw>app joe>joe")
+	}
+	w.wantLog("cannot vouch")
+	w.write("joe:" + hashOf("pw"))
+	w.admits(on("C"), "joe>")
+}
+
 func TestConnectionAuthentication(t *testing.T) {
 	w := newWorld(t, "ALTER CHANNEL(C) CHLTYPE(SVRCONN) MCAUSER('app')\nSET CHLAUTH(C) TYPE(BLOCKUSER) USERLIST('nobody')")
 	for settings, cases := range map[string]string{
