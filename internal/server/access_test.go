@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"log/slog"
 	"net/http"
@@ -86,5 +87,20 @@ func TestCheckNamesWhatKeepsClientsOutOrLetsAnyoneIn(t *testing.T) {
 		if !strings.Contains(said.String(), c.want) {
 			t.Errorf("%v: got %q, want %q", c.environ, &said, c.want)
 		}
+	}
+}
+
+func TestTheStartWarnsOfATLSChannelWithoutACertificate(t *testing.T) {
+	settings, err := config.Load([]string{
+		"BRIDGE_MQSC=testdata/tls-channel.mqsc", "BRIDGE_DATA_DIR=" + t.TempDir(),
+		"BRIDGE_MQ_ADDR=127.0.0.1:0", "BRIDGE_HTTP_ADDR=127.0.0.1:0", "BRIDGE_METRICS_ADDR=127.0.0.1:0",
+	})
+	must(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var said strings.Builder
+	must(t, Run(ctx, settings, Options{Logger: slog.New(slog.NewTextHandler(&said, nil)), Started: func(Info) { stop() }}))
+	if want := "channel SECURE has an SSLCIPH, and the server has no certificate"; !strings.Contains(said.String(), want) {
+		t.Errorf("got %q, want %q", &said, want)
 	}
 }
