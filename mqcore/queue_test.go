@@ -339,3 +339,22 @@ func TestCompetingGettersGetEachMessageOnce(t *testing.T) {
 	f.restart()
 	f.holds("Q")
 }
+
+func TestUngetReturnsOnlyTheLastGetAndCountsNoBackout(t *testing.T) {
+	f := newFixture(t)
+	f.define("Q", "")
+	f.put("Q", "seen")
+	f.put("Q", "unseen")
+	handle, err := f.conn.Open("Q", mqcore.OpenOptions{Input: true})
+	f.must(err)
+	for range 2 {
+		_, err = handle.Get(t.Context(), mqcore.GetOptions{Syncpoint: true})
+		f.must(err)
+	}
+	f.must(handle.Unget())
+	f.fails(handle.Unget(), message.ReasonNoMsgAvailable)
+	f.must(f.conn.Commit())
+	f.restart()
+	f.holds("Q", "unseen")
+	equal(t, "the backout count", f.browse("Q")[0].BackoutCount, 0)
+}

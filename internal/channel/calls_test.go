@@ -100,7 +100,7 @@ func TestAMessageThatCrossedACloseIsNotCommitted(t *testing.T) {
 	w.put("unseen")
 	c.expect(mqwire.TypeAsyncMessage)
 	c.call(mqwire.TypeClose, handle, c.Append(nil, 0)).want(message.ReasonNone) // It owns up to no message.
-	c.call(mqwire.TypeCommit, 0).want(message.ReasonBackedOut)
+	c.call(mqwire.TypeCommit, 0).want(message.ReasonNone)
 	w.wantQueue("unseen")
 }
 

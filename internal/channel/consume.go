@@ -42,7 +42,9 @@ type consumer struct {
 	wish
 	requested, listener, suspended bool
 	header                         mqwire.Header
-	selectionIndex                 uint16
+	// lastTaken is set if the last message sent was removed from the queue.
+	lastTaken      bool
+	selectionIndex uint16
 	// index counts the handle's messages, and lastGlobal is the conversation's count at its last.
 	index, lastGlobal int32
 }
@@ -61,6 +63,9 @@ func (c *conversation) request(request *call) error {
 	}
 	if request.Flags&mqwire.FlagConfirm != 0 {
 		c.notify(request.Header, mqwire.Notification{Handle: r.Handle, Code: mqwire.NotifyCheckMessage, Value: int32(reason)})
+	} else if reason == message.ReasonHobjError {
+		request.Request = unaskedRequestID
+		c.fail(&object{handle: r.Handle, consumer: consumer{header: request.Header}}, reason)
 	}
 	return nil
 }
@@ -101,13 +106,19 @@ func (c *conversation) stopConsuming(o *object) {
 }
 
 // closeConsumer ends a handle's requests. The client says how many of its messages
-// it has had. One that it missed must not be committed as got.
+// reached the application. One that did not must not be committed as got.
 func (c *conversation) closeConsumer(o *object, received int32) {
 	c.stopConsuming(o)
 	if c.busy == o {
 		c.busy = nil
 	}
-	if o.requested && received != o.index && o.has(mqwire.GetSyncpoint|mqwire.GetSyncpointIfPersistent) {
+	if !o.lastTaken || received == o.index {
+		return
+	}
+	if err := o.queue.Unget(); errors.Is(err, message.ReasonNoMsgAvailable) {
+		c.complain("an MQ client closed a queue as a message was on its way, and has not seen it; unless it was backed out, it is lost",
+			"channel", c.peer.Channel, "queue", o.queue.Name())
+	} else if err != nil {
 		c.spoiled = true
 	}
 }
@@ -151,7 +162,7 @@ func (c *conversation) deliver() (next time.Time) {
 			next = deadline
 		}
 	}
-	if c.ctx.Err() != nil || len(c.calls) > 0 {
+	if c.ctx.Err() != nil || c.ended.Load() || len(c.calls) > 0 {
 		return next // A message got now might reach nobody, or a client that has asked to stop.
 	}
 	if c.waiting != nil {
@@ -189,6 +200,7 @@ func (c *conversation) sendMessage(o *object) error {
 	if err != nil {
 		return err
 	}
+	o.lastTaken = !o.browses() && g.warning != message.ReasonTruncatedMsgFailed
 	o.index++
 	c.globalIndex++
 	if o.lastGlobal = c.globalIndex; o.listener {

@@ -19,10 +19,11 @@ type conversation struct {
 	*socket
 	id    uint32
 	calls chan call
-	// partial belongs to the socket's reader, and spare returns its buffers to it.
-	partial   *call
-	spare     chan []byte
-	connected atomic.Bool
+	// partial and splitting belong to the socket's reader, and spare returns its buffers to it.
+	partial          call
+	splitting        bool
+	spare            chan []byte
+	connected, ended atomic.Bool
 	// interrupted is how a conversation, this or another, ends this one's waits.
 	interrupted chan message.Reason
 
@@ -68,23 +69,34 @@ func (c *conversation) run() {
 		case <-c.wake:
 		case <-due:
 		case reason := <-c.interrupted:
+			// The request to be interrupted may be among the calls that have arrived.
+			for len(c.calls) > 0 {
+				if !c.take(<-c.calls) {
+					return
+				}
+			}
 			c.endWaits(reason)
 		case request, open := <-c.calls:
-			if !open {
+			if !open || !c.take(request) {
 				return
-			}
-			if err := c.handle(&request); err != nil {
-				c.end(err)
-				return
-			}
-			if cap(request.body) <= keptBuffer {
-				select {
-				case c.spare <- request.body:
-				default:
-				}
 			}
 		}
 	}
+}
+
+// take handles a call, and reports whether to go on.
+func (c *conversation) take(request call) bool {
+	if err := c.handle(&request); err != nil {
+		c.end(err)
+		return false
+	}
+	if cap(request.body) <= keptBuffer {
+		select {
+		case c.spare <- request.body:
+		default:
+		}
+	}
+	return true
 }
 
 // disconnect backs out the unit of work, and closes every handle.
@@ -217,7 +229,7 @@ func (c *conversation) refuseXA(request *call) {
 	request.fields().SetInt(4, resourceManagerError)
 	h := request.Header
 	h.Type, h.Flags = h.Type.Reply(), mqwire.FlagsWhole
-	c.send(h, request.body)
+	c.send(h, request.body[:min(len(request.body), minSegmentBytes/2)])
 }
 
 func (c *conversation) connect(in *invocation) error {

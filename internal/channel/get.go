@@ -33,6 +33,10 @@ func deadlineOf(options, waitMillis int32) time.Time {
 
 func (w *wish) has(bits int32) bool { return w.options&bits != 0 }
 
+func (w *wish) browses() bool {
+	return w.has(mqwire.GetBrowseFirst | mqwire.GetBrowseNext | mqwire.GetBrowseUnderCursor)
+}
+
 func (w *wish) expired() bool { return !w.deadline.IsZero() && !time.Now().Before(w.deadline) }
 
 // got is a message as a client receives it.
@@ -60,7 +64,7 @@ func (c *conversation) fetch(o *object, w *wish) (g got, err error) {
 	if w.has(mqwire.GetBrowseFirst | mqwire.GetBrowseUnderCursor) {
 		o.queue.Rewind()
 	}
-	if !w.has(mqwire.GetBrowseFirst | mqwire.GetBrowseNext | mqwire.GetBrowseUnderCursor) {
+	if !w.browses() {
 		g, err = c.readFitting(o.queue, o.queue.Get, options, w)
 	} else if g, err = c.readFitting(o.queue, o.queue.Browse, options, w); err == nil {
 		o.cursor = g.token
@@ -178,6 +182,9 @@ func (c *conversation) get(in *invocation) error {
 	o, err := c.queueOf(in.handle)
 	if err != nil {
 		return err
+	}
+	if c.waiting != nil {
+		return message.ReasonCallInProgress
 	}
 	// The arguments must outlast the call's buffer.
 	g := &waitingGet{invocation: *in, object: o}

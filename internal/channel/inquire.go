@@ -109,7 +109,7 @@ func (c *conversation) inquire(in *invocation) (err error) {
 		return message.ReasonHobjError
 	case o.queue == nil:
 		known = c.qmgrAnswers()
-	case !o.inquirable:
+	case o.openOptions&mqwire.OpenInquire == 0:
 		return message.ReasonNotOpenForInquire
 	default:
 		if known, err = queueAnswers(o.queue); err != nil {

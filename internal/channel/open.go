@@ -13,9 +13,8 @@ type object struct {
 	queue      *mqcore.Queue
 	subscriber *mqcore.Subscriber
 	// managed is set if the queue is a subscriber's, and closes with that.
-	managed bool
-	// inquirable is set if it was opened for MQINQ.
-	inquirable bool
+	managed     bool
+	openOptions int32
 	// cursor is the token of the message last browsed.
 	cursor [16]byte
 	consumer
@@ -88,7 +87,7 @@ func (c *conversation) open(od mqwire.ObjectDescriptor, options int32) (*object,
 	if err != nil {
 		return nil, err
 	}
-	o := &object{queue: queue, inquirable: options&mqwire.OpenInquire != 0}
+	o := &object{queue: queue, openOptions: options}
 	c.add(o)
 	return o, nil
 }
@@ -135,9 +134,11 @@ func (c *conversation) openQueue(od mqwire.ObjectDescriptor, options int32) (que
 func (c *conversation) close(in *invocation) (err error) {
 	o, options := c.objects[in.handle], in.arguments.Int(0)
 	in.results = nil
-	switch {
-	case o == nil:
+	if o == nil {
 		return message.ReasonHobjError
+	}
+	c.closeConsumer(o, in.completion)
+	switch {
 	case o.subscriber != nil && options&mqwire.CloseRemoveSub != 0:
 		err = o.subscriber.Unsubscribe()
 	case o.subscriber != nil:
@@ -151,7 +152,6 @@ func (c *conversation) close(in *invocation) (err error) {
 		err = o.queue.Close()
 	}
 	delete(c.objects, in.handle)
-	c.closeConsumer(o, in.completion)
 	// A client finds what it has kept for a consumer by the handle in the reply.
 	if !o.requested {
 		in.handle = -1

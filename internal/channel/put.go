@@ -37,7 +37,7 @@ func (c *conversation) put(in *invocation) (err error) {
 		}()
 	}
 	// The data is padded to a multiple of four bytes.
-	if msg.Descriptor, msg.Body = descriptor, rest.Bytes(4, int(rest.Int(0))); msg.Body == nil {
+	if msg.Descriptor, msg.Body = descriptor, rest.Bytes(4, int(rest.Int(0))); msg.Body == nil || len(msg.Body) > int(c.terms.MessageSize) {
 		return message.ReasonDataLengthError
 	}
 	options, err := c.putOptions(pmo, &msg)
@@ -54,7 +54,12 @@ func (c *conversation) put(in *invocation) (err error) {
 		if err != nil {
 			return err
 		}
-		queue = o.queue
+		switch queue = o.queue; {
+		case options.KeepContext && o.openOptions&mqwire.OpenSetAll == 0:
+			return message.ReasonNotOpenForSetAll
+		case pmo.Options()&mqwire.PutSetIdentity != 0 && o.openOptions&(mqwire.OpenSetIdentity|mqwire.OpenSetAll) == 0:
+			return message.ReasonNotOpenForSetIdent
+		}
 	} else {
 		if queue, err = c.openQueue(od, mqwire.OpenOutput); err != nil {
 			return err

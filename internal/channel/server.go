@@ -26,9 +26,10 @@ const (
 	// log in. Past either, a new one is closed at once.
 	maxSockets   = 10_000
 	maxStrangers = 2048
-	// A stranger may send segments of strangerSegmentBytes, one at a time, for loginTimeout.
-	strangerSegmentBytes = 4 << 10
-	loginTimeout         = 20 * time.Second
+	// A stranger may send segments of strangerSegmentBytes, in strangerConversations, for loginTimeout.
+	strangerSegmentBytes  = 4 << 10
+	strangerConversations = 10
+	loginTimeout          = 20 * time.Second
 
 	// writeTimeout is how long a client may leave one write unread.
 	writeTimeout = 2 * time.Minute

@@ -42,6 +42,7 @@ type socket struct {
 	asserted      auth.Credentials
 	conversations map[uint32]*conversation
 	talking       sync.WaitGroup
+	alive         atomic.Int32
 
 	// known is set once a conversation has logged in.
 	known        atomic.Bool
@@ -139,27 +140,36 @@ func (s *socket) read() error {
 }
 
 func (s *socket) readCall(c *conversation, h mqwire.Header, length int) (err error) {
-	if c.partial == nil {
-		c.partial = &call{Header: h, body: c.spareBuffer()}
+	// Only calls are ever split. Other segments do not all say that they are whole,
+	// and another thread of the client may send one between the pieces of a call.
+	isCall, next := h.Type >= mqwire.TypeConnect, call{Header: h}
+	switch continues := isCall && h.Flags&mqwire.FlagFirst == 0; {
+	case isCall && (continues != c.splitting || continues && h.Type != c.partial.Type):
+		return fmt.Errorf("%w: the segments of a call are out of order", mqwire.ErrMalformed)
+	case continues:
+		next = c.partial
+	default:
+		next.body = c.spareBuffer()
 	}
 	limit := strangerSegmentBytes
 	if c.connected.Load() {
 		limit = int(s.terms.MessageSize) + callOverhead
 	}
-	if len(c.partial.body)+length > limit {
+	if len(next.body)+length > limit {
 		return fmt.Errorf("%w: a call of over %d bytes", mqwire.ErrMalformed, limit)
 	}
-	if c.partial.body, err = s.reader.AppendBody(c.partial.body, length); err != nil {
+	if next.body, err = s.reader.AppendBody(next.body, length); err != nil {
 		return err
 	}
-	// Only calls are ever split. Other segments do not all say that they are whole.
-	if h.Type >= mqwire.TypeConnect && h.Flags&mqwire.FlagLast == 0 {
-		return nil
+	if isCall {
+		if c.splitting = h.Flags&mqwire.FlagLast == 0; c.splitting {
+			c.partial = next
+			return nil
+		}
+		c.partial = call{}
 	}
-	whole := *c.partial
-	c.partial = nil
 	select {
-	case c.calls <- whole:
+	case c.calls <- next:
 		return nil
 	case <-s.ctx.Done():
 		return s.ctx.Err()
@@ -207,7 +217,8 @@ func (s *socket) act(h mqwire.Header, a mqwire.SocketAction) error {
 	c := s.conversations[a.Conversation]
 	switch a.Action {
 	case mqwire.ActionStart:
-		if c != nil || len(s.conversations) >= int(s.terms.Conversations) {
+		// One that has been ended may still be running, and counts until it stops.
+		if c != nil || len(s.conversations) >= int(s.terms.Conversations) || s.alive.Load() >= s.mostAlive() {
 			return fmt.Errorf("%w: conversation %d exists, or is one too many", mqwire.ErrMalformed, a.Conversation)
 		}
 		s.start(a.Conversation)
@@ -215,6 +226,7 @@ func (s *socket) act(h mqwire.Header, a mqwire.SocketAction) error {
 		s.send(mqwire.Header{Form: mqwire.Multiplexed, Conversation: a.Conversation, Order: h.Order, Type: h.Type}, a.Append(nil, h.Order))
 	case mqwire.ActionEnd:
 		if c != nil {
+			c.ended.Store(true)
 			close(c.calls)
 			delete(s.conversations, a.Conversation)
 		}
@@ -228,7 +240,18 @@ func (s *socket) act(h mqwire.Header, a mqwire.SocketAction) error {
 func (s *socket) start(id uint32) {
 	c := newConversation(s, id)
 	s.conversations[id] = c
-	s.talking.Go(c.run)
+	s.alive.Add(1)
+	s.talking.Go(func() {
+		defer s.alive.Add(-1)
+		c.run()
+	})
+}
+
+func (s *socket) mostAlive() int32 {
+	if s.known.Load() {
+		return 4 * s.terms.Conversations
+	}
+	return min(s.terms.Conversations, strangerConversations)
 }
 
 // send writes one segment.

@@ -71,8 +71,9 @@ func (c *conversation) appendReservedIDs(dst []byte, order mqwire.Order) []byte 
 // spiOpen has a block of options and defaults, and then the object descriptor.
 func (c *conversation) spiOpen(in *invocation, block mqwire.Fields) error {
 	options := block.From(spiBlockBytes)
+	// The options' own version does not give their length: a client that reconnects says 1 for either.
 	length := 32
-	if options.Int(4) >= 3 {
+	if block.Int(4) >= 2 {
 		length = 88
 	}
 	od, _, err := mqwire.CutObjectDescriptor(options.From(length))

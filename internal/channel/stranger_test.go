@@ -14,8 +14,9 @@ import (
 // What one socket may hold before it has logged in, in heap and stacks. The race
 // detector's larger stacks and the test's own end of the socket must fit in too.
 const (
-	strangerBytes    = 96 << 10
-	tlsStrangerBytes = 640 << 10
+	strangerBytes        = 96 << 10
+	busiestStrangerBytes = 400 << 10
+	tlsStrangerBytes     = 640 << 10
 )
 
 func heldBytes() int {
@@ -82,6 +83,17 @@ func TestAStrangerHoldsLittleMemory(t *testing.T) {
 			wantLittleHeld(t, w, strangerBytes, behave)
 		})
 	}
+}
+
+func TestAStrangerWithAllItsConversationsFullHoldsBoundedMemory(t *testing.T) {
+	w := newWorld(t, Options{loginTimeout: time.Hour}, failDelay("60"))
+	wantLittleHeld(t, w, busiestStrangerBytes, func(c *client) {
+		c.greet().fill()
+		for i := uint32(1); i < strangerConversations && c.ping(); i++ {
+			c.act(mqwire.ActionStart, firstConversation+2*i)
+			c.fill()
+		}
+	})
 }
 
 // withholding keeps back the end of any long write.

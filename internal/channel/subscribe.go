@@ -6,9 +6,10 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-// subscribePlainly is MQSUB: room for the subscription's handle, and the descriptor.
+// subscribePlainly is MQSUB: room for the subscription's handle, a number that is not
+// used here, and the descriptor.
 func (c *conversation) subscribePlainly(in *invocation) error {
-	return c.subscribe(in, in.arguments, in.arguments.From(4))
+	return c.subscribe(in, in.arguments, in.arguments.From(8))
 }
 
 // spiSubscribe is the same with a block of further options in between.
@@ -53,7 +54,7 @@ func (c *conversation) subscribe(in *invocation, arguments, descriptor mqwire.Fi
 	if err != nil {
 		return err
 	}
-	in.handle = c.add(&object{queue: subscriber.Queue(), managed: true, inquirable: true})
+	in.handle = c.add(&object{queue: subscriber.Queue(), managed: true, openOptions: mqwire.OpenInquire})
 	arguments.SetInt(0, c.add(&object{subscriber: subscriber}))
 	return nil
 }

@@ -5,6 +5,8 @@ import java.util.*;
 /** Bodies, properties and headers arrive as they were sent. */
 public class Contents extends JmsScenario {
     private static final String TEXT = "Grüße, 世界 😀 <&>";
+    /** Client 9.0.4.0 cannot read back a character beyond U+FFFF from the XML that it writes itself. */
+    private static final String XML_TEXT = Target.CLIENT.equals("oldest") ? TEXT.replace("😀", "") : TEXT;
 
     public void textBody() throws Exception {
         Session session = session();
@@ -32,7 +34,7 @@ public class Contents extends JmsScenario {
     }
 
     public void mapBody() throws Exception {
-        Map<String, Object> entries = Map.of("text", TEXT, "count", 7, "total", 12.5, "paid", true, "raw", new byte[] {0, -1});
+        Map<String, Object> entries = Map.of("text", XML_TEXT, "count", 7, "total", 12.5, "paid", true, "raw", new byte[] {0, -1});
         Session session = session();
         MapMessage message = session.createMapMessage();
         for (var entry : entries.entrySet()) {
@@ -45,7 +47,7 @@ public class Contents extends JmsScenario {
     }
 
     public void streamBody() throws Exception {
-        List<Object> items = List.of(TEXT, 7, Long.MIN_VALUE, 12.5, true, new byte[] {0, -1});
+        List<Object> items = List.of(XML_TEXT, 7, Long.MIN_VALUE, 12.5, true, new byte[] {0, -1});
         Session session = session();
         StreamMessage message = session.createStreamMessage();
         for (Object item : items) {
@@ -64,7 +66,7 @@ public class Contents extends JmsScenario {
     }
 
     public void typedProperties() throws Exception {
-        Map<String, Object> properties = Map.of("aString", TEXT, "anEmptyString", "", "aBoolean", true, "aByte", (byte) -7,
+        Map<String, Object> properties = Map.of("aString", XML_TEXT, "anEmptyString", "", "aBoolean", true, "aByte", (byte) -7,
             "aShort", (short) 300, "anInt", 70_000, "aLong", Long.MAX_VALUE, "aFloat", 1.5f, "aDouble", -2.25e100);
         Session session = session();
         Message message = session.createMessage();

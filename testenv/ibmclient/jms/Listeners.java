@@ -118,6 +118,28 @@ public class Listeners extends JmsScenario {
         equal("the messages", seen, List.of(texts));
     }
 
+    /** A message that is on its way when the connection stops must not be committed unseen. */
+    public void stopThenCommitUnderLoad() throws Exception {
+        String[] texts = numbered(400);
+        Queue queue = filledQueue(texts);
+        List<String> seen = new CopyOnWriteArrayList<>();
+        for (int round = 0; round < 30 && seen.size() < texts.length; round++) {
+            Connection connection = connect();
+            Session session = connection.createSession(Session.SESSION_TRANSACTED);
+            Inbox inbox = new Inbox(message -> seen.add(text(message)));
+            session.createConsumer(queue).setMessageListener(inbox);
+            inbox.next();
+            connection.stop();
+            session.commit();
+            connection.close();
+        }
+        MessageConsumer rest = session().createConsumer(queue);
+        for (Message message; (message = rest.receiveNoWait()) != null; ) {
+            seen.add(text(message));
+        }
+        equal("the messages", seen, List.of(texts));
+    }
+
     public void fiveHundredInOrder() throws Exception {
         String[] texts = numbered(500);
         Queue queue = filledQueue(texts);
