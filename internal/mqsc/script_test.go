@@ -143,7 +143,7 @@ func FuzzScript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string) {
 		statements, _ := Split(strings.NewReader(script))
 		for _, s := range statements {
-			s.mayRouteMessages()
+			s.isVital()
 			c, err := s.Parse()
 			if syntax, ok := errors.AsType[*SyntaxError](err); ok {
 				if syntax.Line < s.Line || syntax.Line >= s.Line+len(s.Source) {
