@@ -1,6 +1,7 @@
 package message
 
 import (
+	"bytes"
 	"encoding/binary"
 	"strings"
 	"time"
@@ -101,12 +102,13 @@ func (r *structureReader) number(field *int32) { *field = int32(r.order.Uint32(r
 
 func (r *structureReader) text(field *string, width int) {
 	raw := r.take(width)
-	text := string(raw)
-	if r.ebcdic != nil {
-		text, _ = r.ebcdic.decode(raw) // Every byte has a character in these code pages.
-		text = strings.ToValidUTF8(text[:min(len(text), width)], "")
+	if r.ebcdic == nil {
+		// Most fields are blank, and so cost no allocation.
+		*field = string(bytes.TrimRight(raw, " \x00"))
+		return
 	}
-	*field = unpadded(text)
+	text, _ := r.ebcdic.decode(raw) // Every byte has a character in these code pages.
+	*field = unpadded(strings.ToValidUTF8(text[:min(len(text), width)], ""))
 }
 
 func (r *structureReader) bytes(field []byte) { copy(field, r.take(len(field))) }
