@@ -2,6 +2,8 @@ package ibmclient
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,12 +18,29 @@ const streamedOrders = `DEFINE QLOCAL(ORDERS.COPY)
 DEFINE QLOCAL(ORDERS) STREAMQ(ORDERS.COPY) STRMQOS(MUSTDUP)
 `
 
-func TestKilledClientsLoseAndDoubleNothing(t *testing.T) {
+// eachConnection is Matrix with a new server for each subtest, which lets plain and TLS run side by side.
+func eachConnection(t *testing.T, script string, test func(*testing.T, Client, *Server, Target)) {
 	EachClient(t, func(t *testing.T, client Client) {
-		server := Serve(t, bridge.Options{MQSC: streamedOrders + "DEFINE QLOCAL(INBOX)"})
+		t.Run("plain", func(t *testing.T) {
+			t.Parallel()
+			server := Serve(t, bridge.Options{MQSC: script})
+			test(t, client, server, server.Plain)
+		})
+		if !testing.Short() {
+			t.Run("tls", func(t *testing.T) {
+				t.Parallel()
+				server := Serve(t, bridge.Options{MQSC: script})
+				test(t, client, server, server.TLS)
+			})
+		}
+	})
+}
+
+func TestKilledClientsLoseAndDoubleNothing(t *testing.T) {
+	eachConnection(t, streamedOrders+"DEFINE QLOCAL(INBOX)", func(t *testing.T, client Client, server *Server, target Target) {
 		orders := numbersBelow(500, 1)
 		server.Do(strings.Join(orders, "\n")+"\n", "put", "INBOX")
-		jvm := client.Compile(t, "resilience").Start(t, server.Plain)
+		jvm := client.Compile(t, "resilience").Start(t, target)
 
 		jvm.Begin(t, "moveAndStall", "INBOX", "ORDERS")
 		jvm.AwaitNote(t, "uncommitted")
@@ -49,7 +68,7 @@ func TestThousandConnectionsLeaveNothingBehind(t *testing.T) {
 	EachClient(t, func(t *testing.T, client Client) {
 		// Without sharing, each connection is a socket too.
 		server := Serve(t, bridge.Options{MQSC: streamedOrders + alterPlainChannel("SHARECNV(1)")})
-		before := countConnections(server)
+		before, filesBefore := countConnections(server), openFiles(t, server)
 		awaitClients := func(want int) {
 			t.Helper()
 			awaitStatus(t, server, "ORDERS", fmt.Sprintf("IPPROCS(%d)", want), fmt.Sprintf("OPPROCS(%d)", want))
@@ -64,7 +83,11 @@ func TestThousandConnectionsLeaveNothingBehind(t *testing.T) {
 		jvm.Begin(t, "crowd", "ORDERS", strconv.Itoa(crowd))
 		jvm.AwaitNote(t, "connected")
 		awaitClients(crowd)
-		t.Logf("the server holds %d MiB", server.RSS()>>20)
+		files := len(openFiles(t, server))
+		t.Logf("the server holds %d MiB and %d files, up from %d", server.RSS()>>20, files, len(filesBefore))
+		if files < crowd {
+			t.Errorf("%d open files cannot include a socket for each client", files)
+		}
 
 		jvm.Resume(t)
 		jvm.AwaitNote(t, "halved")
@@ -72,6 +95,19 @@ func TestThousandConnectionsLeaveNothingBehind(t *testing.T) {
 		jvm.Kill()
 		awaitClients(0)
 		awaitUnused(t, server, "ORDERS", "ORDERS.COPY")
+		testenv.Eventually(t, "the server's open files to be those it began with", func() error {
+			added := openFiles(t, server)
+			for _, name := range filesBefore {
+				if i := slices.Index(added, name); i >= 0 {
+					added = slices.Delete(added, i, i+1)
+				}
+			}
+			// The journal keeps the handle with which it first reads its segment.
+			if len(added) > 1 || len(added) == 1 && !strings.HasSuffix(added[0], ".seg") {
+				return fmt.Errorf("it has gained %v", added)
+			}
+			return nil
+		})
 
 		committed := slices.Sorted(slices.Values(numbersBelow(crowd, 2)))
 		for _, queue := range []string{"ORDERS", "ORDERS.COPY"} {
@@ -111,9 +147,8 @@ func TestIdleClientOutlastsHeartbeats(t *testing.T) {
 }
 
 func TestClientReconnectsAfterTheServerIsKilled(t *testing.T) {
-	EachClient(t, func(t *testing.T, client Client) {
-		server := Serve(t, bridge.Options{MQSC: streamedOrders})
-		jvm := client.Compile(t, "resilience").Start(t, server.Plain)
+	eachConnection(t, streamedOrders, func(t *testing.T, client Client, server *Server, target Target) {
+		jvm := client.Compile(t, "resilience").Start(t, target)
 		jvm.Begin(t, "outlastRestart", "ORDERS")
 		jvm.AwaitNote(t, "connected")
 		server.Kill()
@@ -127,9 +162,8 @@ func TestClientReconnectsAfterTheServerIsKilled(t *testing.T) {
 }
 
 func TestStoppedChannelBacksOutAndRefusesUntilStarted(t *testing.T) {
-	EachClient(t, func(t *testing.T, client Client) {
-		server := Serve(t, bridge.Options{MQSC: streamedOrders})
-		client.Compile(t, "resilience").Start(t, server.Plain).Run(t, "stopAndStartChannel", "ORDERS")
+	eachConnection(t, streamedOrders, func(t *testing.T, client Client, server *Server, target Target) {
+		client.Compile(t, "resilience").Start(t, target).Run(t, "stopAndStartChannel", "ORDERS")
 		expectBodies(t, server, []string{"resumed"}, "ORDERS.COPY")
 	})
 }
@@ -158,6 +192,27 @@ var connectionID = regexp.MustCompile(`\bCONN\([0-9A-Fa-f]+\)`)
 
 func countConnections(server *Server) int {
 	return len(connectionID.FindAllString(server.Do("DISPLAY CONN(*)", "mqsc"), -1))
+}
+
+// openFiles names the descriptors of the child process that works in the server's folder. It needs Linux.
+func openFiles(t *testing.T, server *Server) (names []string) {
+	t.Helper()
+	children, err := exec.Command("pgrep", "-P", strconv.Itoa(os.Getpid())).Output()
+	testenv.Require(t, err)
+	for pid := range strings.FieldsSeq(string(children)) {
+		if dir, _ := os.Readlink("/proc/" + pid + "/cwd"); dir == server.Dir { // other children may have ended
+			files, err := os.ReadDir("/proc/" + pid + "/fd")
+			testenv.Require(t, err)
+			for _, file := range files {
+				if name, err := os.Readlink("/proc/" + pid + "/fd/" + file.Name()); err == nil { // or it was just closed
+					names = append(names, name)
+				}
+			}
+			return names
+		}
+	}
+	t.Fatal("no child process works in", server.Dir)
+	return nil
 }
 
 func awaitUnused(t *testing.T, server *Server, queues ...string) {

@@ -1,10 +1,6 @@
 package ibmclient
 
-import (
-	"testing"
-
-	"mqbridge/testenv/bridge"
-)
+import "testing"
 
 // Spring Boot 2 is the last that takes javax.jms, which the oldest client implements.
 var springArtifacts = map[string][]string{
@@ -13,8 +9,7 @@ var springArtifacts = map[string][]string{
 }
 
 func TestSpringBootListener(t *testing.T) {
-	EachClient(t, func(t *testing.T, client Client) {
-		server := Serve(t, bridge.Options{MQSC: streamedOrders + "DEFINE QLOCAL(CONFIRMATIONS)"})
-		client.Compile(t, "spring", springArtifacts[client.Name]...).Start(t, server.Plain).RunAll(t)
+	eachConnection(t, streamedOrders+"DEFINE QLOCAL(CONFIRMATIONS)", func(t *testing.T, client Client, _ *Server, target Target) {
+		client.Compile(t, "spring", springArtifacts[client.Name]...).Start(t, target).RunAll(t)
 	})
 }
