@@ -1,6 +1,7 @@
 package ibmclient
 
 import (
+	"crypto/tls"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -12,17 +13,23 @@ import (
 	"mqbridge/testenv"
 )
 
-// wireTap relays plain connections to a server, and counts the heartbeats
+// wireTap relays connections to a server, and counts the heartbeats
 // that the server sends, whether as questions or as answers.
 type wireTap struct {
 	addr       string
 	heartbeats atomic.Int64
 }
 
-func tapWire(t *testing.T, serverAddr string) *wireTap {
+// tapWire reads TLS by holding the server's certificate, and opening a TLS connection of its own.
+func tapWire(t *testing.T, bridge *Server, target Target) *wireTap {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	testenv.Require(t, err)
+	dial := net.Dial
+	if target.CAFile != "" {
+		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{bridge.Certificate.TLS}, MinVersion: tls.VersionTLS12})
+		dial = (&tls.Dialer{Config: &tls.Config{RootCAs: bridge.Authority.Pool(), MinVersion: tls.VersionTLS12}}).Dial
+	}
 	tap := &wireTap{addr: listener.Addr().String()}
 	var relays sync.WaitGroup
 	relays.Go(func() {
@@ -31,7 +38,7 @@ func tapWire(t *testing.T, serverAddr string) *wireTap {
 			if err != nil {
 				return
 			}
-			server, err := net.Dial("tcp", serverAddr)
+			server, err := dial("tcp", target.Addr)
 			if err != nil {
 				client.Close()
 				continue

@@ -122,11 +122,10 @@ func TestThousandConnectionsLeaveNothingBehind(t *testing.T) {
 }
 
 func TestIdleClientOutlastsHeartbeats(t *testing.T) {
-	EachClient(t, func(t *testing.T, client Client) {
-		t.Parallel()
-		server := Serve(t, bridge.Options{MQSC: streamedOrders + alterPlainChannel("HBINT(1)")})
-		target := server.Plain
-		wire := tapWire(t, target.Addr)
+	t.Parallel()
+	script := streamedOrders + alterPlainChannel("HBINT(1)") + "ALTER CHANNEL(" + TLSChannel + ") CHLTYPE(SVRCONN) HBINT(1)"
+	eachConnection(t, script, func(t *testing.T, client Client, server *Server, target Target) {
+		wire := tapWire(t, server, target)
 		target.Addr = wire.addr
 		jvm := client.Compile(t, "resilience").Start(t, target)
 

@@ -43,8 +43,9 @@ public class Interruptions extends Scenario {
             Path table = Files.writeString(Path.of("ccdt.json"), """
                 {"channel": [{"name": "%s", "type": "clientConnection",
                   "clientConnection": {"connection": [{"host": "%s", "port": %d}], "queueManager": "%s"},
+                  "transmissionSecurity": {"cipherSpecification": "%s"},
                   "connectionManagement": {"heartbeatInterval": 1}}]}
-                """.formatted(Target.CHANNEL, Target.HOST, Target.PORT, Target.QMGR));
+                """.formatted(Target.CHANNEL, Target.HOST, Target.PORT, Target.QMGR, Target.TLS ? Target.CIPHER : ""));
             factory.setChannel("");
             factory.setCCDTURL(table.toUri().toURL());
         }
