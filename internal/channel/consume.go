@@ -18,8 +18,9 @@ import (
 //   - A listener's request stands until there is a message, and the client has said
 //     that its conversation is started and may begin a transaction.
 //
-// The server never sends a message that was not asked for, so none waits in a
-// client where a commit could take it unseen.
+// The server never sends a message that was not asked for, so at most one for each
+// handle is on its way. Clients hand that to a listener before their stop returns,
+// and closeConsumer takes it back if they close first.
 
 // delivery is a conversation's side of getting messages.
 type delivery struct {
@@ -58,14 +59,13 @@ func (c *conversation) request(request *call) error {
 		return err
 	}
 	reason := message.ReasonHobjError
-	if o := c.objects[r.Handle]; o != nil && o.queue != nil {
+	if o, err := c.queueOf(r.Handle); err == nil {
 		reason = c.want(o, &r, request.Header)
 	}
 	if request.Flags&mqwire.FlagConfirm != 0 {
 		c.notify(request.Header, mqwire.Notification{Handle: r.Handle, Code: mqwire.NotifyCheckMessage, Value: int32(reason)})
 	} else if reason == message.ReasonHobjError {
-		request.Request = unaskedRequestID
-		c.fail(&object{handle: r.Handle, consumer: consumer{header: request.Header}}, reason)
+		c.fail(request.Header, r.Handle, reason)
 	}
 	return nil
 }
@@ -93,7 +93,7 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 	case h.Flags&mqwire.FlagConfirm != 0:
 		reason := message.ReasonOf(c.sendMessage(o))
 		if reason != message.ReasonNone && reason != message.ReasonNoMsgAvailable {
-			c.fail(o, reason) // The client takes any reason in its confirmation for "no message".
+			c.fail(o.header, o.handle, reason) // The client takes any reason in its confirmation for "no message".
 		}
 		return reason
 	}
@@ -139,7 +139,7 @@ func (c *conversation) notified(request *call) {
 	case mqwire.NotifyTransactionRevoke:
 		c.revoked = true
 	case mqwire.NotifyBrowseFirst:
-		if o := c.objects[n.Handle]; o != nil && o.queue != nil {
+		if o, err := c.queueOf(n.Handle); err == nil {
 			o.queue.Rewind()
 		}
 	}
@@ -190,7 +190,7 @@ func (c *conversation) answerRequest(o *object) bool {
 		return o.expired()
 	}
 	if err != nil {
-		c.fail(o, message.ReasonOf(err))
+		c.fail(o.header, o.handle, message.ReasonOf(err))
 	}
 	return true
 }

@@ -35,13 +35,14 @@ func (c *conversation) endWaits(reason message.Reason) {
 	}
 	c.wanting = slices.DeleteFunc(c.wanting, func(o *object) bool {
 		if !o.listener {
-			c.fail(o, reason)
+			c.fail(o.header, o.handle, reason)
 		}
 		return !o.listener
 	})
 }
 
 // fail ends a handle's standing request with a reason.
-func (c *conversation) fail(o *object, reason message.Reason) {
-	c.notify(o.header, mqwire.Notification{Handle: o.handle, Code: mqwire.NotifyStreamingFailure, Value: int32(reason)})
+func (c *conversation) fail(h mqwire.Header, handle int32, reason message.Reason) {
+	h.Request = unaskedRequestID
+	c.notify(h, mqwire.Notification{Handle: handle, Code: mqwire.NotifyStreamingFailure, Value: int32(reason)})
 }

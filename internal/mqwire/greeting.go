@@ -168,7 +168,6 @@ const (
 	StatusNoChannel          Status = 1
 	StatusWrongChannelType   Status = 2
 	StatusQMgrUnavailable    Status = 3
-	StatusProtocolError      Status = 10
 	StatusSecurityFailure    Status = 20
 	StatusChannelUnavailable Status = 22
 	StatusCipher             Status = 24

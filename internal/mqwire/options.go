@@ -8,7 +8,6 @@ const (
 	OpenBrowse         = 0x8
 	OpenOutput         = 0x10
 	OpenInquire        = 0x20
-	OpenSet            = 0x40
 	OpenSetIdentity    = 0x400
 	OpenSetAll         = 0x800
 	OpenAlternateUser  = 0x1000
@@ -42,7 +41,6 @@ const (
 	GetAllMessagesAvailable  = 0x20000
 	GetAllSegmentsAvailable  = 0x40000
 	GetBrowseMarks           = 0x1F00000
-	GetForceRFH2             = 0x2000000
 	GetNoProperties          = 0x4000000
 
 	MatchMsgID     = 0x1
