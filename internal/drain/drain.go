@@ -38,6 +38,10 @@ type Spec struct {
 	Filter Filter
 	// MaxBacklog, unless 0, is how far the sink may fall behind before it skips the oldest.
 	MaxBacklog int
+	// BatchMessages, unless 0, takes the place of Options.BatchMessages.
+	BatchMessages int
+	// Managed marks a sink that Put and Retire look after, not the sinks file.
+	Managed bool
 }
 
 // Options tune every loop of a Set. The zero value is ready for use.

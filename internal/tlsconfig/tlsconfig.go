@@ -27,6 +27,8 @@ type Settings struct {
 	ServerName string `yaml:"serverName"`
 	// InsecureSkipVerify accepts any server, and so any eavesdropper.
 	InsecureSkipVerify bool `yaml:"insecureSkipVerify"`
+	// Material is for a program that has read its certificates from elsewhere.
+	Material *Material `yaml:"-"`
 }
 
 // Load reads the files that s names. It returns nil for the zero Settings.
@@ -42,13 +44,15 @@ func Load(s Settings) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tls.Config{
+	config := &tls.Config{
 		MinVersion:         tls.VersionTLS12,
 		RootCAs:            roots,
 		Certificates:       certificates,
 		ServerName:         s.ServerName,
 		InsecureSkipVerify: s.InsecureSkipVerify, //nolint:gosec // The user asked for it by name.
-	}, nil
+	}
+	s.Material.apply(config)
+	return config, nil
 }
 
 func (s Settings) authorities() (*x509.CertPool, error) {

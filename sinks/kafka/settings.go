@@ -29,6 +29,9 @@ type Secret = secret.Value
 // TLS says how to verify the brokers, and how to prove who the sink is.
 type TLS = tlsconfig.Settings
 
+// TLSMaterial is certificates that are already in memory, for TLS.Material.
+type TLSMaterial = tlsconfig.Material
+
 // Settings is the kafka block of a sink. Brokers and Topic are required; for
 // the rest, the zero value is the default.
 type Settings struct {
@@ -51,6 +54,10 @@ type Settings struct {
 	TransactionalIDPrefix string `yaml:"transactionalIdPrefix"`
 	// StateTopic is the compacted topic of progress markers. The default is "mqbridge.state".
 	StateTopic string `yaml:"stateTopic"`
+	// ClientID names the sink in the brokers' logs and quotas. The default is "mqbridge".
+	ClientID string `yaml:"clientId"`
+	// MaxRecordBytes, unless 0, refuses a larger record even if Topic would take it.
+	MaxRecordBytes int `yaml:"maxRecordBytes"`
 
 	TopicCreation TopicCreation `yaml:"topicCreation"`
 	TLS           TLS           `yaml:"tls"`
@@ -62,8 +69,10 @@ type TopicCreation struct {
 	Disabled bool `yaml:"disabled"`
 	// Partitions applies to Topic alone. Zero takes the brokers' default.
 	Partitions int32 `yaml:"partitions"`
-	// ReplicationFactor applies to both topics. Zero takes the brokers' default.
+	// ReplicationFactor applies to every topic. Zero takes the brokers' default.
 	ReplicationFactor int16 `yaml:"replicationFactor"`
+	// Configs, such as retention.ms, apply to Topic alone.
+	Configs map[string]string `yaml:"configs"`
 }
 
 // Validate checks the settings and the files that they name, without using the network.
@@ -81,6 +90,7 @@ func (s Settings) withDefaults() Settings {
 	s.Delivery = cmp.Or(strings.ToLower(s.Delivery), exactlyOnce)
 	s.Compression = cmp.Or(strings.ToLower(s.Compression), "snappy")
 	s.TransactionalIDPrefix = cmp.Or(s.TransactionalIDPrefix, defaultTransactionalIDPrefix)
+	s.ClientID = cmp.Or(s.ClientID, "mqbridge")
 	s.StateTopic = cmp.Or(s.StateTopic, defaultStateTopic)
 	return s
 }
