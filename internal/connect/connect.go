@@ -1,0 +1,170 @@
+// Package connect runs Kafka Connect's MQ source connectors as sinks of a
+// drain.Set, and serves Connect's REST API over them.
+//
+// The journal holds what was asked for: a config with its placeholders
+// unresolved, and a target state. A change is stored as pending, then made to the
+// sink, then stored as done, so a start finishes whatever a crash cut short.
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"mqbridge/internal/auth"
+	"mqbridge/internal/connect/conf"
+	"mqbridge/internal/drain"
+	"mqbridge/mqcore"
+)
+
+// Options configure Connectors. Manager, Worker and Users are required.
+type Options struct {
+	Manager *mqcore.Manager
+	Worker  *conf.Worker
+	// Own recognises this bridge's MQ listener.
+	Own   conf.Listener
+	Users *auth.Users
+	// WorkerID is the host:port that statuses show, and Version the program's.
+	WorkerID, Version string
+	Logger            *slog.Logger
+}
+
+// Connectors is the connectors of one queue manager. Call Open, Declare, Specs,
+// drain.Start and Attach in that order. After that it is safe for concurrent use.
+// It starts no goroutine: stopping the Set stops the connectors.
+type Connectors struct {
+	o Options
+	// turn lets one change run at a time. Readers do not wait for it.
+	turn *semaphore.Weighted
+
+	mu        sync.Mutex
+	set       *drain.Set
+	byName    map[string]connector
+	clusterID string
+}
+
+// Open loads the stored connectors. One whose config no longer works is FAILED, and no error.
+func Open(o Options) (*Connectors, error) {
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	c := &Connectors{o: o, turn: semaphore.NewWeighted(1), byName: map[string]connector{}}
+	for _, value := range o.Manager.Keys(keySpace) {
+		s, err := decodeStored(value)
+		if err != nil {
+			return nil, err
+		}
+		c.byName[s.Name] = c.prepare(s)
+	}
+	return c, nil
+}
+
+// Declare creates or replaces the connectors of the operator's own files. One
+// that exists keeps its state. If any file is at fault, none is stored.
+func (c *Connectors) Declare(files []conf.File) error {
+	var declared []connector
+	for _, f := range files {
+		next, err := c.declare(f)
+		if err == nil && slices.ContainsFunc(declared, func(k connector) bool { return k.Name == next.Name }) {
+			err = errors.New("two connectors have this name; rename one")
+		}
+		if err != nil {
+			return fmt.Errorf("connector %q: %w", f.Name, err)
+		}
+		declared = append(declared, next)
+	}
+	for _, next := range declared {
+		if err := c.save(next); err != nil {
+			return fmt.Errorf("connector %q: %w", next.Name, err)
+		}
+	}
+	return nil
+}
+
+func (c *Connectors) declare(f conf.File) (connector, error) {
+	s, err := newStored(f.Name, f.Config, f.InitialState)
+	if err != nil {
+		return connector{}, err
+	}
+	if old, err := c.find(s.Name); err == nil {
+		s.State, s.TopicsResetAt = old.State, old.TopicsResetAt
+		s.Pending = old.Pending
+	}
+	s.Trusted = true
+	next := c.prepare(s)
+	return next, next.fault
+}
+
+// Specs returns the sinks that can run from the start, for drain.Start. The others
+// get their place in their queue now, so that no quicker sink settles their
+// messages, and wait for Attach.
+func (c *Connectors) Specs() []drain.Spec {
+	var specs []drain.Spec
+	for _, k := range c.all() {
+		switch {
+		case k.fault != nil || drain.Check(c.o.Manager, append(slices.Clip(specs), k.spec)) != nil:
+		case k.State == running && !k.Pending:
+			specs = append(specs, k.spec)
+			k.live = true
+			c.show(k)
+		default:
+			_, _ = c.o.Manager.Claim(k.spec.Name, k.spec.Queue) // Attach meets any error again, and reports it.
+		}
+	}
+	return specs
+}
+
+// Attach gives set the sinks that Specs left out. A connector that it refuses is
+// FAILED. The error is the journal's.
+func (c *Connectors) Attach(ctx context.Context, set *drain.Set) error {
+	if err := c.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.turn.Release(1)
+	c.mu.Lock()
+	c.set = set
+	c.mu.Unlock()
+	for _, k := range c.all() {
+		if !k.live {
+			if err := c.launch(ctx, k); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Connectors) sinks() *drain.Set {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.set
+}
+
+// all returns the connectors in order of name.
+func (c *Connectors) all() []connector {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.SortedFunc(maps.Values(c.byName), func(a, b connector) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (c *Connectors) find(name string) (connector, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	k, found := c.byName[name]
+	if !found {
+		return k, notFound("Connector %s not found", name)
+	}
+	return k, nil
+}
+
+// show makes k what readers see.
+func (c *Connectors) show(k connector) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.byName[k.Name] = k
+}

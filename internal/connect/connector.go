@@ -1,0 +1,57 @@
+package connect
+
+import (
+	"mqbridge/internal/connect/conf"
+	"mqbridge/internal/connect/record"
+	"mqbridge/internal/drain"
+	"mqbridge/sinks/kafka"
+)
+
+// connector is a stored connector and what has come of it. It is passed by value,
+// so a reader's copy never changes.
+type connector struct {
+	stored
+	plan *conf.Plan
+	spec drain.Spec
+	// fault is why the config cannot be used, and refused why the Set did not take spec.
+	fault, refused error
+	// live says that the Set has been given a sink for this connector.
+	live bool
+}
+
+// plan resolves a config's placeholders afresh, and finds all that is wrong with it.
+func (c *Connectors) plan(config conf.Config, trusted bool) *conf.Plan {
+	plan := c.o.Worker.Plan(config, c.o.Own, trusted)
+	if len(plan.Problems) == 0 && !plan.Input.Local {
+		plan.Problems = append(plan.Problems, record.Problem{
+			Key: "mq.connection.name.list",
+			Text: "it names another queue manager, and a connector reads only this bridge's own queues; " +
+				"leave it out, or give this bridge's MQ listener",
+		})
+	}
+	return plan
+}
+
+// prepare makes the sink of s, without starting it.
+func (c *Connectors) prepare(s stored) connector {
+	plan := c.plan(s.Config, s.Trusted)
+	k := connector{stored: s, plan: plan}
+	if len(plan.Problems) > 0 {
+		var faults []string
+		for _, p := range plan.Problems {
+			faults = append(faults, p.Key+": "+p.Text)
+		}
+		k.fault = invalidConfig(faults...)
+		return k
+	}
+	sink, err := kafka.NewWithEncoder(plan.Kafka, plan.Encoder, plan.Tolerance)
+	if err != nil {
+		k.fault = invalidConfig(k.conceal(err.Error()))
+		return k
+	}
+	k.spec = drain.Spec{
+		Name: SinkName(s.Name), Queue: plan.Input.Queue, DeadLetterQueue: plan.DeadLetterQueue,
+		Kind: "kafka", Sink: sink, Managed: true, BatchMessages: plan.BatchSize,
+	}
+	return k
+}

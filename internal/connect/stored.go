@@ -1,0 +1,116 @@
+package connect
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+
+	"mqbridge/internal/connect/conf"
+	"mqbridge/mqcore"
+)
+
+const (
+	// keySpace holds one key a connector, named as its sink.
+	keySpace      = "connect"
+	storedVersion = 1
+
+	maxConnectors = 500
+	// maxStoredBytes is within what a journal key holds.
+	maxStoredBytes = 250 << 10
+)
+
+// state is one of Connect's states of a connector or task.
+type state string
+
+const (
+	running    state = "RUNNING"
+	paused     state = "PAUSED"
+	stopped    state = "STOPPED"
+	failed     state = "FAILED"
+	restarting state = "RESTARTING"
+)
+
+// stored is what the journal holds of a connector, as JSON.
+type stored struct {
+	Version int    `json:"version"`
+	Name    string `json:"name"`
+	// Config has its placeholders unresolved, and is never changed in place.
+	Config conf.Config `json:"config"`
+	// State is running, paused or stopped.
+	State state `json:"state"`
+	// Trusted marks a config from the operator's own file.
+	Trusted bool `json:"trusted,omitempty"`
+	// Pending says that the sink may not have been given Config and State yet.
+	Pending bool `json:"pending,omitempty"`
+	// TopicsResetAt is the sink's count of deliveries when its topics were last reset.
+	TopicsResetAt uint64 `json:"topicsResetAt,omitempty"`
+}
+
+func newStored(name string, config conf.Config, initialState string) (stored, error) {
+	s := stored{
+		Version: storedVersion, Name: name, Config: conf.Config{"name": name}, Pending: true,
+		State: cmp.Or(state(strings.ToUpper(initialState)), running),
+	}
+	maps.Copy(s.Config, config)
+	if s.Config["name"] != name {
+		return s, badRequest("Connector name configuration (%s) doesn't match connector name in the URL (%s)", s.Config["name"], name)
+	}
+	if s.State != running && s.State != paused && s.State != stopped {
+		return s, badRequest("initial_state is %q; give RUNNING, PAUSED or STOPPED", initialState)
+	}
+	if size := len(s.encode()); size > maxStoredBytes {
+		return s, tooLarge()
+	}
+	return s, checkName(name)
+}
+
+func (s stored) encode() []byte {
+	value, _ := json.Marshal(s) // Strings and numbers cannot fail.
+	return value
+}
+
+func decodeStored(value []byte) (s stored, err error) {
+	if err := json.Unmarshal(value, &s); err != nil {
+		return s, fmt.Errorf("a stored connector cannot be read: %w", err)
+	}
+	if s.Version != storedVersion {
+		return s, fmt.Errorf("connector %q is stored in format %d, which this release does not read; run the release that wrote it", s.Name, s.Version)
+	}
+	return s, nil
+}
+
+// save makes k durable, and then visible.
+func (c *Connectors) save(k connector) error {
+	if _, err := c.find(k.Name); err != nil && len(c.all()) >= maxConnectors {
+		return badRequest("there are %d connectors, which is the limit; delete one first", maxConnectors)
+	}
+	err := c.commit(func(conn *mqcore.Conn) error { return conn.SetKey(keySpace, SinkName(k.Name), k.encode()) })
+	if err == nil {
+		c.show(k)
+	}
+	return err
+}
+
+func (c *Connectors) forget(name string) error {
+	if err := c.commit(func(conn *mqcore.Conn) error { return conn.DeleteKey(keySpace, SinkName(name)) }); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.byName, name)
+	return nil
+}
+
+func (c *Connectors) commit(change func(*mqcore.Conn) error) error {
+	conn, err := c.o.Manager.Connect(mqcore.Identity{Privileged: true})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }() // Commit has the last word.
+	if err := change(conn); err != nil {
+		return err
+	}
+	return conn.Commit()
+}
