@@ -5,6 +5,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,18 +22,25 @@ import (
 	"mqbridge/testenv/certs"
 )
 
-// Version is the release of Apache Kafka that runs.
-const Version = "4.3.1"
-
-var artifacts = []string{"org.apache.kafka:kafka_2.13:" + Version, "org.slf4j:slf4j-simple:1.7.36"}
+// Version is the release of Apache Kafka that runs by default, and Version3 one
+// with the older transaction protocol.
+const (
+	Version  = "4.3.1"
+	Version3 = "3.9.1"
+)
 
 // Options describe a broker. The zero value is a plain one on a free port.
 type Options struct {
+	// Version is the release of Apache Kafka, or blank for the default.
+	Version string
 	// Port is the plain listener's port; 0 takes a free one.
 	Port int
 	// Secure adds the SASL_SSL and SSL listeners, and an authorizer that
 	// denies their users whatever no ACL allows.
 	Secure bool
+	// Relays adds a plain listener for each address, which the broker advertises
+	// as its own. The test must relay from there to the one in Broker.Relayed.
+	Relays []string
 	// Properties are set in server.properties, over the defaults. Among those,
 	// auto.create.topics.enable is false.
 	Properties map[string]string
@@ -42,6 +50,8 @@ type Options struct {
 type Broker struct {
 	// Addr is the plain listener. Its clients are super users.
 	Addr string
+	// Relayed are the listeners behind Options.Relays, in the same order.
+	Relayed []string
 
 	// The rest is set only with Options.Secure.
 
@@ -83,7 +93,7 @@ func New(ctx context.Context, dir string, o Options) (*Broker, error) {
 	if err := testenv.FindJava(ctx); err != nil {
 		return nil, err
 	}
-	classPath, err := testenv.ClassPath(ctx, artifacts...)
+	classPath, err := testenv.ClassPath(ctx, "org.apache.kafka:kafka_2.13:"+cmp.Or(o.Version, Version), "org.slf4j:slf4j-simple:1.7.36")
 	if err != nil {
 		return nil, err
 	}

@@ -58,8 +58,19 @@ func (b *Broker) configure(o Options) (err error) {
 		}
 		listeners += ",SASL_SSL://" + b.SASLAddr + ",SSL://" + b.MutualTLSAddr
 	}
+	advertised := listeners
+	for i, relay := range o.Relays {
+		addr, err := address(0)
+		if err != nil {
+			return err
+		}
+		b.Relayed = append(b.Relayed, addr)
+		name := fmt.Sprintf(",RELAYED%d:", i)
+		listeners, advertised = listeners+name+"//"+addr, advertised+name+"//"+relay
+		properties["listener.security.protocol.map"] += name + "PLAINTEXT"
+	}
 	properties["listeners"] = listeners + ",CONTROLLER://" + controller
-	properties["advertised.listeners"] = listeners
+	properties["advertised.listeners"] = advertised
 	properties["controller.quorum.voters"] = "1@" + controller
 	properties["log.dirs"] = filepath.Join(b.dir, "data")
 	maps.Copy(properties, o.Properties)
