@@ -3,9 +3,6 @@ package rest
 import (
 	"errors"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 
 	"mqbridge/internal/auth"
 	"mqbridge/mqcore/message"
@@ -13,21 +10,11 @@ import (
 
 const csrfHeader = "Ibm-Mq-Rest-Csrf-Token"
 
-// checkLocal keeps a server without passwords to this machine. A web page can
-// point its own host name at 127.0.0.1, so the name that was used counts too.
 func (h *Handler) checkLocal(r *http.Request) error {
-	if !h.users.TrustsLocal() || isLoopback(r.RemoteAddr) && isLoopback(r.Host) {
-		return nil
+	if err := h.users.CheckLocal(r); err != nil {
+		return refuse(http.StatusForbidden, "%w", err)
 	}
-	return refuse(http.StatusForbidden,
-		"without passwords this server answers only local callers who name it localhost or 127.0.0.1; "+
-			"use such an address, or set BRIDGE_ADMIN_PASSWORD on the server")
-}
-
-func isLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	addr, err := netip.ParseAddr(host)
-	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
+	return nil
 }
 
 // checkOrigin refuses what a page from elsewhere could make a browser send.
@@ -59,11 +46,8 @@ func (h *Handler) authenticate(r *http.Request) (string, error) {
 }
 
 func (h *Handler) checkPassword(r *http.Request, user, password string) (string, error) {
-	if h.users.TrustsLocal() {
-		return auth.Admin, nil
-	}
-	from, _ := netip.ParseAddrPort(r.RemoteAddr) // Callers without an address are slowed as one.
-	switch err := h.users.Login(r.Context(), from.Addr(), user, password); {
+	user, err := h.users.LoginRequest(r, user, password)
+	switch {
 	case errors.Is(err, auth.ErrPassword):
 		return "", errUnauthenticated
 	case errors.Is(err, auth.ErrTooManyLogins):
