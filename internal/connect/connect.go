@@ -15,6 +15,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -42,12 +43,12 @@ type Options struct {
 type Connectors struct {
 	o Options
 	// turn lets one change run at a time. Readers do not wait for it.
-	turn *semaphore.Weighted
+	turn      *semaphore.Weighted
+	clusterID atomic.Pointer[string]
 
-	mu        sync.Mutex
-	set       *drain.Set
-	byName    map[string]connector
-	clusterID string
+	mu     sync.Mutex
+	set    *drain.Set
+	byName map[string]connector
 }
 
 // Open loads the stored connectors. One whose config no longer works is FAILED, and no error.
@@ -92,8 +93,7 @@ func (c *Connectors) declare(f conf.File) (connector, error) {
 		return connector{}, err
 	}
 	if old, err := c.find(s.Name); err == nil {
-		s.State, s.TopicsResetAt = old.State, old.TopicsResetAt
-		s.Pending = old.Pending
+		s.succeed(old.stored)
 	}
 	s.Trusted = true
 	next := c.prepare(s)
@@ -130,10 +130,10 @@ func (c *Connectors) Attach(ctx context.Context, set *drain.Set) error {
 	c.set = set
 	c.mu.Unlock()
 	for _, k := range c.all() {
-		if !k.live {
-			if err := c.launch(ctx, k); err != nil {
-				return err
-			}
+		if k.live {
+			c.logWarnings(k)
+		} else if err := c.launch(ctx, k); err != nil {
+			return err
 		}
 	}
 	return nil

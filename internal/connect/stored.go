@@ -40,6 +40,8 @@ type stored struct {
 	Config conf.Config `json:"config"`
 	// State is running, paused or stopped.
 	State state `json:"state"`
+	// PausedTasks is how many tasks there were at the pause. Connect makes none until the resume.
+	PausedTasks int `json:"pausedTasks,omitempty"`
 	// Trusted marks a config from the operator's own file.
 	Trusted bool `json:"trusted,omitempty"`
 	// Pending says that the sink may not have been given Config and State yet.
@@ -58,12 +60,19 @@ func newStored(name string, config conf.Config, initialState string) (stored, er
 		return s, badRequest("Connector name configuration (%s) doesn't match connector name in the URL (%s)", s.Config["name"], name)
 	}
 	if s.State != running && s.State != paused && s.State != stopped {
-		return s, badRequest("initial_state is %q; give RUNNING, PAUSED or STOPPED", initialState)
+		return s, malformed("initial_state is %q; give RUNNING, PAUSED or STOPPED", initialState)
 	}
-	if size := len(s.encode()); size > maxStoredBytes {
+	if len(s.encode()) > maxStoredBytes {
 		return s, tooLarge()
 	}
 	return s, checkName(name)
+}
+
+// succeed gives s, a new config for old, all that outlasts a config.
+func (s *stored) succeed(old stored) {
+	s.State, s.PausedTasks, s.TopicsResetAt = old.State, old.PausedTasks, old.TopicsResetAt
+	same := maps.Equal(s.Config, old.Config)
+	s.Trusted, s.Pending = same && old.Trusted, !same || old.Pending
 }
 
 func (s stored) encode() []byte {
@@ -81,16 +90,21 @@ func decodeStored(value []byte) (s stored, err error) {
 	return s, nil
 }
 
-// save makes k durable, and then visible.
-func (c *Connectors) save(k connector) error {
+// write makes k durable.
+func (c *Connectors) write(k connector) error {
 	if _, err := c.find(k.Name); err != nil && len(c.all()) >= maxConnectors {
 		return badRequest("there are %d connectors, which is the limit; delete one first", maxConnectors)
 	}
-	err := c.commit(func(conn *mqcore.Conn) error { return conn.SetKey(keySpace, SinkName(k.Name), k.encode()) })
-	if err == nil {
-		c.show(k)
+	return c.commit(func(conn *mqcore.Conn) error { return conn.SetKey(keySpace, SinkName(k.Name), k.encode()) })
+}
+
+// save makes k durable, and then visible.
+func (c *Connectors) save(k connector) error {
+	if err := c.write(k); err != nil {
+		return err
 	}
-	return err
+	c.show(k)
+	return nil
 }
 
 func (c *Connectors) forget(name string) error {

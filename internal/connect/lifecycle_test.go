@@ -1,0 +1,154 @@
+package connect
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"mqbridge/internal/connect/conf"
+	"mqbridge/internal/drain"
+	"mqbridge/mqcore"
+	"mqbridge/testenv"
+)
+
+const putA = "PUT /connectors/a/config"
+
+func TestAConnectorAndItsStateSurviveRestarts(t *testing.T) {
+	r := newRig(t)
+	r.want(putA, configWith(), 201)
+	for _, step := range []struct {
+		verb, states string
+		code         int
+	}{{"pause", "PAUSED PAUSED", 202}, {"stop", "STOPPED", 204}} {
+		r.want("PUT /connectors/a/"+step.verb, nil, step.code)
+		r.put("x")
+		r.restart()
+		r.awaitStates(step.states, "")
+		r.awaitDepth(1)
+		r.want("PUT /connectors/a/resume", nil, 202)
+		r.awaitDepth(0)
+		r.restart()
+		r.awaitStates("RUNNING RUNNING", "")
+	}
+	r.want("GET /connectors/a/topics", nil, 200, `["t"]`)
+	r.want("PUT /connectors/a/topics/reset", nil, 202)
+	r.restart()
+	r.want("GET /connectors/a/topics", nil, 200, `[]`)
+}
+
+func TestDeletingAConnectorKeepsItsMessages(t *testing.T) {
+	r := newRig(t)
+	r.put("x")
+	r.want("POST /connectors", map[string]any{"name": "a", "config": configWith(), "initial_state": "PAUSED"}, 201)
+	r.want("DELETE /connectors/a", nil, 204)
+	r.restart()
+	r.want("GET /connectors", nil, 200, "[]")
+	r.awaitDepth(1)
+	if left := r.sinks.Statuses(); len(left) != 0 {
+		t.Error(left)
+	}
+}
+
+func TestAMissingQueueFailsTheTaskUntilItIsDefined(t *testing.T) {
+	r := newRig(t)
+	r.want(putA, configWith("mq.queue", "LATER"), 201)
+	r.restart()
+	r.awaitStates("RUNNING FAILED", "DEFINE QLOCAL('LATER')")
+	r.define("LATER")
+	r.want("POST /connectors/a/tasks/0/restart", nil, 204)
+	r.awaitStates("RUNNING RUNNING", "")
+}
+
+func TestAnUpdateThatCannotWorkChangesNothing(t *testing.T) {
+	r := newRig(t)
+	r.want(putA, configWith(), 201)
+	r.want(putA, configWith("mq.queue", "TYPO"), 400, "unchanged", "TYPO")
+	r.put("x")
+	r.awaitDepth(0)
+	r.restart()
+	r.want("GET /connectors/a/config", nil, 200, `"mq.queue":"Q"`)
+}
+
+func TestAConfigThatNoLongerPlansFailsAndKeepsWhatIsAskedMeanwhile(t *testing.T) {
+	r := newRig(t)
+	path := r.write("values", "topic=t")
+	r.want(putA, configWith("topic", "${file:"+path+":topic}"), 201)
+	r.want("PUT /connectors/a/pause", nil, 202)
+	testenv.Require(t, os.Remove(path))
+	r.put("x")
+	r.restart()
+	r.awaitStates("FAILED", "Next step")
+	r.want("PUT /connectors/a/resume", nil, 202)
+	r.awaitDepth(1)
+	r.write("values", "topic=t")
+	r.restart()
+	r.awaitStates("RUNNING RUNNING", "")
+	r.awaitDepth(0)
+}
+
+func TestARefusedMessageFailsTheTaskWithANextStep(t *testing.T) {
+	r := newRig(t)
+	r.want(putA, configWith("mq.record.builder", "com.ibm.eventstreams.connect.mqsource.builders.JsonRecordBuilder"), 201)
+	r.put("not json")
+	r.awaitStates("RUNNING FAILED", "bridge sink skip connect-a")
+	r.awaitDepth(1)
+	r.want(putA, configWith(), 200)
+	r.awaitDepth(0)
+}
+
+func TestAnOutageShowsInTheStatusOfARunningTask(t *testing.T) {
+	r := newRig(t)
+	r.kafka.Close()
+	r.want(putA, configWith(), 201)
+	r.put("x")
+	r.awaitStates("RUNNING RUNNING", "resumes unaided")
+	r.want("GET /", nil, 200, `"kafka_cluster_id":null`)
+	r.want("DELETE /connectors/a", nil, 204)
+	r.awaitDepth(1)
+}
+
+func TestDeclaredConnectorsAreReplacedAndKeepTheirState(t *testing.T) {
+	r := newRig(t)
+	r.put("x")
+	r.files = []conf.File{{Name: "a", Config: configWith(), InitialState: "PAUSED"}}
+	r.restart()
+	r.files = []conf.File{{Name: "a", Config: configWith("tasks.max", "2")}}
+	r.restart()
+	r.awaitStates("PAUSED", "")
+	r.want("GET /connectors/a/config", nil, 200, `"tasks.max":"2"`)
+	if status, _ := r.sinks.Status("connect-a"); status.Delivered != 0 || status.Backlog != 1 {
+		t.Errorf("a connector that began paused has %+v", status)
+	}
+	for _, bad := range []conf.File{{Name: "c", Config: configWith("tasks.max", "x")}, {Name: "b", Config: configWith()}} {
+		if err := r.connectors.Declare([]conf.File{{Name: "b", Config: configWith()}, bad}); err == nil {
+			t.Errorf("%v was declared", bad)
+		}
+	}
+	r.want("GET /connectors", nil, 200, `["a"]`)
+}
+
+func TestTheFirstStoredFormatOpens(t *testing.T) {
+	r := newRig(t)
+	fixture := must(os.ReadFile("testdata/stored-v1.json"))
+	const key = "connect.orders_.86b003cf4ca45830"
+	testenv.Require(t, r.connectors.commit(func(conn *mqcore.Conn) error { return conn.SetKey("connect", key, fixture) }))
+	r.restart()
+	r.want("GET /connectors/orders%20%C3%A9/status", nil, 200, `"id":0,"state":"PAUSED"`)
+	if _, found := r.sinks.Status(key); !found {
+		t.Errorf("its sink is not named as before: %v", r.sinks.Statuses())
+	}
+	if _, err := decodeStored([]byte(`{"version":2}`)); err == nil {
+		t.Error("a later format was read")
+	}
+}
+
+func TestEveryNameHasASinkOfItsOwn(t *testing.T) {
+	long, seen := strings.Repeat("a", 41), map[string]bool{}
+	for _, name := range []string{"a", "A", "a b", "a_b", "a/b", "é", "-", "..", long, long + "b", SinkName("é")} {
+		sink := SinkName(name)
+		if err := drain.CheckName(sink); err != nil || seen[sink] {
+			t.Errorf("%q has sink %q: %v", name, sink, err)
+		}
+		seen[sink] = true
+	}
+}
