@@ -71,6 +71,9 @@ type Batch struct {
 type Receipt struct {
 	// Held is how many records, counted from the first, the destination holds.
 	Held int
+	// DeadLettered and Discarded count those of Held that the sink, as it was told
+	// to, set aside at the destination or dropped. They are not counted as delivered.
+	DeadLettered, Discarded int
 	// State, unless nil, replaces the saved state in the commit that settles them.
 	State []byte
 }

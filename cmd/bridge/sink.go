@@ -12,7 +12,7 @@ import (
 type sinkCmd struct {
 	Pause  sinkActionCmd `cmd:"" help:"Stop delivering until resume, across restarts too. Messages stay queued."`
 	Resume sinkActionCmd `cmd:"" help:"End a pause, or have a sink in trouble try again now."`
-	Skip   sinkActionCmd `cmd:"" help:"Discard the message at which a sink is blocked, or the next of a paused one."`
+	Skip   sinkSkipCmd   `cmd:"" help:"Discard or move the message at which a sink is blocked, or the next of a paused one."`
 	Reset  sinkActionCmd `cmd:"" help:"Start afresh with a new identity. Queued messages may arrive twice."`
 	Remove sinkActionCmd `cmd:"" help:"Forget an unconfigured, paused or halted sink, and give up its queued messages."`
 }
@@ -27,6 +27,27 @@ func (c *sinkActionCmd) Run(ctx context.Context, g *globals, line *kong.Context)
 		return err
 	}
 	result, err := client.Sink(ctx, c.Name, apiclient.SinkAction(line.Selected().Name))
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(g.stdout, result.Message)
+	return err
+}
+
+type sinkSkipCmd struct {
+	Name string  `arg:"" help:"The sink's name, as status shows it."`
+	To   *string `placeholder:"QUEUE" help:"Move the message to this queue as a dead letter, instead of discarding it."`
+}
+
+func (c *sinkSkipCmd) Run(ctx context.Context, g *globals, line *kong.Context) error {
+	if c.To == nil {
+		return (&sinkActionCmd{c.Name}).Run(ctx, g, line)
+	}
+	client, err := g.client()
+	if err != nil {
+		return err
+	}
+	result, err := client.SkipTo(ctx, c.Name, *c.To)
 	if err != nil {
 		return err
 	}

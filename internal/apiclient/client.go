@@ -89,6 +89,13 @@ func (c *Client) Sink(ctx context.Context, name string, action SinkAction) (Sink
 	return result, err
 }
 
+// SkipTo is SinkSkip that moves the message to a queue.
+func (c *Client) SkipTo(ctx context.Context, name, queue string) (SinkResult, error) {
+	var result SinkResult
+	err := c.call(ctx, request{method: http.MethodPost, path: "/sinks/" + segment(name) + "/skip", query: url.Values{"to": {queue}}}, &result)
+	return result, err
+}
+
 // MQSC runs one command. Its failure shows in the result, not as an error.
 func (c *Client) MQSC(ctx context.Context, command string) (MQSCResult, error) {
 	var result MQSCResult

@@ -42,7 +42,12 @@ func Check(m *mqcore.Manager, specs []Spec) error {
 		if slices.ContainsFunc(specs[:i], func(s Spec) bool { return s.Name == spec.Name }) {
 			return &SpecError{spec.Name, errors.New("two sinks have this name; rename one")}
 		}
-		if err := checkSpec(m, conn, spec, specs); err != nil {
+		err := checkSpec(m, conn, spec, specs)
+		// Without a claim the queue can be deleted, which the sink reports when it runs.
+		if p, _ := storedProgress(m, spec.Name); spec.Managed && p.Unclaimed && errors.Is(err, message.ReasonUnknownObjectName) {
+			continue
+		}
+		if err != nil {
 			return &SpecError{spec.Name, err}
 		}
 	}
@@ -60,14 +65,15 @@ func checkSpec(m *mqcore.Manager, conn *mqcore.Conn, spec Spec, all []Spec) erro
 	if spec.MaxBacklog < 0 {
 		return errors.New("maxBacklog is negative; give a number of messages, or leave it out")
 	}
+	if spec.BatchMessages < 0 {
+		return errors.New("its batch size is negative; give a number of messages")
+	}
 	if err := spec.Filter.Validate(); err != nil {
 		return err
 	}
-	for _, claim := range m.Claims() {
-		if claim.Name() == spec.Name && claim.Queue() != spec.Queue {
-			return fmt.Errorf("it has a place in %s and cannot move to %s; give it a new name, and then run `bridge sink remove %s`",
-				claim.Queue(), spec.Queue, spec.Name)
-		}
+	if claim := claimOf(m, spec.Name); claim != nil && claim.Queue() != spec.Queue && !spec.Managed {
+		return fmt.Errorf("it has a place in %s and cannot move to %s; give it a new name, and then run `bridge sink remove %s`",
+			claim.Queue(), spec.Queue, spec.Name)
 	}
 	if err := checkLocal(conn, spec.Queue); err != nil {
 		return err

@@ -22,10 +22,13 @@ const (
 // deadLetterOrWait moves the rejected message to the dead-letter queue in the
 // commit that settles it. If it cannot, it says why and backs off.
 func (l *loop) deadLetterOrWait() error {
+	if l.spec.Managed && l.spec.DeadLetterQueue == "" && l.drainsAlone() {
+		return l.standAside()
+	}
 	record, cause := l.blockedAt, l.cut.cause
 	// Settling first lets the dead letter use the journal's reserve on a full disk.
-	l.ledger.source.Settle(l.ledger.conn, 1)
-	if err := l.putDeadLetter(record, cause); err != nil {
+	l.ledger.source().Settle(l.ledger.conn, 1)
+	if err := l.putDeadLetter(l.spec.DeadLetterQueue, record, cause); err != nil {
 		if err := l.ledger.conn.Backout(); err != nil {
 			return err
 		}
@@ -50,12 +53,13 @@ func (l *loop) deadLetterOrWait() error {
 	return nil
 }
 
-func (l *loop) putDeadLetter(record *message.Record, cause string) error {
-	if l.spec.DeadLetterQueue == "" {
+func (r *runner) putDeadLetter(queue string, record *message.Record, cause string) error {
+	if queue == "" {
 		return errors.New("the sink has no dead-letter queue")
 	}
 	// The objects may have been altered since the start.
-	if err := checkDeadLetterRoute(l.manager, l.ledger.conn, l.spec, l.peers); err != nil {
+	route := Spec{Queue: r.spec.Queue, DeadLetterQueue: queue}
+	if err := checkDeadLetterRoute(r.manager, r.ledger.conn, route, r.peers()); err != nil {
 		return err
 	}
 	letter := record.Message
@@ -63,12 +67,12 @@ func (l *loop) putDeadLetter(record *message.Record, cause string) error {
 	runes := []rune(cause)
 	letter.Properties = append(letter.Properties,
 		message.Property{Name: propertyCause, Value: string(runes[:min(len(runes), maxCauseRunes)])},
-		message.Property{Name: propertySink, Value: l.spec.Name},
+		message.Property{Name: propertySink, Value: r.spec.Name},
 		message.Property{Name: propertyTime, Value: time.Now().UTC().Format(time.RFC3339)})
-	err := l.ledger.conn.Put(l.spec.DeadLetterQueue, &letter,
+	err := r.ledger.conn.Put(queue, &letter,
 		mqcore.PutOptions{Syncpoint: true, KeepContext: true, SourceQueue: record.SourceQueue})
 	if err != nil {
-		return fmt.Errorf("dead-letter queue %s cannot take it: %w", l.spec.DeadLetterQueue, err)
+		return fmt.Errorf("dead-letter queue %s cannot take it: %w", queue, err)
 	}
 	return nil
 }

@@ -71,6 +71,13 @@ func (o Options) withDefaults() Options {
 
 // Set is the sinks of one queue manager. Its methods are safe for concurrent use.
 type Set struct {
+	manager *mqcore.Manager
+	options Options
+
+	// membership is held throughout Put and Stop, and taken before a runner's control.
+	membership sync.Mutex
+	stopped    bool
+
 	mu      sync.Mutex
 	runners []*runner // by name
 }
@@ -86,7 +93,6 @@ func Start(m *mqcore.Manager, specs []Spec, o Options) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	o = o.withDefaults()
 	all := slices.Clone(specs)
 	for _, claim := range m.Claims() {
 		if !slices.ContainsFunc(specs, func(s Spec) bool { return s.Name == claim.Name() }) {
@@ -97,9 +103,12 @@ func Start(m *mqcore.Manager, specs []Spec, o Options) (*Set, error) {
 
 	// Every claim is made before any loop runs, or a quick sink would settle
 	// queued messages before a new one had claimed them.
-	set := &Set{}
+	set := &Set{manager: m, options: o.withDefaults()}
 	for _, spec := range all {
-		r, err := newRunner(m, spec, all, o)
+		r, err := set.newRunner(spec)
+		if err == nil {
+			r.ledger, err = openLedger(m, spec, func(*progress) {})
+		}
 		if err != nil {
 			_ = set.Stop(context.Background()) // no loop runs yet
 			return nil, fmt.Errorf("sink %s: %w", spec.Name, err)
@@ -116,11 +125,20 @@ func Start(m *mqcore.Manager, specs []Spec, o Options) (*Set, error) {
 // those still at it when ctx ends. An interrupted batch stays in doubt until the
 // next start, so the error is news, and never means a loss.
 func (s *Set) Stop(ctx context.Context) error {
+	s.membership.Lock()
+	defer s.membership.Unlock()
+	s.stopped = true
 	runners := s.all()
 	errs := make([]error, len(runners))
 	var wg sync.WaitGroup
 	for i, r := range runners {
-		wg.Go(func() { errs[i] = r.close(ctx) })
+		wg.Go(func() {
+			// A Retire may put another runner in its place first.
+			if r := s.lock(r.spec.Name); r != nil {
+				defer r.control.Unlock()
+				errs[i] = r.close(ctx)
+			}
+		})
 	}
 	wg.Wait()
 	return errors.Join(errs...)
@@ -133,6 +151,30 @@ func (s *Set) Statuses() []Status {
 		statuses = append(statuses, r.status())
 	}
 	return statuses
+}
+
+// Status reports on one sink, if there is one of that name.
+func (s *Set) Status(name string) (Status, bool) {
+	if r := s.find(name); r != nil {
+		return r.status(), true
+	}
+	return Status{}, false
+}
+
+func (s *Set) find(name string) *runner {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.runners, func(r *runner) bool { return r.spec.Name == name }); i >= 0 {
+		return s.runners[i]
+	}
+	return nil
+}
+
+func (s *Set) specs() (specs []Spec) {
+	for _, r := range s.all() {
+		specs = append(specs, r.spec)
+	}
+	return specs
 }
 
 func (s *Set) all() []*runner {

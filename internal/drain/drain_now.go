@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func (s *Set) DrainNow(ctx context.Context, m *mqcore.Manager, before map[string
 	outcomes := make([]Outcome, len(runners))
 	var wg sync.WaitGroup
 	for i, r := range runners {
-		outcomes[i] = Outcome{Name: r.spec.Name, Err: errRemoved}
+		outcomes[i] = Outcome{Name: r.spec.Name, Err: cmp.Or(r.needsOperator(), errRemoved)}
 		if at := slices.IndexFunc(claims, func(c *mqcore.Claim) bool { return c.Name() == r.spec.Name }); at >= 0 {
 			mark := claims[at].Mark()
 			wg.Go(func() { outcomes[i] = r.drainTo(ctx, claims[at], mark, before[r.spec.Name]) })

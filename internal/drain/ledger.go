@@ -43,8 +43,12 @@ type progress struct {
 	// Fates says which held messages that batch has, unless it has them all.
 	Fates string `json:"fates,omitempty"`
 	State []byte `json:"state,omitempty"`
+	// Destination is where a managed sink's Identity and State belong.
+	Destination string `json:"destination,omitempty"`
 
-	Paused bool `json:"paused,omitempty"`
+	// Unclaimed says that a managed sink has given up its claim until it next runs.
+	Unclaimed bool `json:"unclaimed,omitempty"`
+	Paused    bool `json:"paused,omitempty"`
 	// Halted is the cause of a halt.
 	Halted string `json:"halted,omitempty"`
 
@@ -69,44 +73,67 @@ func parseProgress(stored []byte) (progress, error) {
 func newIdentity() string { return strings.ToLower(rand.Text()[:16]) }
 
 // ledger commits a sink's progress together with changes to its source. The
-// loop owns it, or a command while the loop is stopped. Anyone may call current.
+// loop owns it, or a command while the loop is stopped. Anyone may call current, or
+// ask the source for its status.
 type ledger struct {
+	manager  *mqcore.Manager
 	name     string
-	source   source
 	conn     *mqcore.Conn
+	place    atomic.Pointer[source]
 	progress atomic.Pointer[progress]
 }
 
-func openLedger(m *mqcore.Manager, spec Spec) (*ledger, error) {
-	p := progress{Version: progressVersion, Identity: newIdentity()}
-	if stored, ok := m.Key(keySpace, spec.Name); ok {
-		var err error
-		if p, err = parseProgress(stored); err != nil {
-			return nil, err
-		}
+// storedProgress returns a sink's progress, or that of a new sink.
+func storedProgress(m *mqcore.Manager, name string) (progress, error) {
+	if stored, ok := m.Key(keySpace, name); ok {
+		return parseProgress(stored)
 	}
-	claim, err := m.Claim(spec.Name, spec.Queue)
+	return progress{Version: progressVersion, Identity: newIdentity()}, nil
+}
+
+// openLedger claims the sink's queue, and commits a first change of its progress.
+func openLedger(m *mqcore.Manager, spec Spec, change func(*progress)) (*ledger, error) {
+	p, err := storedProgress(m, spec.Name)
 	if err != nil {
 		return nil, err
-	}
-	// A sink that has left the configuration keeps the limit that it had.
-	if spec.Sink != nil {
-		if err := claim.SetMaxBacklog(spec.MaxBacklog); err != nil {
-			return nil, err
-		}
 	}
 	conn, err := connect(m)
 	if err != nil {
 		return nil, err
 	}
-	l := &ledger{name: spec.Name, source: claim, conn: conn}
+	l := &ledger{manager: m, name: spec.Name, conn: conn}
 	l.progress.Store(&p)
-	// No destination may hear of an identity that a crash could take back.
-	if err := l.update(func(p *progress) { p.Kind = cmp.Or(p.Kind, spec.Kind) }); err != nil {
+	if err = l.takePlace(spec); err == nil {
+		// No destination may hear of an identity that a crash could take back.
+		err = l.update(func(p *progress) {
+			p.Kind = cmp.Or(p.Kind, spec.Kind)
+			change(p)
+		})
+	}
+	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return l, nil
 }
+
+// takePlace leaves a managed sink that has given up its claim to make one when it runs.
+func (l *ledger) takePlace(spec Spec) error {
+	switch claim := claimOf(l.manager, spec.Name); {
+	case spec.Managed && claim == nil && l.current().Unclaimed:
+		l.setSource(unclaimed{})
+		return nil
+	case spec.Managed && claim != nil && claim.Queue() != spec.Queue:
+		l.setSource(claim)
+		if err := l.giveUpClaim(); err != nil {
+			return fmt.Errorf("it cannot move to %s yet, so run it once more on %s: %w", spec.Queue, claim.Queue(), err)
+		}
+	}
+	return l.claim(spec)
+}
+
+func (l *ledger) source() source { return *l.place.Load() }
+
+func (l *ledger) setSource(s source) { l.place.Store(&s) }
 
 func connect(m *mqcore.Manager) (*mqcore.Conn, error) {
 	return m.Connect(mqcore.Identity{Application: "bridge sink", ApplType: message.ApplTypeQMgr, Privileged: true})
@@ -134,18 +161,18 @@ func (l *ledger) update(change func(*progress)) error {
 
 // intend makes the held messages the batch in doubt. The run's id is in the
 // token because a cloned or restored folder repeats both identity and number.
-func (l *ledger) intend(runID, fates string) error {
-	l.source.Hold(l.conn)
+func (l *ledger) intend(runID, fates, destination string) error {
+	l.source().Hold(l.conn)
 	return l.update(func(p *progress) {
 		p.Batch++
-		p.Fates = fates
+		p.Fates, p.Destination = fates, destination
 		p.Token = fmt.Sprintf("%s-%s-%d", p.Identity, runID, p.Batch)
 	})
 }
 
 // settle ends any doubt: the first n held messages are done with, and the rest are released.
 func (l *ledger) settle(n int, change func(*progress)) error {
-	l.source.Settle(l.conn, n)
+	l.source().Settle(l.conn, n)
 	return l.update(func(p *progress) {
 		p.Token, p.Fates = "", ""
 		change(p)
@@ -157,7 +184,9 @@ func (l *ledger) settle(n int, change func(*progress)) error {
 func (l *ledger) delivered(m members, receipt sinks.Receipt) error {
 	n := m.before(receipt.Held)
 	return l.settle(n, func(p *progress) {
-		p.Delivered += uint64(receipt.Held)
+		p.Delivered += uint64(receipt.Held - receipt.DeadLettered - receipt.Discarded)
+		p.DeadLettered += uint64(receipt.DeadLettered)
+		p.Skipped += uint64(receipt.Discarded)
 		p.Filtered += uint64(n - receipt.Held)
 		if receipt.State != nil {
 			p.State = bytes.Clone(receipt.State)
@@ -167,7 +196,7 @@ func (l *ledger) delivered(m members, receipt sinks.Receipt) error {
 
 // releaseUnsent lets go of messages that were taken but are not in doubt.
 func (l *ledger) releaseUnsent() error {
-	if l.current().Token != "" || l.source.Status().Held == 0 {
+	if l.current().Token != "" || l.source().Status().Held == 0 {
 		return nil
 	}
 	return l.settle(0, func(*progress) {})
@@ -177,9 +206,23 @@ func (l *ledger) save(state []byte) error {
 	return l.update(func(p *progress) { p.State = bytes.Clone(state) })
 }
 
+// follow has a sink start afresh at a new destination. With a batch in doubt it
+// keeps its state, by which it tells whether it can answer for that batch.
+func (l *ledger) follow(destination string) error {
+	if p := l.current(); p.Destination == destination || p.Token != "" {
+		return nil
+	}
+	return l.update(func(p *progress) {
+		if p.Destination != "" {
+			p.Identity, p.State = newIdentity(), nil
+		}
+		p.Destination = destination
+	})
+}
+
 // remove gives up the claim and forgets the sink.
 func (l *ledger) remove() error {
-	l.source.Remove(l.conn)
+	l.source().Remove(l.conn)
 	if err := l.conn.DeleteKey(keySpace, l.name); err != nil {
 		return errors.Join(err, l.conn.Backout())
 	}

@@ -213,7 +213,10 @@ func TestEachMessageEndsUpOnceWhateverFails(t *testing.T) {
 func TestProgressOfFormat1StillOpens(t *testing.T) {
 	p, err := parseProgress([]byte(`{"v":1,"kind":"file","identity":"abc","batch":7,"token":"t-7","fates":"SFsL","state":"c3Q=",` +
 		`"paused":true,"halted":"why","delivered":3,"deadLettered":2,"skipped":1,"filtered":9}`))
-	want := progress{1, "file", "abc", 7, "t-7", "SFsL", []byte("st"), true, "why", 3, 2, 1, 9}
+	want := progress{
+		Version: 1, Kind: "file", Identity: "abc", Batch: 7, Token: "t-7", Fates: "SFsL", State: []byte("st"),
+		Paused: true, Halted: "why", Delivered: 3, DeadLettered: 2, Skipped: 1, Filtered: 9,
+	}
 	if err != nil || fmt.Sprint(p) != fmt.Sprint(want) {
 		t.Errorf("got %+v, %v", p, err)
 	}

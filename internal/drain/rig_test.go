@@ -149,6 +149,10 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
+	return newSerialRig(t)
+}
+
+func newSerialRig(t *testing.T) *rig {
 	r := &rig{T: t, disk: simdisk.New()}
 	r.open()
 	t.Cleanup(r.stop)

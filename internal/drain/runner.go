@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ const (
 type runner struct {
 	manager *mqcore.Manager
 	spec    Spec
-	peers   []Spec // every sink, for finding dead-letter cycles
+	peers   func() []Spec // every sink, for finding dead-letter cycles
 	options Options
 	log     *slog.Logger
 	ledger  *ledger
@@ -36,7 +37,8 @@ type runner struct {
 	// control is held to start or stop the loop, and throughout a command.
 	control sync.Mutex
 	loop    *loop
-	closed  bool
+	// closed says that the runner never runs again, though another may have its ledger.
+	closed bool
 
 	mu        sync.Mutex
 	condition condition
@@ -64,16 +66,15 @@ type loop struct {
 	err       error
 }
 
-func newRunner(m *mqcore.Manager, spec Spec, peers []Spec, o Options) (*runner, error) {
+// newRunner returns a runner that has yet to be given its ledger.
+func (s *Set) newRunner(spec Spec) (*runner, error) {
 	sieve, err := spec.Filter.compile()
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := openLedger(m, spec)
-	if err != nil {
-		return nil, err
-	}
-	return &runner{manager: m, spec: spec, peers: peers, options: o, ledger: ledger, sieve: sieve, log: o.Logger.With("sink", spec.Name)}, nil
+	o := s.options
+	o.BatchMessages = min(cmp.Or(spec.BatchMessages, o.BatchMessages), mqcore.MaxTake)
+	return &runner{manager: s.manager, spec: spec, peers: s.specs, options: o, sieve: sieve, log: o.Logger.With("sink", spec.Name)}, nil
 }
 
 // start runs the loop, unless the sink is in a state that only an operator can end.
@@ -115,6 +116,8 @@ func (r *runner) reportStandstill() bool {
 		state, trouble = Halted, p.Halted
 		step = fmt.Sprintf("put the destination right and run %s, or start afresh with %s, after which any message now queued may arrive twice",
 			r.command("resume"), r.command("reset"))
+	case p.Paused && p.Unclaimed:
+		state, trouble, step = Paused, "an operator stopped it; applications can get its messages", "run "+r.command("resume")
 	case p.Paused:
 		state, trouble, step = Paused, "an operator paused it; messages stay queued", "run "+r.command("resume")
 	default:
@@ -147,10 +150,8 @@ func (r *runner) stop(ctx context.Context) *loop {
 	return l
 }
 
-// close stops the runner for good.
+// close stops the runner for good. Its control must be held.
 func (r *runner) close(ctx context.Context) error {
-	r.control.Lock()
-	defer r.control.Unlock()
 	if r.closed {
 		return nil
 	}
@@ -166,7 +167,10 @@ func (r *runner) close(ctx context.Context) error {
 // run opens the sink again and again until it is asked to stop, or must.
 func (l *loop) run() {
 	for {
-		err := l.session(l.deliverUntilStopped)
+		err := l.ledger.claim(l.spec)
+		if err == nil {
+			err = l.session(l.deliverUntilStopped)
+		}
 		switch {
 		case err == nil:
 			return
@@ -203,7 +207,7 @@ func (l *loop) halt(cause error) error {
 func (l *loop) complain(state State, trouble, nextStep string) {
 	if l.report(state, trouble, nextStep) || time.Since(l.reminded) > reminderInterval {
 		l.reminded = time.Now()
-		l.log.Warn("sink is "+string(state), "trouble", trouble, "next", nextStep, "backlog", l.ledger.source.Status().Backlog)
+		l.log.Warn("sink is "+string(state), "trouble", trouble, "next", nextStep, "backlog", l.ledger.source().Status().Backlog)
 	}
 }
 

@@ -17,6 +17,9 @@ func (l *loop) session(work func() error) error {
 	if err := l.ledger.releaseUnsent(); err != nil {
 		return err
 	}
+	if err := l.ledger.follow(l.spec.destination()); err != nil {
+		return err
+	}
 	p := l.ledger.current()
 	session := sinks.Session{
 		Name: l.spec.Name, Queue: l.spec.Queue, QMgr: l.manager.Name(),
@@ -24,7 +27,7 @@ func (l *loop) session(work func() error) error {
 	}
 	var inDoubt members
 	if p.Token != "" {
-		records, err := l.ledger.source.Held()
+		records, err := l.ledger.source().Held()
 		if err != nil {
 			return fmt.Errorf("read the batch in doubt: %w", err)
 		}
@@ -76,7 +79,7 @@ func (l *loop) deliverUntilStopped() error {
 		if err != nil {
 			return err
 		}
-		if l.ledger.source.Status().Backlog == 0 {
+		if l.ledger.source().Status().Backlog == 0 {
 			l.recovered() // with nothing to deliver, an open sink is all the proof there is
 		}
 		if l.blockedAt != nil {
@@ -113,7 +116,7 @@ func (l *loop) nextBatch(due time.Time) error {
 		defer cancel()
 	}
 	limit := l.cut.limit(cmp.Or(l.stride, l.options.BatchMessages))
-	records, err := l.ledger.source.Take(ctx, limit, l.options.BatchBytes)
+	records, err := l.ledger.source().Take(ctx, limit, l.options.BatchBytes)
 	if err != nil {
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 			return nil
@@ -125,7 +128,7 @@ func (l *loop) nextBatch(due time.Time) error {
 		return nil
 	}
 
-	began, waiting := time.Now(), l.ledger.source.Status().Backlog-len(records)
+	began, waiting := time.Now(), l.ledger.source().Status().Backlog-len(records)
 	m := l.sieve.sift(records)
 	if err := l.deliver(m); err != nil {
 		return err
@@ -170,7 +173,7 @@ func (l *loop) send(m members) (sinks.Receipt, error) {
 	if len(m.sent) == 0 {
 		return sinks.Receipt{}, nil
 	}
-	if err := l.ledger.intend(l.manager.RunID(), m.fates); err != nil {
+	if err := l.ledger.intend(l.manager.RunID(), m.fates, l.spec.destination()); err != nil {
 		return sinks.Receipt{}, err
 	}
 	p := l.ledger.current()

@@ -40,7 +40,8 @@ type Status struct {
 	Backlog int       `json:"backlog"`
 	Oldest  time.Time `json:"oldest,omitzero"`
 
-	// Delivered, DeadLettered and Skipped count from the sink's first start.
+	// Delivered, DeadLettered and Skipped count from the sink's first start. They
+	// include what the sink itself dead-lettered or discarded.
 	Delivered    uint64 `json:"delivered"`
 	DeadLettered uint64 `json:"deadLettered"`
 	Skipped      uint64 `json:"skipped"`
@@ -108,7 +109,7 @@ func (r *runner) status() Status {
 			c.nextStep = stepWarning
 		}
 	}
-	queued, p := r.ledger.source.Status(), r.ledger.current()
+	queued, p := r.queued(), r.ledger.current()
 	return Status{
 		Name: r.spec.Name, Kind: p.Kind, Queue: r.spec.Queue,
 		State: c.state, Since: c.since, Trouble: c.trouble, NextStep: c.nextStep,

@@ -96,6 +96,15 @@ func requeue(c *call) (err error) {
 	return c.sendJSON(http.StatusOK, apiclient.RequeueResult(done))
 }
 
+func skip(c *call) error {
+	return sinkCommand(func(s *drain.Set, ctx context.Context, name string) (string, error) {
+		if c.query.Has("to") && c.query.Get("to") == "" {
+			return "", refuse(http.StatusBadRequest, "to is blank; name a queue, or leave it out to discard the message")
+		}
+		return s.SkipTo(ctx, name, c.query.Get("to"))
+	})(c)
+}
+
 func sinkCommand(command func(*drain.Set, context.Context, string) (string, error)) func(*call) error {
 	return func(c *call) error {
 		if !c.h.users.Administers(c.user) {

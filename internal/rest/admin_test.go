@@ -44,6 +44,10 @@ func TestSinksAreOperatedAndShown(t *testing.T) {
 	must(f.client.Sink(t.Context(), "out", apiclient.SinkPause))
 	f.do(putBatch, lines("a", "b")).want(201)
 	f.do(getRaw, "").want(409, `"reason":2042`)
+	f.do("POST /api/v1/sinks/out/skip?to=", "").want(400)
+	if _, err := f.client.SkipTo(t.Context(), "out", "ABSENT"); err == nil {
+		t.Error("a message was skipped to a queue that does not exist")
+	}
 	must(f.client.Sink(t.Context(), "out", apiclient.SinkSkip))
 	f.do("GET /api/v1/status", "").want(200, `"state":"paused"`, `"backlog":1`, `"skipped":1`)
 	must(f.client.Sink(t.Context(), "out", apiclient.SinkResume))

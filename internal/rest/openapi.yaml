@@ -318,9 +318,10 @@ paths:
   /sinks/{sink}/skip:
     post:
       operationId: skipSink
-      summary: Discard the message at which a sink is stopped
+      summary: Discard or move the message at which a sink is stopped
       parameters:
         - $ref: "#/components/parameters/sink"
+        - {name: to, in: query, description: A queue that takes the message as a dead letter., schema: {type: string}}
       responses:
         "200": {$ref: "#/components/responses/Sink"}
         default: {$ref: "#/components/responses/Error"}

@@ -53,7 +53,7 @@ func apiRoutes() []route {
 		{method: post, path: "/drain", handle: drainNow, params: []string{"timeout", "run"}},
 		{method: post, path: "/sinks/{sink}/pause", handle: sinkCommand((*drain.Set).Pause)},
 		{method: post, path: "/sinks/{sink}/resume", handle: sinkCommand((*drain.Set).Resume)},
-		{method: post, path: "/sinks/{sink}/skip", handle: sinkCommand((*drain.Set).Skip)},
+		{method: post, path: "/sinks/{sink}/skip", handle: skip, params: []string{"to"}},
 		{method: post, path: "/sinks/{sink}/reset", handle: sinkCommand((*drain.Set).Reset)},
 		{method: post, path: "/sinks/{sink}/remove", handle: sinkCommand((*drain.Set).Remove)},
 		{method: get, path: "/openapi.yaml", public: true, handle: func(c *call) error {

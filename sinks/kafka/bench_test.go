@@ -31,11 +31,11 @@ func BenchmarkDeliver(b *testing.B) {
 		})
 		b.Run(fmt.Sprintf("batch=%d/bare", size), func(b *testing.B) {
 			r, bodies := prepare(b)
-			records, _ := r.sink.layout.records(r.batch(bodies...).Records, r.sink.topic)
+			out, _ := r.sink.encode(r.batch(bodies...).Records)
 			client := broker.Client(b, kgo.TransactionalID(word()), kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()))
 			measure(b, size, func() error {
 				testenv.Require(b, client.BeginTransaction())
-				testenv.Require(b, client.ProduceSync(b.Context(), records...).FirstErr())
+				testenv.Require(b, client.ProduceSync(b.Context(), out.records...).FirstErr())
 				return client.EndTransaction(b.Context(), kgo.TryCommit)
 			})
 		})

@@ -42,8 +42,10 @@ type connection struct {
 
 	stateTopic      string
 	transactionalID string
-	// maxBatchBytes is the topic's limit. The client reads it at the first record.
-	maxBatchBytes atomic.Int32
+	// maxBatchBytes maps a topic to its limit. The client reads it at the topic's first record.
+	maxBatchBytes sync.Map
+	// assumedBatchBytes, unless 0, is the limit of a topic whose configuration the sink may not read.
+	assumedBatchBytes int
 	// epochPerTransaction says that the brokers bump the epoch at each commit (KIP-890).
 	epochPerTransaction bool
 	// spent says that a commit was sent twice, so that no more may be written in this epoch.
@@ -58,9 +60,12 @@ func newConnection(s Settings, transactionalID string) (*connection, error) {
 		return nil, err
 	}
 	c := &connection{brokers: s.Brokers, transactionalID: transactionalID}
+	if s.asProducer {
+		c.assumedBatchBytes = max(s.MaxRecordBytes, defaultMaxBatchBytes)
+	}
 	options := []kgo.Opt{
 		kgo.SeedBrokers(s.Brokers...),
-		kgo.ClientID("mqbridge"),
+		kgo.ClientID(s.ClientID),
 		kgo.WithHooks(&c.events),
 		kgo.DisableClientMetrics(),
 		kgo.DialTimeout(dialLimit),
@@ -73,8 +78,9 @@ func newConnection(s Settings, transactionalID string) (*connection, error) {
 		kgo.MaxBufferedRecords(math.MaxInt32),
 		kgo.ProducerBatchCompression(codec),
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
-			if topic == s.Topic {
-				return c.maxBatchBytes.Load()
+			known, _ := c.maxBatchBytes.Load(topic)
+			if limit, ok := known.(int32); ok {
+				return limit
 			}
 			return defaultMaxBatchBytes
 		}),

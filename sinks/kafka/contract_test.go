@@ -48,7 +48,8 @@ func (h halving) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt,
 	if h.settings.transactional() {
 		beginErr = h.conn.client.BeginTransaction()
 	}
-	records, _ := h.layout.records(batch.Records[:len(batch.Records)/2], h.topic)
+	out, _ := h.encode(batch.Records[:len(batch.Records)/2])
+	records := out.records
 	_, err := h.conn.publish(ctx, records)
 	return sinks.Receipt{}, errors.Join(errors.New("gave up midway"), beginErr, err)
 }

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -38,4 +39,14 @@ type Tolerance struct {
 	DeadLetterTopic string
 	// Discard drops the message. It applies only without a DeadLetterTopic.
 	Discard bool
+}
+
+func (t Tolerance) check(s Settings) error {
+	switch {
+	case t.DeadLetterTopic == "":
+		return nil
+	case t.DeadLetterTopic == s.Topic, t.DeadLetterTopic == s.StateTopic:
+		return fmt.Errorf("the dead-letter topic %s is also the topic or the state topic; give dead letters a topic of their own", t.DeadLetterTopic)
+	}
+	return checkTopicName("the dead-letter topic", t.DeadLetterTopic)
 }

@@ -14,13 +14,17 @@ import (
 	"mqbridge/sinks"
 )
 
+const stepAtLeastOnce = "set delivery: at-least-once if duplicates are acceptable (in a connector, mqbridge.delivery=at-least-once)"
+
 // nextSteps says what an operator can do about an answer from Kafka.
 var nextSteps = []struct {
 	codes []*kerr.Error
 	step  string
 }{
-	{[]*kerr.Error{kerr.TopicAuthorizationFailed, kerr.TransactionalIDAuthorizationFailed, kerr.ClusterAuthorizationFailed},
+	{[]*kerr.Error{kerr.TopicAuthorizationFailed, kerr.ClusterAuthorizationFailed},
 		"grant the ACLs that bridge check prints"},
+	{[]*kerr.Error{kerr.TransactionalIDAuthorizationFailed},
+		"grant the ACLs that bridge check prints, or " + stepAtLeastOnce},
 	{[]*kerr.Error{kerr.SaslAuthenticationFailed},
 		"check the credentials under sasl"},
 	{[]*kerr.Error{kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState},

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	errNoTransactions = errors.New("the brokers do not support transactions; set delivery: at-least-once if duplicates are acceptable")
+	errNoTransactions = errors.New("the brokers do not support transactions; " + stepAtLeastOnce)
 	errSpent          = errors.New("a commit had to be sent twice; the sink reconnects to shut out the first")
 )
 

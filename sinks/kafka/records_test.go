@@ -21,7 +21,7 @@ func TestHeadersSurviveSharingMemory(t *testing.T) {
 			m.Properties = append(m.Properties, message.Property{Name: fmt.Sprint("p", j), Value: strings.Repeat(fmt.Sprint(i), j*j)})
 		}
 	}
-	records, rejection := layout{}.records(messages, roomyTopic)
+	out, rejection := (&sink{encoder: &layout{}, topic: roomyTopic}).encode(messages)
 	if rejection != nil {
 		t.Fatal(rejection)
 	}
@@ -30,7 +30,7 @@ func TestHeadersSurviveSharingMemory(t *testing.T) {
 		for name, value := range envelope.Headers(m, envelope.Options{}) {
 			want = append(want, kgo.RecordHeader{Key: name, Value: []byte(value)})
 		}
-		if got := records[i].Headers; !reflect.DeepEqual(got, want) {
+		if got := out.records[i].Headers; !reflect.DeepEqual(got, want) {
 			t.Fatalf("record %d has headers %q, want %q", i, got, want)
 		}
 	}
@@ -38,7 +38,7 @@ func TestHeadersSurviveSharingMemory(t *testing.T) {
 
 func TestMessageThatIsNotTextIsRejectedByValueText(t *testing.T) {
 	messages := new(rig).batch("fine", "\xff\xfe").Records
-	_, rejection := layout{options: envelope.Options{Value: envelope.Text}}.records(messages, roomyTopic)
+	_, rejection := (&sink{encoder: &layout{options: envelope.Options{Value: envelope.Text}}, topic: roomyTopic}).encode(messages)
 	if rejection == nil || rejection.Index != 1 {
 		t.Fatalf("got %v, want a rejection of record 1", rejection)
 	}

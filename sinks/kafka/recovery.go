@@ -55,7 +55,7 @@ func (s *sink) recoverProgress(ctx context.Context, inDoubt *sinks.Batch) error 
 	next.Marker = found
 	s.state = next
 	if found == nil {
-		return s.commit(ctx, sinks.Batch{}, nil)
+		return s.commit(ctx, sinks.Batch{}, nil, refusals{})
 	}
 	return nil
 }

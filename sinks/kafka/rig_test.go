@@ -25,12 +25,16 @@ type rig struct {
 	t        testing.TB
 	broker   *testkafka.Broker
 	settings Settings
-	identity string
-	state    []byte
-	saveErr  error
-	batches  uint64
-	log      bytes.Buffer
-	sink     *sink
+	// encoder, unless nil, has the sink made by NewWithEncoder.
+	encoder   Encoder
+	tolerance Tolerance
+	receipt   sinks.Receipt // the latest
+	identity  string
+	state     []byte
+	saveErr   error
+	batches   uint64
+	log       bytes.Buffer
+	sink      *sink
 }
 
 func word() string { return strings.ToLower(rand.Text()[:10]) }
@@ -61,6 +65,9 @@ func (r *rig) tryOpen(inDoubt *sinks.Batch) (held int, err error) {
 	r.t.Helper()
 	r.close()
 	made, err := New(r.settings)
+	if r.encoder != nil {
+		made, err = NewWithEncoder(r.settings, r.encoder, r.tolerance)
+	}
 	testenv.Require(r.t, err)
 	r.sink = made.(*sink)
 	receipt, err := r.sink.Open(r.t.Context(), sinks.Session{
@@ -92,6 +99,7 @@ func (r *rig) open(inDoubt *sinks.Batch) (held int) {
 }
 
 func (r *rig) settle(receipt sinks.Receipt, err error) {
+	r.receipt = receipt
 	if err == nil && receipt.State != nil {
 		r.state = receipt.State
 	}
@@ -121,9 +129,9 @@ func (r *rig) deliver(bodies ...string) {
 func (r *rig) abandon(batch sinks.Batch) {
 	r.t.Helper()
 	conn := r.sink.conn
-	records, _ := r.sink.layout.records(batch.Records, r.sink.topic)
+	out, _ := r.sink.encode(batch.Records)
 	testenv.Require(r.t, conn.client.BeginTransaction())
-	_, err := conn.produce(r.t.Context(), append(records, conn.stateRecord(conn.transactionalID, encodeMarker(batch))))
+	_, err := conn.produce(r.t.Context(), append(out.records, conn.stateRecord(conn.transactionalID, encodeMarker(batch, refusals{}))))
 	testenv.Require(r.t, err)
 	r.close()
 }

@@ -62,6 +62,9 @@ type Settings struct {
 	TopicCreation TopicCreation `yaml:"topicCreation"`
 	TLS           TLS           `yaml:"tls"`
 	SASL          SASL          `yaml:"sasl"`
+
+	// asProducer is set by NewWithEncoder, which says what it changes.
+	asProducer bool
 }
 
 // TopicCreation says how the sink creates its topics when they are missing.
@@ -82,7 +85,7 @@ func (s Settings) Validate() error {
 	_, codecErr := s.codec()
 	_, tlsErr := tlsconfig.Load(s.TLS)
 	_, saslErr := s.SASL.mechanism()
-	return errors.Join(s.checkBrokers(), checkTopicName("topic", s.Topic), s.checkDelivery(),
+	return errors.Join(s.checkBrokers(), checkTopicName("topic", s.Topic), s.checkDelivery(), s.checkMaxRecordBytes(),
 		s.TopicCreation.check(), layoutErr, codecErr, tlsErr, saslErr)
 }
 
@@ -141,6 +144,13 @@ func (s Settings) checkDelivery() error {
 		return fmt.Errorf("transactionalIdPrefix %q may hold only letters, digits, dots, hyphens and underscores", s.TransactionalIDPrefix)
 	}
 	return checkTopicName("stateTopic", s.StateTopic)
+}
+
+func (s Settings) checkMaxRecordBytes() error {
+	if s.MaxRecordBytes < 0 {
+		return errors.New("maxRecordBytes is negative; leave it out for the topic's own limit")
+	}
+	return nil
 }
 
 func (c TopicCreation) check() error {

@@ -7,45 +7,90 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/time/rate"
 
 	"mqbridge/sinks"
 )
 
 type sink struct {
-	settings Settings
-	layout   layout
-	warned   bool
+	settings     Settings
+	encoder      Encoder
+	tolerance    Tolerance
+	warned       bool
+	toleratedLog rate.Sometimes
 
 	// The rest lasts from Open to Close.
-	session sinks.Session
-	conn    *connection
-	topic   topicInfo
-	state   state // unused without transactions
+	session            sinks.Session
+	conn               *connection
+	topic, deadLetters topicInfo
+	state              state // unused without transactions
 }
 
 // New returns a sink, which connects when it is opened.
 func New(settings Settings) (sinks.Sink, error) {
-	if err := settings.Validate(); err != nil {
+	layout, _ := settings.layout() // Validate reports its error.
+	return newSink(settings, layout, Tolerance{})
+}
+
+// NewWithEncoder returns a sink whose records come from e, and not from the
+// settings Key, Value and Headers.
+//
+// It stands in for an ordinary producer, and so asks no more of Topic and the
+// dead-letter topic than one does. With TopicCreation.Disabled the brokers may
+// still create them on first use, and the sink may do without DescribeConfigs.
+// It always creates a missing state topic.
+func NewWithEncoder(s Settings, e Encoder, t Tolerance) (sinks.Sink, error) {
+	s.asProducer = true
+	return newSink(s, e, t)
+}
+
+func newSink(s Settings, e Encoder, t Tolerance) (sinks.Sink, error) {
+	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	settings = settings.withDefaults()
-	settings.Brokers = slices.Clone(settings.Brokers)
-	layout, err := settings.layout()
+	s = s.withDefaults()
+	if err := t.check(s); err != nil {
+		return nil, err
+	}
+	s.Brokers, s.TopicCreation.Configs = slices.Clone(s.Brokers), maps.Clone(s.TopicCreation.Configs)
+	return &sink{settings: s, encoder: e, tolerance: t, toleratedLog: rate.Sometimes{First: 10, Interval: time.Minute}}, nil
+}
+
+// ClusterID asks the brokers which cluster they belong to. It needs no Topic.
+func ClusterID(ctx context.Context, s Settings) (string, error) {
+	if err := s.checkBrokers(); err != nil {
+		return "", err
+	}
+	conn, err := newConnection(s.withDefaults(), "")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return &sink{settings: settings, layout: layout}, nil
+	defer conn.close()
+	id, err := conn.clusterID(ctx)
+	return id, explain(err)
+}
+
+// Destination tells the drain loop whether other settings lead to the same records and markers.
+func (s *sink) Destination() string {
+	c := s.settings
+	where := fmt.Sprintf("%s at %v", c.Topic, slices.Sorted(slices.Values(c.Brokers)))
+	if !c.transactional() {
+		return where
+	}
+	return fmt.Sprintf("%s, marked in %s as %s", where, c.StateTopic, c.TransactionalIDPrefix)
 }
 
 func (s *sink) Open(ctx context.Context, session sinks.Session) (sinks.Receipt, error) {
 	s.session = session
 	if !s.settings.transactional() {
+		if s.settings.asProducer && session.InDoubt != nil && len(session.State) > 0 {
+			return sinks.Receipt{}, unrecognised("delivery changed while a batch was in doubt; go back to %s until it is settled", exactlyOnce)
+		}
 		return sinks.Receipt{}, explain(s.connect(ctx, nil))
 	}
 	var err error
@@ -58,6 +103,7 @@ func (s *sink) Open(ctx context.Context, session sinks.Session) (sinks.Receipt, 
 	receipt := sinks.Receipt{State: s.state.encode()}
 	if doubt := session.InDoubt; doubt != nil && doubt.Token == s.state.Marker.Token {
 		receipt.Held = len(doubt.Records)
+		receipt.DeadLettered, receipt.Discarded = s.state.Marker.refused.DeadLettered, s.state.Marker.refused.Discarded
 	}
 	return receipt, nil
 }
@@ -80,91 +126,6 @@ func (s *sink) connect(ctx context.Context, inDoubt *sinks.Batch) error {
 	}
 	_, err = s.prepareTopics(ctx)
 	return err
-}
-
-func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, error) {
-	receipt, err := s.deliver(ctx, batch)
-	return receipt, explain(err)
-}
-
-func (s *sink) deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, error) {
-	if s.conn.spent {
-		if err := s.connect(ctx, nil); err != nil {
-			return sinks.Receipt{}, err
-		}
-	}
-	records, rejection := s.layout.records(batch.Records, s.topic)
-	if rejection != nil {
-		return sinks.Receipt{}, s.confirm(ctx, rejection)
-	}
-	receipt, err := s.send(ctx, batch, records)
-	if failure, ok := errors.AsType[*produceError](err); ok && failure.topic == s.topic.name && blamesRecord(err) {
-		return receipt, s.refused(ctx, len(records), failure)
-	}
-	return receipt, err
-}
-
-func (s *sink) send(ctx context.Context, batch sinks.Batch, records []*kgo.Record) (sinks.Receipt, error) {
-	if !s.settings.transactional() {
-		held, err := s.conn.publish(ctx, records)
-		return sinks.Receipt{Held: held}, err
-	}
-	if err := s.commit(ctx, batch, records); err != nil {
-		return sinks.Receipt{}, err
-	}
-	return sinks.Receipt{Held: len(records), State: s.state.encode()}, nil
-}
-
-// commit writes the records and the batch's marker in one transaction.
-func (s *sink) commit(ctx context.Context, batch sinks.Batch, records []*kgo.Record) error {
-	last := s.conn.stateRecord(s.conn.transactionalID, encodeMarker(batch))
-	if err := s.conn.transact(ctx, records, last); err != nil {
-		return err
-	}
-	s.state.Marker = &position{Batch: batch.Number, Token: batch.Token, Offset: last.Offset}
-	return nil
-}
-
-// blamesRecord reports whether Kafka refused a record for what it is, as
-// opposed to who sent it or when.
-func blamesRecord(err error) bool {
-	return errors.Is(err, kerr.MessageTooLarge) || errors.Is(err, kerr.RecordListTooLarge) || errors.Is(err, kerr.InvalidRecord)
-}
-
-// refused turns a broker's verdict into a rejection. The verdict falls on all
-// the records that travelled together, so it names one only if it was alone.
-func (s *sink) refused(ctx context.Context, count int, failure *produceError) error {
-	rejection := &sinks.Rejection{Index: sinks.UnknownIndex, Cause: failure}
-	if count == 1 {
-		rejection.Index = 0
-	}
-	if err := s.checkTopicUnchanged(ctx); err != nil {
-		return err
-	}
-	// Fencing aborts the open transaction for certain.
-	if err := s.connect(ctx, nil); err != nil {
-		return err
-	}
-	return rejection
-}
-
-// confirm returns the rejection unless it rests on stale facts about the topic.
-func (s *sink) confirm(ctx context.Context, rejection *sinks.Rejection) error {
-	if err := s.checkTopicUnchanged(ctx); err != nil {
-		return err
-	}
-	return rejection
-}
-
-func (s *sink) checkTopicUnchanged(ctx context.Context) error {
-	now := s.topic
-	if err := s.conn.readConfig(ctx, &now); err != nil {
-		return err
-	}
-	if now != s.topic {
-		return fmt.Errorf("the configuration of topic %s has changed; the sink reconnects to follow it", now.name)
-	}
-	return nil
 }
 
 func (s *sink) Close() error {

@@ -38,6 +38,15 @@ type position struct {
 	Batch  uint64 `json:"batch"`
 	Token  string `json:"token"`
 	Offset int64  `json:"offset"`
+
+	refused refusals
+}
+
+// refusals counts the messages of a batch that did not go to the topic. They are
+// in its marker so that a batch in doubt is counted as it was sent.
+type refusals struct {
+	DeadLettered int `json:"deadLettered,omitempty"`
+	Discarded    int `json:"discarded,omitempty"`
 }
 
 // marker is the JSON value of a record in the state topic, whose key is the
@@ -46,6 +55,7 @@ type marker struct {
 	Version int    `json:"version"`
 	Batch   uint64 `json:"batch"`
 	Token   string `json:"token"`
+	refusals
 }
 
 func parseState(data []byte) (state, error) {
@@ -64,8 +74,8 @@ func (s state) encode() []byte {
 	return data
 }
 
-func encodeMarker(batch sinks.Batch) []byte {
-	data, _ := json.Marshal(marker{Version: formatVersion, Batch: batch.Number, Token: batch.Token})
+func encodeMarker(batch sinks.Batch, refused refusals) []byte {
+	data, _ := json.Marshal(marker{Version: formatVersion, Batch: batch.Number, Token: batch.Token, refusals: refused})
 	return data
 }
 
@@ -74,7 +84,7 @@ func parseMarker(value []byte, offset int64) (*position, error) {
 	if err := json.Unmarshal(value, &m); err != nil || m.Version != formatVersion {
 		return nil, unrecognised("the marker at offset %d of the state topic was deleted, or written by another program or a later release", offset)
 	}
-	return &position{Batch: m.Batch, Token: m.Token, Offset: offset}, nil
+	return &position{Batch: m.Batch, Token: m.Token, Offset: offset, refused: m.refusals}, nil
 }
 
 func unrecognised(format string, args ...any) error {

@@ -29,7 +29,7 @@ func TestVersion1FormatsAreReadAndWritten(t *testing.T) {
 	if got := s.encode(); !bytes.Equal(got, savedState) {
 		t.Errorf("the state is written as %s", got)
 	}
-	if got := encodeMarker(sinks.Batch{Number: 41, Token: found.Token}); !bytes.Equal(got, savedMarker) {
+	if got := encodeMarker(sinks.Batch{Number: 41, Token: found.Token}, refusals{}); !bytes.Equal(got, savedMarker) {
 		t.Errorf("the marker is written as %s", got)
 	}
 }

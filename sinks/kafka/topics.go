@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
@@ -48,25 +49,43 @@ func (s Settings) topics() []string {
 // prepareTopics finds or creates the sink's topics, checks that they are fit
 // for use, and returns their ids.
 func (s *sink) prepareTopics(ctx context.Context) (d destination, err error) {
-	if s.topic, err = s.ensureTopic(ctx, s.settings.Topic, s.settings.TopicCreation.Partitions, nil); err != nil {
+	creation := s.settings.TopicCreation
+	configs := map[string]*string{}
+	for name, value := range creation.Configs {
+		configs[name] = &value
+	}
+	if s.topic, err = s.ensureTopic(ctx, s.settings.Topic, creation.Partitions, configs); err != nil {
 		return d, err
 	}
-	if s.topic.compacted() && !s.layout.keyed() {
+	if l, ok := s.encoder.(*layout); ok && !l.keyed() && s.topic.compacted() {
 		return d, fmt.Errorf("topic %s is compacted, so it takes only records with a key; set key, or use another topic", s.topic.name)
 	}
-	s.conn.maxBatchBytes.Store(int32(s.topic.maxBatchBytes)) //nolint:gosec // At most largestBatchBytes.
+	written := []topicInfo{s.topic}
+	if name := s.tolerance.DeadLetterTopic; name != "" {
+		// Topic's configs could compact dead letters away, or refuse them for the same size.
+		if s.deadLetters, err = s.ensureTopic(ctx, name, 0, nil); err != nil {
+			return d, err
+		}
+		written = append(written, s.deadLetters)
+	}
+	for _, topic := range written {
+		s.conn.maxBatchBytes.Store(topic.name, int32(topic.maxBatchBytes)) //nolint:gosec // At most largestBatchBytes.
+	}
 	if !s.settings.transactional() {
-		s.warnIfWeak(s.topic)
+		s.warnIfWeak(written...)
 		return d, nil
 	}
 	markers, err := s.ensureTopic(ctx, s.settings.StateTopic, 1, stateTopicConfig)
+	if errors.Is(err, kerr.TopicAuthorizationFailed) {
+		err = fmt.Errorf("%w; to do without a state topic, %s", err, stepAtLeastOnce)
+	}
 	if err != nil {
 		return d, err
 	}
 	if markers.cleanupPolicy != "compact" {
 		return d, fmt.Errorf("state topic %s has cleanup.policy=%s, which would delete the sink's progress; set it to compact", markers.name, markers.cleanupPolicy)
 	}
-	s.warnIfWeak(s.topic, markers)
+	s.warnIfWeak(append(written, markers)...)
 	return destination{Topic: topicID{s.topic.name, s.topic.id}, StateTopic: topicID{markers.name, markers.id}}, nil
 }
 
@@ -77,8 +96,10 @@ func (s *sink) ensureTopic(ctx context.Context, name string, partitions int32, c
 		return topic, err
 	case name == s.state.Topic.Name || name == s.state.StateTopic.Name:
 		return topic, fmt.Errorf("topic %s, which this sink has used, no longer exists; if it was deleted on purpose, run bridge sink reset %s", name, s.session.Name)
-	case s.settings.TopicCreation.Disabled:
+	case s.settings.TopicCreation.Disabled && !s.settings.asProducer:
 		return topic, fmt.Errorf("topic %s does not exist; create it, or remove topicCreation.disabled", name)
+	case s.settings.TopicCreation.Disabled && name != s.conn.stateTopic:
+		return s.conn.autoCreate(ctx, name)
 	}
 	err = s.conn.watch(ctx, stepLimit, func(ctx context.Context) error {
 		replicas := s.settings.TopicCreation.ReplicationFactor
@@ -91,6 +112,23 @@ func (s *sink) ensureTopic(ctx context.Context, name string, partitions int32, c
 		topic, err = s.conn.awaitTopic(ctx, name)
 		return err
 	})
+	return topic, err
+}
+
+// autoCreate asks for a topic as a producer does. Brokers give the same answer
+// whether or not they then create it, so it waits a little to see.
+func (c *connection) autoCreate(ctx context.Context, name string) (topicInfo, error) {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &name}}, true
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if _, err := request.RequestWith(ctx, c.client); err != nil {
+		return topicInfo{}, fmt.Errorf("look up topic %s: %w", name, err)
+	}
+	topic, err := c.awaitTopic(ctx, name)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("topic %s does not exist, and the brokers have not created it; create it, or turn on topic creation", name)
+	}
 	return topic, err
 }
 
@@ -166,6 +204,10 @@ func (c *connection) readConfig(ctx context.Context, topic *topicInfo) error {
 		}
 		return cmp.Or(err, resource.Err)
 	})
+	if errors.Is(err, kerr.TopicAuthorizationFailed) && c.assumedBatchBytes > 0 && topic.name != c.stateTopic {
+		topic.maxBatchBytes = min(c.assumedBatchBytes, largestBatchBytes)
+		return nil
+	}
 	if err != nil {
 		return fmt.Errorf("read the configuration of topic %s: %w", topic.name, err)
 	}
