@@ -42,6 +42,7 @@ func TestRealKafka(t *testing.T) {
 	run("EncoderChoosesTheRecord", encoderChoosesTheRecord)
 	run("DeadLettersShareTheFateOfTheirBatch", deadLettersShareTheFateOfTheirBatch)
 	run("ProducersRightsAreEnoughAtLeastOnce", producersRightsAreEnoughAtLeastOnce)
+	run("ManagedSinkMovesBetweenTopicsAndClusters", managedSinkMovesBetweenTopicsAndClusters)
 	run("Contract", contract)
 	run("ResumesAfterTheBrokerRestarts", resumesAfterTheBrokerRestarts)
 }

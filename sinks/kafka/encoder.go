@@ -42,10 +42,10 @@ type Tolerance struct {
 }
 
 func (t Tolerance) check(s Settings) error {
-	switch {
-	case t.DeadLetterTopic == "":
+	switch t.DeadLetterTopic {
+	case "":
 		return nil
-	case t.DeadLetterTopic == s.Topic, t.DeadLetterTopic == s.StateTopic:
+	case s.Topic, s.StateTopic:
 		return fmt.Errorf("the dead-letter topic %s is also the topic or the state topic; give dead letters a topic of their own", t.DeadLetterTopic)
 	}
 	return checkTopicName("the dead-letter topic", t.DeadLetterTopic)
