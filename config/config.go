@@ -40,6 +40,7 @@ type Settings struct {
 	// UsersFile holds further users. It may be blank.
 	UsersFile string
 	TLS       TLS
+	Connect   Connect
 
 	// Sinks are File's. Without a File they are the default sinks, which name no queue.
 	Sinks []Sink
@@ -69,6 +70,11 @@ type variables struct {
 
 	KafkaBrokers string `env:"BRIDGE_KAFKA_BROKERS"`
 	KafkaTopic   string `env:"BRIDGE_KAFKA_TOPIC" envDefault:"mq.stream"`
+
+	ConnectAddr         string `env:"BRIDGE_CONNECT_ADDR"`
+	ConnectWorker       string `env:"BRIDGE_CONNECT_WORKER"`
+	ConnectAllowedPaths string `env:"BRIDGE_CONNECT_ALLOWED_PATHS"`
+	ConnectAllowedEnv   string `env:"BRIDGE_CONNECT_ALLOWED_ENV"`
 
 	URL      string         `env:"BRIDGE_URL"`
 	User     string         `env:"BRIDGE_USER"`
@@ -130,13 +136,14 @@ func Load(environ []string) (*Settings, error) {
 		s.MQSC = ibmScripts
 	}
 
-	var mqErr, tlsErr, adminErr, appErr, sinksErr error
-	if !strings.EqualFold(strings.TrimSpace(v.MQAddr), "off") {
+	var mqErr, tlsErr, adminErr, appErr, connectErr, sinksErr error
+	if !isOff(v.MQAddr) {
 		s.MQAddr, mqErr = v.MQAddr, checkAddr("BRIDGE_MQ_ADDR", v.MQAddr)
 	}
 	s.TLS, tlsErr = v.serverTLS()
 	s.AdminPassword, adminErr = v.AdminPassword.read("BRIDGE_ADMIN_PASSWORD")
 	s.AppPassword, appErr = v.AppPassword.read("BRIDGE_APP_PASSWORD")
+	s.Connect, connectErr = v.connect(e)
 	kafkaDefaults := kafka.Settings{Brokers: splitList(v.KafkaBrokers), Topic: v.KafkaTopic}
 	if s.File != "" {
 		s.Sinks, sinksErr = loadSinks(s.File, e, kafkaDefaults)
@@ -144,7 +151,7 @@ func Load(environ []string) (*Settings, error) {
 		s.Sinks, sinksErr = defaultSinks(s.DataDir, kafkaDefaults)
 	}
 	err = errors.Join(checkQMgr(s.QMgr), checkAddr("BRIDGE_HTTP_ADDR", s.HTTPAddr), checkAddr("BRIDGE_METRICS_ADDR", s.MetricsAddr),
-		checkDataDir(s.DataDir), mqErr, tlsErr, adminErr, appErr, sinksErr)
+		checkDataDir(s.DataDir), mqErr, tlsErr, adminErr, appErr, connectErr, sinksErr)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +163,7 @@ func Load(environ []string) (*Settings, error) {
 		s.Warnings = append(s.Warnings, "BRIDGE_TLS_CERT has no effect while BRIDGE_MQ_ADDR is off; for HTTPS, set BRIDGE_HTTP_TLS=on")
 	}
 	if len(s.Sinks) == 0 {
-		s.Warnings = append(s.Warnings, s.File+" lists no sinks, so nothing is drained")
+		s.Warnings = append(s.Warnings, s.File+" lists no sinks, so nothing is drained unless a connector does it")
 	}
 	return s, nil
 }
@@ -200,6 +207,8 @@ func checkDataDir(dir string) error {
 	}
 	return nil
 }
+
+func isOff(addr string) bool { return strings.EqualFold(strings.TrimSpace(addr), "off") }
 
 func checkAddr(name, addr string) error {
 	_, port, _ := net.SplitHostPort(addr)

@@ -4,17 +4,21 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 
-	"mqbridge/config"
 	"mqbridge/internal/server"
 )
 
-type checkCmd struct{}
+type checkCmd struct {
+	Worker     string   `arg:"" optional:"" help:"A Kafka Connect worker file, to check the start of 'bridge connect'."`
+	Connectors []string `arg:"" optional:"" name:"connector" help:"Its connectors."`
+}
 
-func (*checkCmd) Run(g *globals) error {
-	settings, err := config.Load(os.Environ())
+func (c *checkCmd) Run(g *globals) error {
+	settings, err := connectSettings(c.Worker, c.Connectors)
 	if err != nil {
+		return err
+	}
+	if err := describeConnect(g.stdout, settings); err != nil {
 		return err
 	}
 	report, err := server.Check(settings, server.Options{Logger: warningsTo(g.stderr)})

@@ -23,7 +23,8 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Serve   serveCmd   `cmd:"" group:"Server" help:"Run the queue manager and its sinks."`
-	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts and sinks, offline."`
+	Connect connectCmd `cmd:"" group:"Server" help:"Serve, and run MQ source connectors as Kafka's connect-standalone does."`
+	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts, sinks and connectors, offline."`
 	Drain   drainCmd   `cmd:"" group:"Server" help:"Deliver all that is queued now, seal the archives, and exit."`
 	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies and sinks."`
 	Health  healthCmd  `cmd:"" group:"Server" help:"Exit 0 if the server can take a durable put."`

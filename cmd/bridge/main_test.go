@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bridge": mai
 
 // TestServerScripts runs the real program. Beyond testscript's commands it has:
 //
-//	serve               start a server on free ports, logging to serve.log, and point the variables at it
+//	serve [ARG...]      start `bridge serve`, or `bridge ARG...`, on free ports, logging to serve.log, and point the variables at it
 //	terminate           send it SIGTERM, and expect exit status 0
 //	stuckhttp           set STUCK_URL to an endpoint that never answers
 //	await REGEXP CMD... repeat a command until its output matches
@@ -45,11 +45,14 @@ func useFreePorts(setenv func(name, value string)) {
 	setenv("BRIDGE_METRICS_ADDR", "127.0.0.1:0")
 }
 
-func scriptServe(ts *testscript.TestScript, _ bool, _ []string) {
+func scriptServe(ts *testscript.TestScript, _ bool, args []string) {
+	if len(args) == 0 {
+		args = []string{"serve"}
+	}
 	ts.Check(ts.Exec("env"))
 	log, err := os.Create(ts.MkAbs("serve.log"))
 	ts.Check(err)
-	cmd := exec.Command("bridge", "serve")
+	cmd := exec.Command("bridge", args...)
 	cmd.Env, cmd.Dir, cmd.Stderr = strings.Split(strings.TrimSpace(ts.ReadFile("stdout")), "\n"), ts.MkAbs("."), log
 	ts.Check(cmd.Start())
 	ts.Check(log.Close())

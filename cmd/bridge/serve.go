@@ -17,6 +17,10 @@ func (*serveCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
+	return serve(ctx, g, settings)
+}
+
+func serve(ctx context.Context, g *globals, settings *config.Settings) error {
 	return server.Run(ctx, settings, server.Options{
 		Logger:  slog.New(slog.NewTextHandler(g.stderr, nil)),
 		Version: version(),

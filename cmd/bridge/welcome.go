@@ -32,6 +32,12 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 		}
 		fmt.Fprintf(&text, "MQ and JMS clients connect to %s(%d), on %s.\n", addr.IP, addr.Port, channel)
 	}
+	if info.ConnectAddr != nil {
+		fmt.Fprintf(&text, "Kafka Connect's API is at %s://%s/connectors\n", settings.TLS.HTTP.Scheme(), fromHere(*info.ConnectAddr))
+	}
+	if len(info.Connectors) > 0 {
+		fmt.Fprintf(&text, "Connectors: %s\n", printable(strings.Join(info.Connectors, ", ")))
+	}
 	if user, ok := firstUser(settings); ok {
 		fmt.Fprintf(&text, "The commands below need BRIDGE_%s_PASSWORD, or its _FILE form, set as it is here.\n", strings.ToUpper(user))
 	} else if info.Passwords {

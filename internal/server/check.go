@@ -43,7 +43,7 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
 
-	specs, err := s.sinkSpecs(m)
+	specs, _, err := s.allSpecs(m)
 	if err != nil {
 		return report, err
 	}
@@ -52,6 +52,9 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	}
 	report = Report{QMgr: m.Name(), Scripts: len(s.scripts)}
 	for _, spec := range specs {
+		if spec.Managed {
+			continue
+		}
 		sink := s.sink(spec.Name)
 		if err := s.checkArchiveDir(sink); err != nil {
 			return report, err
@@ -64,7 +67,7 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 		sink.Queue, sink.DeadLetterQueue = spec.Queue, spec.DeadLetterQueue
 		report.Sinks = append(report.Sinks, sink)
 	}
-	conn, err := connect(m)
+	conn, err := privileged(m)
 	if err != nil {
 		return report, err
 	}

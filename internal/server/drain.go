@@ -76,12 +76,12 @@ func (s *server) drainFolder(ctx context.Context) (result apiclient.DrainResult,
 		return result, err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
-	specs, err := s.sinkSpecs(m)
+	specs, connectors, err := s.allSpecs(m)
 	if err != nil {
 		return result, err
 	}
 	before := drain.Tally(m)
-	set, err := drain.Start(m, specs, drain.Options{Logger: s.Logger})
+	set, err := s.startSinks(ctx, m, specs, connectors)
 	if err != nil {
 		return result, err
 	}

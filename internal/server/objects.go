@@ -40,7 +40,7 @@ var defaultObjects = []struct {
 // adminRule takes the place, on one channel, of the rule that keeps administrators off all of them.
 var adminRule = mqcore.Attributes{"CHLAUTH": "DEV.ADMIN.SVRCONN", "TYPE": "BLOCKUSER", "USERLIST": "nobody"}
 
-func connect(m *mqcore.Manager) (*mqcore.Conn, error) {
+func privileged(m *mqcore.Manager) (*mqcore.Conn, error) {
 	return m.Connect(mqcore.Identity{Application: "bridge serve", Privileged: true})
 }
 
@@ -54,7 +54,7 @@ func (s *server) prepare(m *mqcore.Manager) error {
 	if _, seeded := m.Key(keySpace, keySeeded); seeded {
 		return nil
 	}
-	conn, err := connect(m)
+	conn, err := privileged(m)
 	if err != nil {
 		return err
 	}

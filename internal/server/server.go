@@ -19,6 +19,7 @@ import (
 
 	"mqbridge/config"
 	"mqbridge/internal/auth"
+	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/drain"
 	"mqbridge/internal/journal"
 	"mqbridge/internal/mqsc"
@@ -54,6 +55,10 @@ type Info struct {
 	QMgr string
 	// MQAddr is nil if MQ clients are not served.
 	MQAddr, HTTPAddr, MetricsAddr *net.TCPAddr
+	// ConnectAddr is nil if the Connect API is not served.
+	ConnectAddr *net.TCPAddr
+	// Connectors are the names of those that were declared in files.
+	Connectors []string
 	// Channel is blank unless the default channel for applications can be used.
 	Channel string
 	// Passwords is set if callers must log in.
@@ -68,8 +73,11 @@ type server struct {
 	users    *auth.Users
 	tls      *tls.Config
 	scripts  []mqsc.Script
+	// worker is nil without a worker file.
+	worker   *conf.Worker
+	declared []Connector
 
-	mqAddr, httpAddr, metricsAddr *net.TCPAddr
+	mqAddr, httpAddr, connectAddr, metricsAddr *net.TCPAddr
 	// probes stays open through a recovery, and serving is nil during one.
 	probes  *port
 	serving atomic.Pointer[mqcore.Manager]
@@ -121,6 +129,9 @@ func newServer(settings *config.Settings, o Options) (s *server, err error) {
 	if err := s.loadAccess(); err != nil {
 		return nil, err
 	}
+	if err := s.loadConnect(); err != nil {
+		return nil, err
+	}
 	if settings.MQSC != "" {
 		if s.scripts, err = mqsc.Load(settings.MQSC); err != nil {
 			return nil, fmt.Errorf("BRIDGE_MQSC: %w", err)
@@ -146,7 +157,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 		}
 	}()
 	gate := auth.NewGate(m, s.users, s.Logger)
-	specs, err := s.sinkSpecs(m)
+	specs, connectors, err := s.allSpecs(m)
 	if err != nil {
 		return err
 	}
@@ -174,8 +185,16 @@ func (s *server) runManager(ctx context.Context) (err error) {
 		defer func() { _ = clients.Close() }()
 		s.mqAddr = clients.Addr().(*net.TCPAddr)
 	}
+	var connectAPI *port
+	if s.connectAddr != nil {
+		if connectAPI, err = listen("BRIDGE_CONNECT_ADDR", s.connectAddr, s.Logger); err != nil {
+			return err
+		}
+		defer func() { _ = connectAPI.listener.Close() }()
+		s.connectAddr = connectAPI.addr()
+	}
 
-	set, err := drain.Start(m, specs, drain.Options{Logger: s.Logger})
+	set, err := s.startSinks(ctx, m, specs, connectors)
 	if err != nil {
 		return err
 	}
@@ -183,8 +202,16 @@ func (s *server) runManager(ctx context.Context) (err error) {
 
 	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: set, Version: s.Version, Logger: s.Logger})
 	api.serve(handler, s.httpTLS())
-	defer api.close(func() { _ = handler.Close() })
-	var mqFailed <-chan error
+	var mqFailed, connectFailed <-chan error
+	closeConnect := func() {}
+	if connectAPI != nil {
+		connectAPI.serve(connectors.Handler(), s.httpTLS())
+		connectFailed, closeConnect = connectAPI.failed, func() { connectAPI.close(func() {}) }
+	}
+	defer api.close(func() { // so the two ports share one requestGrace
+		_ = handler.Close()
+		closeConnect()
+	})
 	if clients != nil {
 		var stopMQ func()
 		mqFailed, stopMQ = s.serveMQ(clients, m, gate)
@@ -207,29 +234,37 @@ func (s *server) runManager(ctx context.Context) (err error) {
 		return m.Err()
 	case err := <-mqFailed:
 		return err
+	case err := <-connectFailed:
+		return err
 	case err := <-api.failed:
 		return err
 	}
 }
 
 func (s *server) announce(m *mqcore.Manager, specs []drain.Spec) {
-	mq := "off"
-	if s.mqAddr != nil {
-		mq = s.mqAddr.String()
-	}
-	s.Logger.Info("ready", "qmgr", m.Name(), "version", s.Version, "mq", mq, "http", s.httpAddr.String(),
+	s.Logger.Info("ready", "qmgr", m.Name(), "version", s.Version, "mq", addrOrOff(s.mqAddr), "connect", addrOrOff(s.connectAddr), "http", s.httpAddr.String(),
 		"metrics", s.probes.addr().String(), "data", s.settings.DataDir, "sinks", len(specs))
 	if !s.started && s.Started != nil {
 		info := Info{
-			QMgr: m.Name(), MQAddr: s.mqAddr, HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(),
+			QMgr: m.Name(), MQAddr: s.mqAddr, HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(), ConnectAddr: s.connectAddr,
 			Passwords: !s.users.TrustsLocal(), Example: s.example(m, specs),
 		}
 		if _, err := m.Channel(defaultChannel); err == nil {
 			info.Channel = defaultChannel
 		}
+		for _, c := range s.declared {
+			info.Connectors = append(info.Connectors, c.Name)
+		}
 		s.Started(info)
 	}
 	s.started = true
+}
+
+func addrOrOff(addr *net.TCPAddr) string {
+	if addr == nil {
+		return "off"
+	}
+	return addr.String()
 }
 
 func (s *server) stopSinks(ctx context.Context, set *drain.Set) {

@@ -187,7 +187,7 @@ func TestDefaultObjectsSurviveAPowerCutAtAnyPointOfTheFirstStart(t *testing.T) {
 
 		m, err = openOn(after, options)
 		must(t, err)
-		conn, err := connect(m)
+		conn, err := privileged(m)
 		must(t, err)
 		for _, o := range defaultObjects {
 			if _, err := conn.Object(o.kind, o.name); err != nil {

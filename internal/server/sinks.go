@@ -1,17 +1,50 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"mqbridge/config"
+	"mqbridge/internal/connect"
 	"mqbridge/internal/drain"
 	"mqbridge/mqcore"
 )
 
-// sinkSpecs builds the sinks, and checks them against the queues.
+// allSpecs returns the specs of the configured sinks, and then of the connectors.
+func (s *server) allSpecs(m *mqcore.Manager) ([]drain.Spec, *connect.Connectors, error) {
+	specs, err := s.sinkSpecs(m)
+	if err != nil {
+		return nil, nil, err
+	}
+	connectors, err := s.openConnectors(m)
+	if err != nil {
+		return nil, nil, err
+	}
+	specs = append(specs, connectors.Specs()...)
+	// A connector that is paused or has failed has no spec yet, but it has its claim.
+	if len(specs) == 0 && len(m.Claims()) == 0 && s.connectAddr == nil && s.settings.File == "" {
+		s.Logger.Warn("no sink runs, so nothing reaches Kafka or an archive; list sinks in a file and name it in BRIDGE_CONFIG",
+			"cause", "the default sinks need the local queue "+defaultStreamQueue)
+	}
+	return specs, connectors, nil
+}
+
+func (s *server) startSinks(ctx context.Context, m *mqcore.Manager, specs []drain.Spec, connectors *connect.Connectors) (*drain.Set, error) {
+	set, err := drain.Start(m, specs, drain.Options{Logger: s.Logger})
+	if err != nil {
+		return nil, err
+	}
+	// A stop that comes meanwhile is not a failure to start.
+	if err := connectors.Attach(context.WithoutCancel(ctx), set); err != nil {
+		s.stopSinks(ctx, set)
+		return nil, err
+	}
+	return set, nil
+}
+
+// sinkSpecs builds the configured sinks, and checks them against the queues.
 func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
 	specs := make([]drain.Spec, len(s.settings.Sinks))
 	for i, sink := range s.settings.Sinks {
@@ -23,7 +56,7 @@ func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
 		specs[i] = spec
 	}
 	if s.settings.File == "" {
-		return s.placeDefaultSinks(m, specs), nil
+		return placeDefaultSinks(m, specs), nil
 	}
 	err := drain.Check(m, specs)
 	if fault, ok := errors.AsType[*drain.SpecError](err); ok {
@@ -34,23 +67,26 @@ func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
 
 // placeDefaultSinks makes do with the queues that there are. Nobody asked for
 // these sinks, so they never stop a start.
-func (s *server) placeDefaultSinks(m *mqcore.Manager, specs []drain.Spec) []drain.Spec {
-	var err error
+func placeDefaultSinks(m *mqcore.Manager, specs []drain.Spec) []drain.Spec {
 	for _, deadLetters := range []string{defaultDeadLetterQueue, ""} {
 		for i := range specs {
 			specs[i].Queue, specs[i].DeadLetterQueue = defaultStreamQueue, deadLetters
 		}
-		if err = drain.Check(m, specs); err == nil {
+		if drain.Check(m, specs) == nil {
 			return specs
 		}
 	}
-	s.Logger.Warn("no sink runs, so nothing reaches Kafka or an archive; list sinks in a file and name it in BRIDGE_CONFIG",
-		"cause", fmt.Sprintf("the default sinks cannot drain %s: %v", defaultStreamQueue, errors.Unwrap(err)))
 	return nil
 }
 
+// sink returns the settings of a configured sink, and none for a connector's.
 func (s *server) sink(name string) config.Sink {
-	return s.settings.Sinks[slices.IndexFunc(s.settings.Sinks, func(sink config.Sink) bool { return sink.Name == name })]
+	for _, sink := range s.settings.Sinks {
+		if sink.Name == name {
+			return sink
+		}
+	}
+	return config.Sink{}
 }
 
 // Example is a queue whose messages are copied to an archive.
@@ -59,7 +95,7 @@ type Example struct {
 }
 
 func (s *server) example(m *mqcore.Manager, specs []drain.Spec) *Example {
-	conn, err := connect(m)
+	conn, err := privileged(m)
 	if err != nil {
 		return nil
 	}

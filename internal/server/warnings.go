@@ -14,7 +14,7 @@ import (
 
 // warnOfSetup logs set-ups that are legal, as in IBM MQ, but seldom meant.
 func (s *server) warnOfSetup(m *mqcore.Manager, specs []drain.Spec) (err error) {
-	conn, err := connect(m)
+	conn, err := privileged(m)
 	if err != nil {
 		return err
 	}

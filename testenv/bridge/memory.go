@@ -8,6 +8,14 @@ import (
 	"mqbridge/testenv"
 )
 
+// OpenFiles returns how many files and sockets the running server has open. It needs Linux.
+func (s *Server) OpenFiles() int {
+	s.t.Helper()
+	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.process.PID()))
+	testenv.Require(s.t, err)
+	return len(open)
+}
+
 // PeakRSS returns the most resident memory that the running server has had, in
 // bytes. It needs Linux.
 func (s *Server) PeakRSS() int64 {

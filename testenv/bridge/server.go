@@ -28,6 +28,10 @@ type Options struct {
 	// TLS gives the server a certificate from a new Authority, which it trusts for
 	// clients' certificates too. HTTP stays plain unless Env sets BRIDGE_HTTP_TLS.
 	TLS bool
+	// Worker is the text of a Kafka Connect worker file. With it, the Connect API is served.
+	Worker string
+	// Connectors are the texts of .properties files. With any, the command is `bridge connect`.
+	Connectors []string
 	// Env holds further NAME=value settings, for the server and its commands alike.
 	Env []string
 }
@@ -37,6 +41,8 @@ type Options struct {
 type Server struct {
 	// URL is where REST is served, and MetricsURL where /healthz and /readyz are.
 	URL, MetricsURL string
+	// ConnectURL is where the Connect API is, if Options.Worker is set.
+	ConnectURL string
 	// MQAddr is the host:port for MQ clients.
 	MQAddr string
 	// Authority and Certificate, whose common name is "bridge", are set by Options.TLS.
@@ -49,6 +55,7 @@ type Server struct {
 
 	t       testing.TB
 	env     []string
+	args    []string
 	logPath string
 	process *testenv.Process
 }
@@ -69,7 +76,7 @@ func New(t testing.TB, o Options) *Server {
 	s := &Server{
 		MQAddr: testenv.FreeAddr(t), MetricsURL: "http://" + metricsAddr,
 		Dir: dir, DataDir: filepath.Join(dir, "data"),
-		t: t, logPath: filepath.Join(dir, "serve.log"),
+		t: t, args: []string{"serve"}, logPath: filepath.Join(dir, "serve.log"),
 	}
 	s.env = append(CleanEnv(t),
 		"BRIDGE_MQ_ADDR="+s.MQAddr,
@@ -82,6 +89,9 @@ func New(t testing.TB, o Options) *Server {
 	}
 	s.setFile("BRIDGE_CONFIG", "bridge.yaml", o.Config)
 	s.setFile("BRIDGE_MQSC", "startup.mqsc", o.MQSC)
+	if o.Worker != "" {
+		s.setConnect(o)
+	}
 	s.env = append(s.env, o.Env...)
 
 	client, err := config.LoadClient(s.env)
@@ -117,6 +127,21 @@ func (s *Server) setCertificates() {
 		"BRIDGE_CA="+s.Authority.CertFile, "BRIDGE_CERT="+command.CertFile, "BRIDGE_KEY="+command.KeyFile)
 }
 
+func (s *Server) setConnect(o Options) {
+	const worker = "worker.properties"
+	addr := testenv.FreeAddr(s.t)
+	s.ConnectURL, s.env = "http://"+addr, append(s.env, "BRIDGE_CONNECT_ADDR="+addr)
+	s.setFile("BRIDGE_CONNECT_WORKER", worker, o.Worker)
+	if len(o.Connectors) > 0 {
+		s.args = []string{"connect", worker}
+	}
+	for i, text := range o.Connectors {
+		name := fmt.Sprintf("connector%d.properties", i+1)
+		testenv.Require(s.t, os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o600))
+		s.args = append(s.args, name)
+	}
+}
+
 func (s *Server) setFile(variable, name, text string) {
 	if text != "" {
 		path := filepath.Join(s.Dir, name)
@@ -131,7 +156,7 @@ func (s *Server) Start() {
 	if s.process != nil {
 		s.t.Fatal("the bridge is running already")
 	}
-	cmd := exec.Command(Binary(s.t), "serve")
+	cmd := exec.Command(Binary(s.t), s.args...)
 	cmd.Dir, cmd.Env = s.Dir, s.env
 	var err error
 	if s.process, err = testenv.StartProcess(cmd, s.logPath); err == nil {

@@ -1,0 +1,203 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mqbridge/config"
+	"mqbridge/internal/connect"
+	"mqbridge/internal/connect/conf"
+	"mqbridge/internal/drain"
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+// keyWorker holds the path of the last worker file that was named.
+const keyWorker = "connect-worker"
+
+// Connector is one that a file declares, and how it will be treated.
+type Connector struct {
+	conf.File
+	Path string
+	Plan *conf.Plan
+}
+
+// Place is a file and a line in it, or the file alone for line 0.
+func Place(path string, line int) string {
+	if line == 0 {
+		return path
+	}
+	return fmt.Sprintf("%s:%d", path, line)
+}
+
+func (c Connector) fault(key, text string) error {
+	return fmt.Errorf("%s: connector %s: %s: %s", Place(c.Path, c.Lines[key]), c.Name, key, text)
+}
+
+// PlanConnectors reads the worker file, which is nil if the settings name none,
+// and the connectors' files. Refused keys are in the plans, and are no error.
+func PlanConnectors(settings *config.Settings) (worker *conf.Worker, connectors []Connector, err error) {
+	if settings.Connect.Worker == "" {
+		return nil, nil, nil
+	}
+	if worker, err = conf.ReadWorker(settings.Connect.Worker, allowed(settings)); err != nil {
+		return nil, nil, err
+	}
+	var bound *net.TCPAddr
+	if settings.MQAddr != "" {
+		if bound, err = net.ResolveTCPAddr("tcp", settings.MQAddr); err != nil {
+			return nil, nil, fmt.Errorf("BRIDGE_MQ_ADDR: %w", err)
+		}
+	}
+	own := ownListener(settings.MQAddr, bound, thisMachine())
+	for _, path := range settings.Connect.Files {
+		files, err := conf.ReadConnectors(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, file := range files {
+			connectors = append(connectors, Connector{File: file, Path: path, Plan: worker.Plan(file.Config, own, true)})
+		}
+	}
+	return worker, connectors, nil
+}
+
+func allowed(settings *config.Settings) conf.Allowed {
+	return conf.Allowed{Paths: settings.Connect.AllowedPaths, Env: settings.Connect.AllowedEnv}
+}
+
+// loadConnect reads the files, and settles where the Connect API will be.
+func (s *server) loadConnect() (err error) {
+	if s.worker, s.declared, err = PlanConnectors(s.settings); err != nil {
+		return err
+	}
+	if s.worker != nil {
+		for _, warning := range s.worker.Warnings() {
+			s.Logger.Warn(s.settings.Connect.Worker + ": " + warning)
+		}
+	}
+	var faults []error
+	named := map[string]Connector{}
+	for _, c := range s.declared {
+		for _, problem := range c.Plan.Problems {
+			faults = append(faults, c.fault(problem.Key, problem.Text))
+		}
+		if len(c.Plan.Problems) == 0 && !c.Plan.Input.Local {
+			faults = append(faults, c.fault("mq.connection.name.list", "a connector reads only this bridge's queues, and not every entry is "+
+				"its MQ listener ("+addrOrOff(s.mqAddr)+"); remove the key, or change it or BRIDGE_MQ_ADDR"))
+		}
+		if first, taken := named[c.Name]; taken {
+			faults = append(faults, c.fault("name", "a connector in "+first.Path+" has the same one; rename one of them"))
+		}
+		named[c.Name] = c
+		for _, warning := range c.Warnings {
+			s.Logger.Warn(c.Path + ": " + warning)
+		}
+	}
+	if len(faults) > 0 {
+		return errors.Join(faults...)
+	}
+
+	setting, addr := "BRIDGE_CONNECT_ADDR", s.settings.Connect.Addr
+	if addr == "" && s.settings.Connect.Standalone && !s.settings.Connect.Off {
+		setting = "the REST listener of " + s.settings.Connect.Worker + ", which BRIDGE_CONNECT_ADDR overrides,"
+		addr = standaloneAddr(s.worker)
+	}
+	if addr != "" {
+		s.connectAddr, err = s.guardedAddr(setting, addr)
+	}
+	return err
+}
+
+// standaloneAddr is the worker's address. Kafka Connect's default is every interface, and ours is loopback.
+func standaloneAddr(worker *conf.Worker) string {
+	addr := worker.RESTAddr()
+	listed := slices.ContainsFunc(worker.Treatments(), func(t conf.Treatment) bool { return t.Key == "listeners" })
+	if !listed && strings.HasPrefix(addr, ":") {
+		return "127.0.0.1" + addr
+	}
+	return addr
+}
+
+// openConnectors loads the stored connectors. The first start then declares those
+// of the files; a recovery must not undo what has been done over the API since.
+func (s *server) openConnectors(m *mqcore.Manager) (*connect.Connectors, error) {
+	worker, err := s.folderWorker(m)
+	if err != nil {
+		return nil, err
+	}
+	host := thisMachine()
+	workerID := host.name
+	if s.connectAddr != nil {
+		workerID = net.JoinHostPort(host.name, strconv.Itoa(s.connectAddr.Port))
+	}
+	connectors, err := connect.Open(connect.Options{
+		Manager: m, Worker: worker, Own: ownListener(s.settings.MQAddr, s.mqAddr, host),
+		Users: s.users, WorkerID: workerID, Version: s.Version, Logger: s.Logger,
+	})
+	if err != nil || s.started {
+		return connectors, err
+	}
+	var files []conf.File
+	for _, c := range s.declared {
+		if err := checkQueues(m, c); err != nil {
+			return nil, err
+		}
+		files = append(files, c.File)
+	}
+	return connectors, connectors.Declare(files)
+}
+
+// folderWorker returns the worker file that is named, or else the one that the
+// data folder last had. Its converters are part of the records' format, so stored
+// connectors must not fall back on the defaults when `bridge drain` runs them.
+func (s *server) folderWorker(m *mqcore.Manager) (*conf.Worker, error) {
+	last, known := m.Key(keySpace, keyWorker)
+	switch {
+	case s.worker == nil && !known:
+		return conf.DefaultWorker(s.settings.Connect.Brokers, allowed(s.settings)), nil
+	case s.worker == nil:
+		worker, err := conf.ReadWorker(string(last), allowed(s.settings))
+		if err != nil {
+			s.Logger.Warn("no connector can run without this data folder's worker file; name one in BRIDGE_CONNECT_WORKER", "cause", err)
+			return conf.DefaultWorker(nil, allowed(s.settings)), nil
+		}
+		return worker, nil
+	}
+	path, err := filepath.Abs(s.settings.Connect.Worker)
+	if err != nil || path == string(last) {
+		return s.worker, err
+	}
+	conn, err := privileged(m)
+	if err != nil {
+		return nil, err
+	}
+	if err = conn.SetKey(keySpace, keyWorker, []byte(path)); err == nil {
+		err = conn.Commit()
+	}
+	return s.worker, errors.Join(err, conn.Close())
+}
+
+// checkQueues never defines a queue: a misspelt name would then be drained for ever, and stay empty.
+func checkQueues(m *mqcore.Manager, c Connector) error {
+	conn, err := privileged(m)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	for _, q := range []struct{ key, name string }{{"mq.queue", c.Plan.Input.Queue}, {"mqbridge.dead.letter.queue", c.Plan.DeadLetterQueue}} {
+		if q.name == "" {
+			continue
+		}
+		if _, err := drain.ReachOf(m, conn, q.name); errors.Is(err, message.ReasonUnknownObjectName) {
+			return c.fault(q.key, fmt.Sprintf("queue manager %s has no queue %s; correct the name, or put "+
+				"DEFINE QLOCAL('%[2]s') DEFPSIST(YES) REPLACE in a script and name the script in BRIDGE_MQSC", m.Name(), q.name))
+		}
+	}
+	return nil
+}
