@@ -100,27 +100,24 @@ func (c *Connectors) declare(f conf.File) (connector, error) {
 	return next, next.fault
 }
 
-// Specs returns the sinks that can run from the start, for drain.Start. The others
-// get their place in their queue now, so that no quicker sink settles their
-// messages, and wait for Attach.
+// Specs returns the sinks that are to run from the start, for drain.Start. It leaves
+// to Attach those that must begin paused, and those that Start might refuse for a
+// fault which is not in the operator's files. They keep any place that they have.
 func (c *Connectors) Specs() []drain.Spec {
 	var specs []drain.Spec
 	for _, k := range c.all() {
-		switch {
-		case k.fault != nil || drain.Check(c.o.Manager, append(slices.Clip(specs), k.spec)) != nil:
-		case k.State == running && !k.Pending:
+		due := k.fault == nil && k.State == running && (k.Trusted || !k.Pending)
+		if due && drain.Check(c.o.Manager, append(slices.Clip(specs), k.spec)) == nil {
 			specs = append(specs, k.spec)
 			k.live = true
 			c.show(k)
-		default:
-			_, _ = c.o.Manager.Claim(k.spec.Name, k.spec.Queue) // Attach meets any error again, and reports it.
 		}
 	}
 	return specs
 }
 
-// Attach gives set the sinks that Specs left out. A connector that it refuses is
-// FAILED. The error is the journal's.
+// Attach gives set the sinks that Specs left out, and finishes pending changes. A
+// connector that set refuses is FAILED. The error is the journal's.
 func (c *Connectors) Attach(ctx context.Context, set *drain.Set) error {
 	if err := c.turn.Acquire(ctx, 1); err != nil {
 		return err
@@ -130,7 +127,7 @@ func (c *Connectors) Attach(ctx context.Context, set *drain.Set) error {
 	c.set = set
 	c.mu.Unlock()
 	for _, k := range c.all() {
-		if k.live {
+		if k.live && !k.Pending {
 			c.logWarnings(k)
 		} else if err := c.launch(ctx, k); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"mqbridge/internal/auth"
+	"mqbridge/internal/connect/conf"
 )
 
 func TestOnlyAdministratorsAndNoForeignPageMayCall(t *testing.T) {
@@ -31,7 +32,12 @@ func TestOnlyAdministratorsAndNoForeignPageMayCall(t *testing.T) {
 func TestNoReplyOrStoredValueHoldsAResolvedSecret(t *testing.T) {
 	r := newRig(t)
 	placeholder := "${file:" + r.write("secrets", "key=HUSH") + ":key}"
-	var shown string
+	r.files = []conf.File{
+		{Name: "a", Config: configWith("mq.queue", placeholder)},
+		{Name: "b", Config: configWith("mqbridge.dead.letter.queue", placeholder)},
+	}
+	r.restart()
+	shown := r.logged()
 	for i, key := range []string{"mq.password", "mq.queue", "mqbridge.dead.letter.queue", "mq.batch.size", "mq.record.builder", "topic"} {
 		config, path := configWith(key, placeholder), fmt.Sprint("/connectors/c", i)
 		_, created := r.send("PUT "+path+"/config", config)

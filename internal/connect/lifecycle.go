@@ -11,7 +11,7 @@ import (
 
 // The functions of this file need the turn.
 
-// launch gives the Set the sink of a connector that has none, or leaves it FAILED.
+// launch gives the Set a sink that has no working forerunner, or leaves its connector FAILED.
 func (c *Connectors) launch(ctx context.Context, k connector) error {
 	if k.fault == nil {
 		c.logWarnings(k)

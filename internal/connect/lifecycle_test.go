@@ -72,7 +72,9 @@ func TestAnUpdateThatCannotWorkChangesNothing(t *testing.T) {
 func TestAConfigThatNoLongerPlansFailsAndKeepsWhatIsAskedMeanwhile(t *testing.T) {
 	r := newRig(t)
 	path := r.write("values", "topic=t")
-	r.want(putA, configWith("topic", "${file:"+path+":topic}"), 201)
+	r.files = []conf.File{{Name: "a", Config: configWith("topic", "${file:"+path+":topic}")}}
+	r.restart()
+	r.files = nil
 	r.want("PUT /connectors/a/pause", nil, 202)
 	testenv.Require(t, os.Remove(path))
 	r.put("x")
@@ -125,6 +127,22 @@ func TestDeclaredConnectorsAreReplacedAndKeepTheirState(t *testing.T) {
 		}
 	}
 	r.want("GET /connectors", nil, 200, `["a"]`)
+	r.want("PUT /connectors/a/resume", nil, 202)
+	r.awaitDepth(0)
+}
+
+func TestDeclaredConnectorsOnOneQueueEachGetWhatWasQueued(t *testing.T) {
+	r := newRig(t)
+	r.put("x")
+	r.files = []conf.File{{Name: "a", Config: configWith()}, {Name: "b", Config: configWith()}}
+	r.restart()
+	r.awaitDepth(0)
+	r.restart()
+	for _, name := range []string{"connect-a", "connect-b"} {
+		if status, _ := r.sinks.Status(name); status.Delivered != 1 {
+			t.Errorf("%+v", status)
+		}
+	}
 }
 
 func TestTheFirstStoredFormatOpens(t *testing.T) {
