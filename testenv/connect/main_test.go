@@ -1,0 +1,9 @@
+package connect
+
+import (
+	"testing"
+
+	"mqbridge/testenv/bridge"
+)
+
+func TestMain(m *testing.M) { bridge.Main(m) }
