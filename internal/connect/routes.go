@@ -62,10 +62,11 @@ func (c *Connectors) kafkaClusterID(ctx context.Context) *string {
 }
 
 func (c *Connectors) getHealth(*http.Request) (reply, error) {
-	if err := c.o.Manager.Err(); err != nil {
-		return reply{code: http.StatusInternalServerError, body: map[string]string{"status": "unhealthy", "message": err.Error()}}, nil
+	code, status, message := http.StatusOK, "healthy", "The server has started, and takes requests."
+	if failure := c.o.Manager.Err(); failure != nil {
+		code, status, message = http.StatusInternalServerError, "unhealthy", failure.Error()
 	}
-	return ok(map[string]string{"status": "healthy", "message": "The server has started, and takes requests."})
+	return reply{code: code, body: map[string]string{"status": status, "message": message}}, nil
 }
 
 func noLoggers(*http.Request) (reply, error) {
