@@ -65,6 +65,10 @@ func (p *planner) concealAll(text string) string { return p.shared.conceal(p.con
 
 // aliases returns a list whose entries each name a group of keys.
 func (p *planner) aliases(name string) []string {
+	if p.refers(name) {
+		p.refuse(name, "an alias is part of other keys' names, so it cannot come from a reference; write it out")
+		return nil
+	}
 	aliases := p.list(name)
 	if len(aliases) > maxAliases || len(slices.Compact(slices.Sorted(slices.Values(aliases)))) < len(aliases) {
 		p.refuse(name, "list each alias once, and at most %d", maxAliases)

@@ -20,7 +20,7 @@ func (p *planner) encoder(in Input) *record.Encoder {
 	}
 	// A converter is never guessed where the guess would decide the bytes.
 	keyless := ""
-	if o.KeyHeader == "" && o.BridgeKey == "" && len(o.Transforms) == 0 {
+	if o.KeyHeader == "" && o.BridgeKey == "" && !slices.ContainsFunc(o.Transforms, makesKey) {
 		keyless = "org.apache.kafka.connect.storage.StringConverter"
 	}
 	o.Key = p.converter("key.converter", keyless)
@@ -36,6 +36,8 @@ func (p *planner) encoder(in Input) *record.Encoder {
 	}
 	return encoder
 }
+
+func makesKey(t record.Transform) bool { return strings.HasSuffix(t.Class, "ValueToKey") }
 
 // converter takes the class and its settings from one place, as Connect does.
 func (p *planner) converter(name, fallback string) record.Converter {

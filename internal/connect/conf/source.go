@@ -215,7 +215,7 @@ func (s *source) conceal(text string) string {
 	for _, name := range slices.Sorted(maps.Keys(s.values)) {
 		raw := strings.TrimSpace(s.raw[name])
 		if value := s.values[name]; value != "" && !s.row(name).secret() && s.refers(name) {
-			text = strings.ReplaceAll(text, value, raw)
+			text = strings.NewReplacer(strconv.Quote(value), strconv.Quote(raw), value, raw).Replace(text)
 		}
 	}
 	return text
