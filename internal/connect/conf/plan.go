@@ -79,7 +79,7 @@ func (p *planner) aliases(name string) []string {
 
 func (p *planner) checkAcrossKeys() {
 	if strings.ContainsFunc(p.get("name"), unicode.IsControl) {
-		p.refuse("name", "the name holds a control character; remove it")
+		p.refuse("name", `the name holds a control character; remove it or, in a properties file, write \uXXXX for what is not ASCII`)
 	}
 	if !IsConnectorClass(p.get("connector.class")) {
 		p.refuse("connector.class", "the connector %s is not supported; the bridge runs only %s", p.quote("connector.class"), ConnectorClass)
