@@ -151,6 +151,9 @@ func TestTheWorkerFileIsCheckedWhenItIsRead(t *testing.T) {
 		treatment(w.Treatments(), "plugin.path").Kind != Ignored || len(w.Warnings()) != 1 {
 		t.Errorf("got %q, %v, %q", w.RESTAddr(), w.Treatments(), w.Warnings())
 	}
+	if addr := worker(t, "", Allowed{}).RESTAddr(); addr != ":8083" {
+		t.Errorf("the default address is %q", addr)
+	}
 	for text, cause := range map[string]string{
 		"producer.partitioner.class=x.Y":                   "line 2: producer.partitioner.class",
 		"security.protocol=SASL_SSL":                       "GSSAPI",

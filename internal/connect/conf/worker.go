@@ -85,7 +85,7 @@ func newWorker(c Config, a Allowed) (*Worker, *findings) {
 	return w, s.findings
 }
 
-// RESTAddr is where Kafka Connect would serve its API with this file, or "" if the file does not say.
+// RESTAddr is where Kafka Connect would serve its API with this file: ":8083" unless the file says otherwise.
 func (w *Worker) RESTAddr() string { return w.restAddr }
 
 // GroupID is the worker's group.id, or "".
@@ -103,9 +103,6 @@ func (w *Worker) Warnings() []string { return slices.Clone(w.warnings) }
 func readRESTAddr(s *source) string {
 	listeners := s.list("listeners")
 	if len(listeners) == 0 {
-		if !s.has("rest.host.name") && !s.has("rest.port") {
-			return ""
-		}
 		return net.JoinHostPort(s.get("rest.host.name"), s.get("rest.port"))
 	}
 	s.ignore("listeners is set", "rest.host.name", "rest.port")
