@@ -33,7 +33,7 @@ func (e *Encoder) configureBuilder(problems *problemList) {
 	if content := strings.TrimSpace(o.JSONSchemaContent); o.Builder == jsonBuilder && o.JSONSchemas && content != "" {
 		node, err := readJSON([]byte(content))
 		if err == nil {
-			e.schema, err = readSchema(node)
+			e.schema, err = readSchema(node, new(growth))
 		}
 		if err != nil {
 			problems.add("mq.record.builder.json.schema.content", "%v", err)
@@ -69,7 +69,7 @@ func (e *Encoder) buildValue(j *jmsMessage) (datum, error) {
 		}
 		return d, nil
 	case j.class == classText:
-		text, err := j.text()
+		text, err := javaText(j.body)
 		switch {
 		case err != nil:
 			return datum{}, err
@@ -99,7 +99,7 @@ func (e *Encoder) parse(data []byte) (d datum, err error) {
 			return d, errors.New(`its body must have just "schema" and "payload"; for plain JSON set mq.record.builder.json.schemas.enable=false`)
 		}
 		if node = o.get("payload"); o.get("schema") != nil {
-			if d.schema, err = readSchema(o.get("schema")); err != nil {
+			if d.schema, err = readSchema(o.get("schema"), new(growth)); err != nil {
 				return d, fmt.Errorf("its schema cannot be used: %w", err)
 			}
 		}
@@ -107,7 +107,7 @@ func (e *Encoder) parse(data []byte) (d datum, err error) {
 	if d.schema == nil {
 		return datum{value: schemaless(node)}, nil
 	}
-	if d.value, err = d.schema.read(node); err != nil {
+	if d.value, err = d.schema.read(node, new(growth)); err != nil {
 		return d, fmt.Errorf("its body does not fit the schema: %w", err)
 	}
 	return d, nil
@@ -122,7 +122,7 @@ func (e *Encoder) buildKey(j *jmsMessage) datum {
 	case keyCorrelationID:
 		text = strings.TrimPrefix(j.correlationID(), idPrefix)
 	case keyCorrelationIDBytes:
-		return bytesKey(j.correlationBytes())
+		return datum{optionalBytes, j.correlationBytes()}
 	case keyDestination:
 		text = j.destination()
 	case keyGroupID:
@@ -132,20 +132,20 @@ func (e *Encoder) buildKey(j *jmsMessage) datum {
 			return datum{}
 		}
 		key := e.bridgeKey.Of(j.record)
-		if e.key.class == byteArrayConverter {
-			return bytesKey(key)
+		switch {
+		case key == nil:
+			return datum{}
+		case e.key.class == byteArrayConverter:
+			return datum{optionalBytes, key}
 		}
 		text = string(key)
 	}
-	if text == "" {
+	switch {
+	case text == "" && e.options.KeyHeader == keyGroupID:
+		// JsonConverter spells this null out, as it does for IBM's connector.
 		return datum{schema: optionalString}
+	case text == "":
+		return datum{}
 	}
 	return datum{optionalString, text}
-}
-
-func bytesKey(key []byte) datum {
-	if key == nil {
-		return datum{schema: optionalBytes}
-	}
-	return datum{optionalBytes, key}
 }

@@ -15,7 +15,7 @@ const contextPrefix = "__connect.errors."
 // EncodeRefused returns the dead-letter record of a message. Its value is the
 // original bytes in any code page, which no transform touches.
 func (e *Encoder) EncodeRefused(m *message.Record, cause error) kafka.Record {
-	j := e.receive(m)
+	j := e.receive(m, true)
 	original := j.body
 	if j.class != classText && j.class != classBytes {
 		original = wholeBody(j.delivered)

@@ -72,7 +72,7 @@ func (e *Encoder) Route(topic string) string {
 // Encode returns the record of a message, which may share its memory. An error
 // is final for the message. It names the MsgId and quotes nothing of the body.
 func (e *Encoder) Encode(m *message.Record) (r kafka.Record, err error) {
-	j := e.receive(m)
+	j := e.receive(m, e.options.BodyJMS || e.options.CopyProperties || e.options.KeyHeader != "")
 	var p pair
 	if p.value, err = e.buildValue(&j); err != nil {
 		return r, &refusal{m.MsgID, err}

@@ -29,16 +29,30 @@ func schemaless(node any) any {
 	return node
 }
 
+// maxGrowth bounds what a schema adds to one value. A small body that brings its
+// own schema could otherwise ask for gigabytes of defaults.
+const maxGrowth = 32 << 20
+
+// growth counts the bytes that defaults and absent fields have added.
+type growth int
+
+func (g *growth) add(bytes int) error {
+	if *g += growth(bytes); *g > maxGrowth {
+		return fmt.Errorf("defaults and absent fields add more than %d MiB", maxGrowth>>20)
+	}
+	return nil
+}
+
 var integerBits = map[string]int{kindInt8: 8, kindInt16: 16, kindInt32: 32, kindInt64: 64}
 
 // read turns what readJSON returns into a value of the schema.
-func (s *schema) read(node any) (any, error) {
+func (s *schema) read(node any, g *growth) (any, error) {
 	switch v := node.(type) {
 	case nil:
 		if s.fallback == nil && !s.optional {
 			return nil, fmt.Errorf("a required %s is null or missing", s.kind)
 		}
-		return s.fallback, nil
+		return s.fallback, g.add(s.fallbackBytes)
 	case bool:
 		if s.kind == kindBoolean {
 			return v, nil
@@ -54,17 +68,17 @@ func (s *schema) read(node any) (any, error) {
 		}
 	case []any:
 		if s.kind == kindArray {
-			return s.readArray(v)
+			return s.readArray(v, g)
 		}
 		if s.kind == kindMap && s.keys.kind != kindString {
-			return s.readPairs(v)
+			return s.readPairs(v, g)
 		}
 	case object:
 		if s.kind == kindStruct {
-			return s.readStruct(v)
+			return s.readStruct(v, g)
 		}
 		if s.kind == kindMap && s.keys.kind == kindString {
-			return s.readMap(v)
+			return s.readMap(v, g)
 		}
 	}
 	return nil, s.mismatch()
@@ -107,10 +121,10 @@ func (s *schema) readBase64(text string) (any, error) {
 	return decimalOfBytes(data, s.scale), nil
 }
 
-func (s *schema) readArray(nodes []any) (_ any, err error) {
+func (s *schema) readArray(nodes []any, g *growth) (_ any, err error) {
 	items := make([]any, len(nodes))
 	for i, node := range nodes {
-		if items[i], err = s.values.read(node); err != nil {
+		if items[i], err = s.values.read(node, g); err != nil {
 			return nil, err
 		}
 	}
@@ -118,21 +132,26 @@ func (s *schema) readArray(nodes []any) (_ any, err error) {
 }
 
 // readStruct leaves out members that the schema does not name.
-func (s *schema) readStruct(o object) (_ any, err error) {
+func (s *schema) readStruct(o object, g *growth) (_ any, err error) {
 	members := make(map[any]any, len(o))
 	for _, e := range o {
 		members[e.key] = e.value
 	}
 	values := make(structure, len(s.fields))
 	for i, f := range s.fields {
-		if values[i], err = f.schema.read(members[f.name]); err != nil {
+		if _, given := members[f.name]; !given {
+			if err := g.add(len(f.name) + len(`"":null,`)); err != nil {
+				return nil, err
+			}
+		}
+		if values[i], err = f.schema.read(members[f.name], g); err != nil {
 			return nil, fmt.Errorf("field %d: %w", i+1, err)
 		}
 	}
 	return values, nil
 }
 
-func (s *schema) readPairs(nodes []any) (any, error) {
+func (s *schema) readPairs(nodes []any, g *growth) (any, error) {
 	var pairs []entry
 	places := map[string]int{}
 	for _, node := range nodes {
@@ -140,7 +159,7 @@ func (s *schema) readPairs(nodes []any) (any, error) {
 		if len(pair) != 2 {
 			return nil, errors.New("a map whose keys are not strings must be an array of pairs")
 		}
-		key, err := s.keys.read(pair[0])
+		key, err := s.keys.read(pair[0], g)
 		if err != nil {
 			return nil, err
 		}
@@ -154,14 +173,14 @@ func (s *schema) readPairs(nodes []any) (any, error) {
 			places[string(identity)], pairs = len(pairs), append(pairs, entry{key, pair[1]})
 		}
 	}
-	return s.readMap(pairs)
+	return s.readMap(pairs, g)
 }
 
-func (s *schema) readMap(members []entry) (_ any, err error) {
+func (s *schema) readMap(members []entry, g *growth) (_ any, err error) {
 	entries := make([]entry, len(members))
 	for i, e := range members {
 		entries[i].key = e.key
-		if entries[i].value, err = s.values.read(e.value); err != nil {
+		if entries[i].value, err = s.values.read(e.value, g); err != nil {
 			return nil, err
 		}
 	}

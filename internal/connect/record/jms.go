@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,26 +36,31 @@ type jmsMessage struct {
 	body    message.Payload
 }
 
-func (e *Encoder) receive(m *message.Record) jmsMessage {
+// receive leaves the RFH2 unread unless told that its fields are needed.
+func (e *Encoder) receive(m *message.Record, needsFields bool) jmsMessage {
 	j := jmsMessage{record: m, delivered: m.WithPropertiesInRFH2(), class: classBytes}
 	j.body = wholeBody(j.delivered)
-	o := &e.options
-	if j.body.Format == message.FormatRFH2 && (o.BodyJMS || o.CopyProperties || o.ContextHeaders || o.KeyHeader != "") {
-		j.folders = j.delivered.AllProperties()
+	if j.body.Format == message.FormatRFH2 && needsFields {
+		j.folders = rfh2Fields(j.delivered)
 	}
-	if !o.BodyJMS {
+	if !e.options.BodyJMS {
 		return j
 	}
 	if j.body.Format == message.FormatRFH2 {
 		j.body = j.delivered.Payload()
 	}
-	if class, named := classes[j.folderText("mcd.Msd")]; named {
+	switch class, named := classes[j.folderText("mcd.Msd")]; {
+	case len(j.delivered.Body) == 0 || slices.ContainsFunc(j.folders, marksNullBody):
+		j.class = classNone
+	case named:
 		j.class = class
-	} else if j.body.Format == message.FormatString {
+	case j.body.Format == message.FormatString:
 		j.class = classText
 	}
 	return j
 }
+
+func marksNullBody(p message.Property) bool { return p.Name == "mcd.msgbody" && p.Value == nil }
 
 func wholeBody(m *message.Message) message.Payload {
 	p := message.Payload{Data: m.Body, Format: strings.TrimRight(m.Format, " "), CCSID: m.CCSID, Encoding: m.Encoding}
@@ -63,8 +69,6 @@ func wholeBody(m *message.Message) message.Payload {
 	}
 	return p
 }
-
-func (j *jmsMessage) text() (string, error) { return j.body.Text() }
 
 // folderText returns a field of the RFH2, or "" if there is none.
 func (j *jmsMessage) folderText(name string) string {
@@ -93,7 +97,12 @@ func (j *jmsMessage) timestamp() int64 {
 func (j *jmsMessage) correlationID() string { return j.identifier("jms.Cid", j.record.CorrelID) }
 
 // groupID is JMSXGroupID, or "" for null.
-func (j *jmsMessage) groupID() string { return j.identifier("jms.Gid", j.record.GroupID) }
+func (j *jmsMessage) groupID() string {
+	if j.record.MsgFlags&(message.FlagMsgInGroup|message.FlagLastMsgInGroup) == 0 {
+		return j.folderText("jms.Gid")
+	}
+	return j.identifier("jms.Gid", j.record.GroupID)
+}
 
 // identifier prefers the text that a JMS sender chose to the 24 bytes that hold its start.
 func (j *jmsMessage) identifier(field string, id message.ID) string {
@@ -103,11 +112,11 @@ func (j *jmsMessage) identifier(field string, id message.ID) string {
 	return idPrefix + id.String()
 }
 
-// correlationBytes is JMSCorrelationIDAsBytes.
+// correlationBytes is JMSCorrelationIDAsBytes, which is 24 zeros rather than null.
 func (j *jmsMessage) correlationBytes() []byte {
-	text := j.correlationID()
+	text := j.folderText("jms.Cid")
 	if text == "" {
-		return nil
+		return j.record.CorrelID[:]
 	}
 	if digits, isID := strings.CutPrefix(text, idPrefix); isID {
 		if data, err := hex.DecodeString(digits); err == nil {

@@ -2,7 +2,6 @@ package record
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -25,52 +24,65 @@ var reportProperties = [...]struct {
 	{"JMS_IBM_Report_Discard_Msg", message.ReportDiscardMsg},
 }
 
+// jmsFieldProperties are the fields of an RFH2's jms folder that are properties.
+var jmsFieldProperties = map[string]string{"jms.Gid": "JMSXGroupID", "jms.Seq": "JMSXGroupSeq"}
+
 type propertyList []entry
 
 func (l *propertyList) add(name string, value any) { *l = append(*l, entry{name, value}) }
 
-// properties returns the JMS properties in the order in which the client lists them.
+// properties returns the JMS properties in the order in which the client lists
+// them: that of a HashMap, in which those of one bucket stay in the order added.
 func (j *jmsMessage) properties(readMQMD bool) []message.Property {
-	list := make(propertyList, 0, 16+len(j.folders))
-	j.addProviderProperties(&list)
+	provided := make(propertyList, 0, 16)
 	if readMQMD {
-		j.addMQMDProperties(&list)
+		j.addMQMDProperties(&provided)
 	}
-	provided := hashMap(list)
+	j.addProviderProperties(&provided)
+
+	list := make(propertyList, 0, len(provided)+len(j.folders))
+	var others []string
+	var early []any
+	if len(j.folders) > 0 {
+		others = otherFolders(j.delivered)
+	}
 	for _, p := range j.folders {
-		if isUserProperty(p.Name) && !slices.ContainsFunc(provided, func(e entry) bool { return e.key == p.Name }) {
-			list.add(p.Name, p.Value)
+		name, isJMSField := jmsFieldProperties[p.Name]
+		if !isJMSField {
+			name = p.Name
+		}
+		// What the client provides wins over a user's property of the same name.
+		i := slices.IndexFunc(provided, func(e entry) bool { return e.key == name })
+		switch folder, _, dotted := strings.Cut(name, "."); {
+		case i >= 0 && isJMSField:
+			list, early = append(list, provided[i]), append(early, provided[i].key)
+		case i < 0 && !isJMSField && (!dotted || !slices.Contains(others, folder)):
+			list.add(name, p.Value)
 		}
 	}
-	properties := make([]message.Property, len(list))
-	for i, e := range inHashOrder(list, defaultHashMapCapacity) {
+	provided = slices.DeleteFunc(provided, func(e entry) bool { return slices.Contains(early, e.key) })
+	ordered := inHashOrder(append(list, provided...), defaultHashMapCapacity)
+	properties := make([]message.Property, len(ordered))
+	for i, e := range ordered {
 		properties[i] = message.Property{Name: e.key.(string), Value: e.value}
 	}
 	return properties
 }
 
-func isUserProperty(name string) bool {
-	folder, _, dotted := strings.Cut(name, ".")
-	return !dotted || !slices.Contains([]string{"mcd", "jms", "mqps", "mqext", "mq"}, folder)
-}
-
 func (j *jmsMessage) addProviderProperties(list *propertyList) {
 	d := &j.delivered.Descriptor
 	date, clock := putDateAndTime(d)
-	list.add("JMSXDeliveryCount", d.BackoutCount+1)
-	list.add("JMSXUserID", padded(d.UserIdentifier, 12))
-	list.add("JMSXAppID", padded(d.PutApplName, 28))
-	list.add("JMS_IBM_Format", padded(j.body.Format, 8))
-	list.add("JMS_IBM_MsgType", d.MsgType)
-	list.add("JMS_IBM_Character_Set", charsetName(j.body.CCSID))
-	list.add("JMS_IBM_Encoding", j.body.Encoding)
-	list.add("JMS_IBM_PutApplType", d.PutApplType)
-	list.add("JMS_IBM_PutDate", date)
-	list.add("JMS_IBM_PutTime", clock)
 	if group := j.groupID(); group != "" {
 		list.add("JMSXGroupID", group)
 		list.add("JMSXGroupSeq", d.MsgSeqNumber)
 	}
+	list.add("JMSXUserID", padded(d.UserIdentifier, 12))
+	list.add("JMSXAppID", padded(d.PutApplName, 28))
+	list.add("JMSXDeliveryCount", d.BackoutCount+1)
+	list.add("JMS_IBM_MsgType", d.MsgType)
+	list.add("JMS_IBM_PutApplType", d.PutApplType)
+	list.add("JMS_IBM_PutDate", date)
+	list.add("JMS_IBM_PutTime", clock)
 	if d.MsgFlags&message.FlagLastMsgInGroup != 0 {
 		list.add("JMS_IBM_Last_Msg_In_Group", true)
 	}
@@ -82,6 +94,9 @@ func (j *jmsMessage) addProviderProperties(list *propertyList) {
 			list.add(p.name, bits)
 		}
 	}
+	list.add("JMS_IBM_Format", padded(j.body.Format, 8))
+	list.add("JMS_IBM_Encoding", j.body.Encoding)
+	list.add("JMS_IBM_Character_Set", charsetName(j.body))
 }
 
 func (j *jmsMessage) addMQMDProperties(list *propertyList) {
@@ -138,20 +153,4 @@ func putDateAndTime(d *message.Descriptor) (date, clock string) {
 	}
 	text := strings.Replace(d.PutTime.UTC().Format("20060102150405.00"), ".", "", 1)
 	return text[:8], text[8:]
-}
-
-var charsetNames = map[int32]string{
-	1208: "UTF-8", 1200: "UTF-16", 367: "US-ASCII",
-	37: "IBM037", 500: "IBM500", 1047: "IBM1047", 1140: "IBM01140", 1148: "IBM01148",
-	437: "IBM437", 850: "IBM850", 852: "IBM852", 858: "IBM00858", 866: "IBM866",
-	819: "ISO-8859-1", 912: "ISO-8859-2", 915: "ISO-8859-5", 813: "ISO-8859-7", 916: "ISO-8859-8", 920: "ISO-8859-9", 923: "ISO-8859-15",
-	1250: "windows-1250", 1251: "windows-1251", 1252: "windows-1252", 1253: "windows-1253", 1254: "windows-1254", 1257: "windows-1257",
-}
-
-// charsetName returns Java's name for a code page, or its number if that is not known.
-func charsetName(ccsid int32) string {
-	if name, known := charsetNames[ccsid]; known {
-		return name
-	}
-	return strconv.Itoa(int(ccsid))
 }

@@ -37,9 +37,10 @@ type schema struct {
 	name     string
 	// notes are its name, version, doc and parameters, which are only passed on.
 	notes []entry
-	// fallback is its default value.
-	fallback any
-	scale    int
+	// fallback is its default value, which takes fallbackBytes as JSON.
+	fallback      any
+	fallbackBytes int
+	scale         int
 
 	keys, values *schema // An array has values alone.
 	fields       []field
@@ -78,20 +79,20 @@ func (s *schema) ofValues() *schema {
 }
 
 // readSchema reads a schema from its JSON. Its errors quote nothing, as it may come from a body.
-func readSchema(node any) (s *schema, err error) {
+func readSchema(node any, g *growth) (s *schema, err error) {
 	o, _ := node.(object)
 	s = &schema{}
 	s.kind, _ = o.get("type").(string)
 	s.optional, _ = o.get("optional").(bool)
 	switch s.kind {
 	case kindArray:
-		s.values, err = readSchema(o.get("items"))
+		s.values, err = readSchema(o.get("items"), g)
 	case kindMap:
-		if s.keys, err = readSchema(o.get("keys")); err == nil {
-			s.values, err = readSchema(o.get("values"))
+		if s.keys, err = readSchema(o.get("keys"), g); err == nil {
+			s.values, err = readSchema(o.get("values"), g)
 		}
 	case kindStruct:
-		s.fields, err = readFields(o.get("fields"))
+		s.fields, err = readFields(o.get("fields"), g)
 	default:
 		if required[s.kind] == nil {
 			err = errors.New(`a schema is missing, or its "type" is none of boolean, int8, int16, int32, int64, float, double, string, bytes, array, map and struct`)
@@ -104,14 +105,19 @@ func readSchema(node any) (s *schema, err error) {
 		return nil, err
 	}
 	if fallback := o.get("default"); fallback != nil {
-		if s.fallback, err = s.read(fallback); err != nil {
+		if s.fallback, err = s.read(fallback, g); err != nil {
 			return nil, fmt.Errorf("a default does not fit its schema: %w", err)
 		}
+		written, err := jsonFormat{numericDecimals: true}.appendValue(nil, s, s.fallback)
+		if err != nil {
+			return nil, err
+		}
+		s.fallbackBytes = len(written)
 	}
 	return s, nil
 }
 
-func readFields(node any) ([]field, error) {
+func readFields(node any, g *growth) ([]field, error) {
 	list, ok := node.([]any)
 	if !ok {
 		return nil, errors.New(`a struct schema has no array "fields"`)
@@ -123,7 +129,7 @@ func readFields(node any) ([]field, error) {
 		if name == "" || seen[name] {
 			return nil, fmt.Errorf(`field %d of a struct schema has no "field" name of its own`, i+1)
 		}
-		s, err := readSchema(o)
+		s, err := readSchema(o, g)
 		if err != nil {
 			return nil, err
 		}
