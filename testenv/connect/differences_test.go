@@ -42,10 +42,12 @@ var differences = []difference{
 		own = append(own, contextHeader+"exception.message", contextHeader+"exception.stacktrace", contextHeader+"timestamp")
 		return c.isDeadLetter() && slices.ContainsFunc(own, func(name string) bool { return strings.HasPrefix(part, headerPart+name) })
 	}},
-	{"a number that does not fit Java's types stays exact", func(c comparison, part string) bool {
+	{"a JSON number keeps its value, in the fewest digits", func(c comparison, part string) bool {
 		exact, listed := exactNumbers[c.sample.name]
-		return part == valuePart && listed &&
-			strings.ReplaceAll(c.ours[part], " ", "") == exact
+		return part == valuePart && listed && strings.ReplaceAll(c.ours[part], " ", "") == exact
+	}},
+	{"text after a JSON value is refused", func(c comparison, part string) bool {
+		return part == fatePart && c.ours[fatePart] == discarded && c.sample.name == "json-trailing-text"
 	}},
 	{"a value that does not fit its schema is refused", func(c comparison, part string) bool {
 		return part == fatePart && c.ours[fatePart] == discarded &&
@@ -54,8 +56,9 @@ var differences = []difference{
 }
 
 var exactNumbers = map[string]string{
-	"json-integers": "[0,0,127,2147483648,9223372036854775807,9223372036854775808,123456789012345678901234567890,7]",
-	"json-overflow": "[1e400]",
+	"json-integers":  "[0,0,127,2147483648,9223372036854775807,9223372036854775808,123456789012345678901234567890,7]",
+	"json-fractions": "[1.1,1.0,0.0,100.0,1.0E7,9999999.5,0.001,1.0E-4,1.0E21,2.0E23,0.1234567890123456789,4.9E-324,1e-400]",
+	"json-overflow":  "[1e400]",
 }
 
 // isAddress reports whether text is how Java prints an array of bytes.
