@@ -78,6 +78,8 @@ type Plan struct {
 	Problems   []record.Problem
 	// Warnings include the unknown keys, but not the Encoder's notes.
 	Warnings []string
+
+	conceal func(string) string
 }
 
 // Input is the queue that a connector reads. The fields after StateQueue are set only if it is not Local.

@@ -32,6 +32,7 @@ func (w *Worker) Plan(c Config, own Listener, trusted bool) *Plan {
 		return plan
 	}
 	p := &planner{w.connectorSource(found, c, trusted), w.source(found)}
+	plan.conceal = p.concealAll
 	p.checkPolicy()
 	p.check()
 	p.checkAcrossKeys()
@@ -54,6 +55,15 @@ func (w *Worker) Plan(c Config, own Listener, trusted bool) *Plan {
 	}
 	plan.Treatments, plan.Problems, plan.Warnings = p.treatments(), found.problems, found.warnings
 	return plan
+}
+
+// Conceal puts the connector's and the worker's references back where text,
+// such as a sink's error, quotes what they resolved to.
+func (p *Plan) Conceal(text string) string {
+	if p.conceal == nil {
+		return text
+	}
+	return p.conceal(text)
 }
 
 // inherited returns the connector's setting of a key that the worker may have too.
