@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mqbridge/internal/connect/record"
+	"mqbridge/internal/spelling"
 )
 
 // findings collects what is wrong with a connector's config and the worker's beneath it.
@@ -193,7 +194,7 @@ func (s *source) suggest(name string) string {
 		}
 		known = append(known, s.producer+producerKey)
 	}
-	return didYouMean(strings.ToLower(name), known)
+	return spelling.Suggest(strings.ToLower(name), known, 3)
 }
 
 func (s *source) treatments() []Treatment {
