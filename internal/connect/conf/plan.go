@@ -127,9 +127,31 @@ func (p *planner) tolerance(plan *Plan) kafka.Tolerance {
 		p.ignore("errors.tolerance is not all", deadLetterTopicKey, "errors.deadletterqueue.context.headers.enable")
 		return kafka.Tolerance{}
 	}
-	t := kafka.Tolerance{DeadLetterTopic: checkedTopic(setting{p.source, deadLetterTopicKey})}
+	t := kafka.Tolerance{DeadLetterTopic: p.deadLetterTopic(plan)}
 	if t.Discard = t.DeadLetterTopic == "" && plan.DeadLetterQueue == ""; t.Discard {
 		p.warn("errors.tolerance=all discards each message that cannot be delivered; set %s or mqbridge.dead.letter.queue to keep them", deadLetterTopicKey)
 	}
 	return t
+}
+
+// deadLetterTopic is routed, because IBM's dead letters are ordinary records to
+// Connect's transforms. It is never the topic of the good records.
+func (p *planner) deadLetterTopic(plan *Plan) string {
+	key := setting{p.source, deadLetterTopicKey}
+	named := checkedTopic(key)
+	if named == "" || plan.Encoder == nil {
+		return named
+	}
+	routed := plan.Encoder.Route(named)
+	switch {
+	case !topicName.MatchString(routed):
+		key.refuse("a RegexRouter turns %s into what is not a Kafka topic name; change the name or the router", key.quote())
+	case routed != plan.Kafka.Topic:
+		return routed
+	case named == plan.Kafka.Topic:
+		key.refuse("%s is the topic of the good records; name another", key.quote())
+	default:
+		p.warn("a RegexRouter would mix dead letters with the good records, so they go to %s unrouted", key.quote())
+	}
+	return named
 }

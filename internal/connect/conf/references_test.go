@@ -137,3 +137,13 @@ func FuzzReferences(f *testing.F) {
 		}
 	})
 }
+
+func TestAPlanConcealsTheWorkersReferencesAndTheConnectors(t *testing.T) {
+	t.Setenv("TEST_STATE", "ledger")
+	t.Setenv("TEST_TOPIC", "payments")
+	w := worker(t, withProviders+"mqbridge.state.topic=${env:TEST_STATE}\n", Allowed{})
+	p := usable(t, w.Plan(orders("topic", "${env:TEST_TOPIC}"), nil, true))
+	if got, want := p.Conceal("no payments or ledger"), "no ${env:TEST_TOPIC} or ${env:TEST_STATE}"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
