@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"mqbridge/config"
+	"mqbridge/internal/connect"
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/server"
 )
@@ -37,7 +38,7 @@ func describeConnect(w io.Writer, settings *config.Settings) error {
 		warnings := c.Plan.Warnings
 		if len(c.Plan.Problems) == 0 && c.Plan.Input.Local {
 			warnings = slices.Concat(warnings, c.Plan.Encoder.Notes())
-			fmt.Fprintf(w, "  Output: topic %s at %s\n", c.Plan.Kafka.Topic, printable(strings.Join(c.Plan.Kafka.Brokers, ",")))
+			printOutput(w, c.Name, c.Plan)
 		}
 		for _, warning := range warnings {
 			fmt.Fprintf(w, "  Warning: %s\n", printable(warning))
@@ -57,4 +58,18 @@ func printTreatments(w io.Writer, path string, lines map[string]int, treatments 
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", server.Place(path, lines[t.Key]), printable(t.Key), outcome)
 	}
 	return table.Flush()
+}
+
+func printOutput(w io.Writer, name string, plan *conf.Plan) {
+	lines := []string{fmt.Sprintf("Output: topic %s at %s", plan.Kafka.Topic, strings.Join(plan.Kafka.Brokers, ","))}
+	if topic := plan.Tolerance.DeadLetterTopic; topic != "" {
+		lines = append(lines, "Dead letters: topic "+topic+", which needs the same ACLs")
+	}
+	// At least once asks nothing of the cluster or of consumers that Kafka Connect did not.
+	if plan.Kafka.Delivery != "at-least-once" {
+		lines = append(lines, plan.Kafka.Notes(connect.SinkName(name))...)
+	}
+	for _, line := range lines {
+		fmt.Fprintf(w, "  %s\n", printable(line))
+	}
 }

@@ -87,7 +87,8 @@ func (s *server) loadConnect() (err error) {
 		for _, problem := range c.Plan.Problems {
 			faults = append(faults, c.fault(problem.Key, problem.Text))
 		}
-		if len(c.Plan.Problems) == 0 && !c.Plan.Input.Local {
+		// This comes with the other problems, since mending it ends those of the channel and its key stores.
+		if !c.Plan.Input.Local && len(c.Plan.Input.Addrs) > 0 {
 			faults = append(faults, c.fault("mq.connection.name.list", "a connector reads only this bridge's queues, and not every entry is "+
 				"its MQ listener ("+addrOrOff(s.mqAddr)+"); remove the key, or change it or BRIDGE_MQ_ADDR"))
 		}
