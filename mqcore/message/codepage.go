@@ -18,9 +18,6 @@ type codePage struct {
 	changes map[byte]rune
 }
 
-// international is where EBCDIC 500 differs from 37, and 1148 from 1140.
-var international = map[byte]rune{0x4A: '[', 0x4F: '!', 0x5A: ']', 0x5F: '^', 0xB0: '¢', 0xBA: '¬', 0xBB: '|'}
-
 // c1Controls are in all of IBM's ISO 8859 code pages, but in only some of x/text's.
 var c1Controls = func() map[byte]rune {
 	controls := map[byte]rune{}
@@ -32,10 +29,18 @@ var c1Controls = func() map[byte]rune {
 
 var codePages = map[int32]codePage{
 	37:   {base: charmap.CodePage037},
-	500:  {base: charmap.CodePage037, changes: international},
 	1047: {base: charmap.CodePage1047},
 	1140: {base: charmap.CodePage1140},
-	1148: {base: charmap.CodePage1140, changes: international},
+
+	273: german, 1141: german.withEuro(),
+	277: danish, 1142: danish.withEuro(),
+	278: swedish, 1143: swedish.withEuro(),
+	280: italian, 1144: italian.withEuro(),
+	284: spanish, 1145: spanish.withEuro(),
+	285: british, 1146: british.withEuro(),
+	297: french, 1147: french.withEuro(),
+	500: international, 1148: international.withEuro(),
+	871: icelandic, 1149: icelandic.withEuro(),
 
 	437: {base: charmap.CodePage437},
 	850: {base: charmap.CodePage850},

@@ -16,6 +16,10 @@ func TestTextFollowsTheDeclaredCCSID(t *testing.T) {
 		{1047, big, "\xAD\xBD", "[]"},
 		{1140, big, "\xBA\x9F", "[€"},
 		{1148, big, "\x4A\x9F", "[€"},
+		{273, big, "\x4A\xA1\x9F", "Äß¤"},
+		{1141, big, "\x4A\xA1\x9F", "Äß€"},
+		{1142, big, "\x5A\x9F", "€]"},
+		{285, big, "\x5B\x4A", "£$"},
 		{819, big, "\xE9\x80", "é\u0080"},
 		{923, big, "\xA4\x85", "€\u0085"},
 		{1252, big, "\xE9\x80", "é€"},
@@ -50,6 +54,20 @@ func TestTextNeverSubstitutes(t *testing.T) {
 	} {
 		if _, err := (Payload{Data: []byte(c.data), CCSID: c.ccsid}).Text(); ReasonOf(err) != c.want {
 			t.Errorf("CCSID %d, %x: got %v, want reason %d", c.ccsid, c.data, err, c.want)
+		}
+	}
+}
+
+func TestEBCDICConvertsEveryByteBothWays(t *testing.T) {
+	for ccsid, page := range codePages {
+		if !page.isEBCDIC() {
+			continue
+		}
+		for b := range 256 {
+			text, _ := page.decode([]byte{byte(b)})
+			if back, err := encodeText(text, ccsid, EncodingBigEndian); err != nil || len(back) != 1 || back[0] != byte(b) {
+				t.Errorf("CCSID %d: %02x is %q, which comes back as %x, %v", ccsid, b, text, back, err)
+			}
 		}
 	}
 }

@@ -83,6 +83,9 @@ func trials() []trial {
 		newTrial("jms-string", few, bodyJMS, asString("value")),
 		newTrial("jms-json", every, bodyJMS, asJSON("value"), properties),
 		newTrial("code-pages", codePages, bodyJMS, asString("value"), properties),
+		newTrial("odd", oddKinds, bodyJMS, asJSON("value"), properties),
+		newTrial("odd-raw", oddKinds, properties),
+		newTrial("unreadable", unreadableKinds, bodyJMS, asString("value")),
 		newTrial("jms-envelope", few, bodyJMS, asEnvelope("value")),
 
 		newTrial("json-raw", slices.Concat(few, named("latin1", "ebcdic-37", "utf16-big", "utf16-little", "json-bom")), jsonBuilder, asJSON("value")),

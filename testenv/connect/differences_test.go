@@ -46,6 +46,16 @@ var differences = []difference{
 		exact, listed := exactNumbers[c.sample.name]
 		return part == valuePart && listed && strings.ReplaceAll(c.ours[part], " ", "") == exact
 	}},
+	{"a repeated property has its first value", func(c comparison, part string) bool {
+		return c.sample.name == "usr-repeated" && part == headerPart+"a" && c.ours[part] == "1"
+	}},
+	{"a timestamp of 0 counts as none", func(c comparison, part string) bool {
+		return part == timestampPart && c.theirs[part] == "0" && c.ours[part] == ""
+	}},
+	{"what IBM's client cannot read is delivered", func(c comparison, part string) bool {
+		return part == fatePart && c.name == "unreadable" && c.theirs[fatePart] != sentTo(c.name) &&
+			c.ours[fatePart] == sentTo(c.name) && c.ours[valuePart] == c.bodyAsReceived()
+	}},
 	{"text after a JSON value is refused", func(c comparison, part string) bool {
 		return part == fatePart && c.ours[fatePart] == discarded && c.sample.name == "json-trailing-text"
 	}},

@@ -59,7 +59,7 @@ var plainKinds = []sample{
 	}),
 }
 
-// codePages holds one character in each of the other code pages that the bridge converts.
+// codePages holds a little text in each of the other code pages that the bridge converts.
 var codePages = func() (samples []sample) {
 	add := func(body string, ids ...int32) {
 		for _, id := range ids {
@@ -69,8 +69,29 @@ var codePages = func() (samples []sample) {
 	add("a", 367)
 	add("\xe4", 813, 912, 915, 916, 920, 923, 852, 858, 866, 1148, 1250, 1251, 1253, 1254, 1257, 5346, 5347, 5348, 5349, 5350, 5353)
 	add("\x04\x16", 1201, 1202, 13488, 17584)
+	// Every byte that some national EBCDIC code page moves, and both line ends.
+	add("\x15\x25\x43\x44\x47\x48\x49\x4a\x4f\x51\x54\x58\x59\x5a\x5b\x5f\x63\x67\x69\x6a\x70\x71\x79\x7b\x7c\x80\x8c\x8e\x90\x9c\x9e\x9f\xa0\xa1\xac\xae\xb0\xb1\xb5\xba\xbb\xbc\xbd\xbe\xc0\xcc\xcd\xd0\xdc\xdd\xe0\xec\xfc",
+		273, 277, 278, 280, 284, 285, 297, 871, 1141, 1142, 1143, 1144, 1145, 1146, 1147, 1149)
 	return samples
 }()
+
+// oddKinds are legal, but seldom sent.
+var oddKinds = []sample{
+	text("jms-empty-map", "<map></map>", jms("map", jmsFolder)),
+	text("jms-null-object", "", format(""), jms("object", jmsFolder)),
+	text("retained", "1", rfh2("<mqps><Top>a/b</Top><Ret dt='boolean'>1</Ret></mqps>")),
+	text("arm-correlator", "1", rfh2("<mcd><Msd>jms_text</Msd><Type>T</Type></mcd>", "<mqext><Arm>x</Arm></mqext>")),
+	text("group-in-rfh2-only", "1", jms("text", "<jms><Gid>g</Gid><Seq>3</Seq></jms>")),
+	text("usr-repeated", "1", jms("text", jmsFolder, "<usr><a>1</a><a>2</a><n dt='int'>5</n><h dt='bin.hex'>0A</h></usr>")),
+	text("usr-reserved-names", "1", jms("text", jmsFolder, "<usr><JMSXAppID>x</JMSXAppID><JMS_IBM_Foo>y</JMS_IBM_Foo><JMSXFoo>z</JMSXFoo></usr>")),
+	text("timestamp-zero", "1", jms("text", "<jms><Dst>queue:///A</Dst><Tms>0</Tms></jms>")),
+}
+
+// unreadableKinds are those that IBM's JMS client cannot receive.
+var unreadableKinds = []sample{
+	text("usr-nested", "1", jms("text", jmsFolder, "<usr><a><b>1</b></a></usr>")),
+	text("unknown-ccsid-bytes", "a", ccsid(4242), format("")),
+}
 
 var jmsKinds = []sample{
 	text("jms-text", greeting, jms("text", jmsFolder)),
@@ -181,7 +202,8 @@ var envelopeKinds = []sample{
 	text("envelope-absent", `{"id":"A-17"}`),
 }
 
-var allSamples = slices.Concat(plainKinds, codePages, jmsKinds, propertyKinds, identityKinds, descriptorKinds, jsonKinds, envelopeKinds)
+var allSamples = slices.Concat(plainKinds, codePages, jmsKinds, propertyKinds, identityKinds, descriptorKinds, jsonKinds, envelopeKinds,
+	oddKinds, unreadableKinds)
 
 func named(names ...string) []sample {
 	samples := make([]sample, len(names))

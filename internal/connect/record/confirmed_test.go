@@ -75,6 +75,7 @@ type outcome struct {
 	refused                    bool
 	topic, key, value, headers string
 	timestamp                  int64
+	atEpoch                    bool // The timestamp is 0, not absent.
 }
 
 func show(data []byte) string {
@@ -101,7 +102,7 @@ func outcomeOf(topic string, r kafka.Record) outcome {
 		}
 	}
 	if !r.Timestamp.IsZero() {
-		o.timestamp = r.Timestamp.UnixMilli()
+		o.timestamp, o.atEpoch = r.Timestamp.UnixMilli(), r.Timestamp.UnixMilli() == 0
 	}
 	return o
 }
@@ -116,7 +117,7 @@ func (l confirmedLine) outcome() outcome {
 	}
 	o := outcomeOf(l.Topic, r)
 	if l.Timestamp != nil {
-		o.timestamp = *l.Timestamp
+		o.timestamp, o.atEpoch = *l.Timestamp, *l.Timestamp == 0
 	}
 	return o
 }
@@ -174,6 +175,7 @@ func (o outcome) against(want outcome) (text string) {
 		compare("value", o.value, want.value)
 		compare("headers", o.headers, want.headers)
 		compare("timestamp", o.timestamp, want.timestamp)
+		compare("at the epoch", o.atEpoch, want.atEpoch)
 	}
 	return text
 }

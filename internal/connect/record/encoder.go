@@ -116,7 +116,8 @@ func refuse(m *message.Record, stage string, cause error) error {
 	return &refusal{m.MsgID, fmt.Errorf("%s: %w", stage, cause)}
 }
 
-// recordTime leaves the time to the producer where Kafka could not take the message's own.
+// recordTime leaves the time to the producer where the message has none. Kafka
+// refuses a negative one, and its retention takes 0 for a record from 1970.
 func recordTime(millis int64) time.Time {
 	if millis <= 0 {
 		return time.Time{}

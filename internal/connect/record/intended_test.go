@@ -37,6 +37,15 @@ var intended = func() map[string]correction {
 	list("key-correlid key-correlid-raw", "utf8 jms-text segment publication native-group jms-group-end", sentWithoutKey)
 	list("key-destination key-destination-raw", "utf8 segment native-correlid padded-correlid native-group", sentWithoutKey)
 
+	// What IBM's client cannot read is delivered.
+	list("unreadable", "usr-nested unknown-ccsid-bytes", sentWithoutKey)
+
+	// A repeated property has its first value.
+	list("odd odd-raw", "usr-repeated", func(o *outcome, _ *message.Record, _ keys) { o.headers = strings.Replace(o.headers, "a=2|", "a=1|", 1) })
+
+	// A timestamp of 0 counts as none.
+	list("odd", "timestamp-zero", func(o *outcome, _ *message.Record, _ keys) { o.atEpoch = false })
+
 	// Numbers keep their value. Java 17 prints 2e23 with more digits than later ones do.
 	list("json-json json-string", "json-integers", inValue("-9223372036854775808", "9223372036854775808", "-4362896299872285998", "123456789012345678901234567890"))
 	list("json-json json-string", "json-fractions", inValue("0.12345678901234568", "0.1234567890123456789", "0.0]", "1e-400]", "1.9999999999999998E23", "2.0E23"))

@@ -14,15 +14,17 @@ const idPrefix = "ID:"
 
 // The classes of JMS message.
 const (
-	classNone  = "Message"
-	classText  = "TextMessage"
-	classBytes = "BytesMessage"
+	classNone   = "Message"
+	classText   = "TextMessage"
+	classBytes  = "BytesMessage"
+	classMap    = "MapMessage"
+	classObject = "ObjectMessage"
 )
 
 // classes are those that an RFH2's mcd.Msd can name.
 var classes = map[string]string{
 	"jms_none": classNone, "jms_text": classText, "jms_bytes": classBytes,
-	"jms_map": "MapMessage", "jms_stream": "StreamMessage", "jms_object": "ObjectMessage",
+	"jms_map": classMap, "jms_stream": "StreamMessage", "jms_object": classObject,
 }
 
 // jmsMessage is a message as IBM's JMS client presents it.
@@ -50,7 +52,7 @@ func (e *Encoder) receive(m *message.Record, needsFields bool) jmsMessage {
 		j.body = j.delivered.Payload()
 	}
 	switch class, named := classes[j.folderText("mcd.Msd")]; {
-	case len(j.delivered.Body) == 0 || slices.ContainsFunc(j.folders, marksNullBody):
+	case len(j.delivered.Body) == 0 || slices.ContainsFunc(j.folders, marksNullBody) || holdsNothing(class, j.body):
 		j.class = classNone
 	case named:
 		j.class = class
@@ -61,6 +63,15 @@ func (e *Encoder) receive(m *message.Record, needsFields bool) jmsMessage {
 }
 
 func marksNullBody(p message.Property) bool { return p.Name == "mcd.msgbody" && p.Value == nil }
+
+// holdsNothing reports a null object or an empty map, which JMS counts as no body.
+func holdsNothing(class string, body message.Payload) bool {
+	if class == classMap {
+		text, err := body.Text()
+		return err == nil && text == "<map></map>"
+	}
+	return class == classObject && len(body.Data) == 0
+}
 
 func wholeBody(m *message.Message) message.Payload {
 	p := message.Payload{Data: m.Body, Format: strings.TrimRight(m.Format, " "), CCSID: m.CCSID, Encoding: m.Encoding}
@@ -102,6 +113,14 @@ func (j *jmsMessage) groupID() string {
 		return j.folderText("jms.Gid")
 	}
 	return j.identifier("jms.Gid", j.record.GroupID)
+}
+
+// groupSequence is JMSXGroupSeq.
+func (j *jmsMessage) groupSequence() int32 {
+	if n, err := strconv.ParseInt(j.folderText("jms.Seq"), 10, 32); err == nil {
+		return int32(n)
+	}
+	return j.record.MsgSeqNumber
 }
 
 // identifier prefers the text that a JMS sender chose to the 24 bytes that hold its start.

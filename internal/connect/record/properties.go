@@ -2,6 +2,7 @@ package record
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -24,8 +25,10 @@ var reportProperties = [...]struct {
 	{"JMS_IBM_Report_Discard_Msg", message.ReportDiscardMsg},
 }
 
-// jmsFieldProperties are the fields of an RFH2's jms folder that are properties.
-var jmsFieldProperties = map[string]string{"jms.Gid": "JMSXGroupID", "jms.Seq": "JMSXGroupSeq"}
+// fieldProperties are the fields of IBM's own RFH2 folders that are properties.
+var fieldProperties = map[string]string{
+	"jms.Gid": "JMSXGroupID", "jms.Seq": "JMSXGroupSeq", "mqps.Ret": "JMS_IBM_Retain", "mqext.Arm": "JMS_IBM_ArmCorrelator",
+}
 
 type propertyList []entry
 
@@ -41,27 +44,34 @@ func (j *jmsMessage) properties(readMQMD bool) []message.Property {
 	j.addProviderProperties(&provided)
 
 	list := make(propertyList, 0, len(provided)+len(j.folders))
+	places := make(map[string]int, cap(list))
+	// A name keeps its first place and takes its last value, so what the client
+	// provides wins over a user's property of the same name.
+	set := func(name string, value any) {
+		if i, seen := places[name]; seen {
+			list[i].value = value
+			return
+		}
+		places[name] = len(list)
+		list.add(name, value)
+	}
 	var others []string
-	var early []any
 	if len(j.folders) > 0 {
 		others = otherFolders(j.delivered)
 	}
 	for _, p := range j.folders {
-		name, isJMSField := jmsFieldProperties[p.Name]
-		if !isJMSField {
-			name = p.Name
-		}
-		// What the client provides wins over a user's property of the same name.
-		i := slices.IndexFunc(provided, func(e entry) bool { return e.key == name })
-		switch folder, _, dotted := strings.Cut(name, "."); {
-		case i >= 0 && isJMSField:
-			list, early = append(list, provided[i]), append(early, provided[i].key)
-		case i < 0 && !isJMSField && (!dotted || !slices.Contains(others, folder)):
-			list.add(name, p.Value)
+		name, isField := fieldProperties[p.Name]
+		switch folder, _, dotted := strings.Cut(p.Name, "."); {
+		case isField && slices.ContainsFunc(provided, func(e entry) bool { return e.key == name }):
+			set(name, nil)
+		case !isField && (!dotted || !slices.Contains(others, folder)):
+			set(p.Name, p.Value)
 		}
 	}
-	provided = slices.DeleteFunc(provided, func(e entry) bool { return slices.Contains(early, e.key) })
-	ordered := inHashOrder(append(list, provided...), defaultHashMapCapacity)
+	for _, e := range provided {
+		set(e.key.(string), e.value)
+	}
+	ordered := inHashOrder(list, defaultHashMapCapacity)
 	properties := make([]message.Property, len(ordered))
 	for i, e := range ordered {
 		properties[i] = message.Property{Name: e.key.(string), Value: e.value}
@@ -74,7 +84,13 @@ func (j *jmsMessage) addProviderProperties(list *propertyList) {
 	date, clock := putDateAndTime(d)
 	if group := j.groupID(); group != "" {
 		list.add("JMSXGroupID", group)
-		list.add("JMSXGroupSeq", d.MsgSeqNumber)
+		list.add("JMSXGroupSeq", j.groupSequence())
+	}
+	if retained, _ := strconv.ParseBool(j.folderText("mqps.Ret")); retained {
+		list.add("JMS_IBM_Retain", int32(1))
+	}
+	if correlator := j.folderText("mqext.Arm"); correlator != "" {
+		list.add("JMS_IBM_ArmCorrelator", correlator)
 	}
 	list.add("JMSXUserID", padded(d.UserIdentifier, 12))
 	list.add("JMSXAppID", padded(d.PutApplName, 28))
