@@ -100,13 +100,16 @@ func (c *Connectors) declare(f conf.File) (connector, error) {
 	return next, next.fault
 }
 
-// Specs returns the sinks that are to run from the start, for drain.Start. It leaves
-// to Attach those that must begin paused, and those that Start might refuse for a
-// fault which is not in the operator's files. They keep any place that they have.
+// Specs returns the sinks that are to be there from the start, for drain.Start. It leaves
+// to Attach only those that have a claim already, which keeps their messages, and
+// either stand still or might be refused for a fault that is not in the operator's files.
 func (c *Connectors) Specs() []drain.Spec {
 	var specs []drain.Spec
+	claims := c.o.Manager.Claims()
 	for _, k := range c.all() {
-		due := k.fault == nil && k.State == running && (k.Trusted || !k.Pending)
+		claimed := slices.ContainsFunc(claims, func(claim *mqcore.Claim) bool { return claim.Name() == k.spec.Name })
+		due := k.fault == nil && (!claimed || k.State == running && (k.Trusted || !k.Pending))
+		k.spec.StartPaused = k.State != running
 		if due && drain.Check(c.o.Manager, append(slices.Clip(specs), k.spec)) == nil {
 			specs = append(specs, k.spec)
 			k.live = true
@@ -164,4 +167,10 @@ func (c *Connectors) show(k connector) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.byName[k.Name] = k
+}
+
+func (c *Connectors) hide(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.byName, name)
 }

@@ -1,7 +1,7 @@
 package connect
 
 import (
-	"strings"
+	"slices"
 
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/connect/record"
@@ -59,29 +59,10 @@ func (c *Connectors) prepare(s stored) connector {
 }
 
 func (c *Connectors) logWarnings(k connector) {
-	for _, warning := range k.plan.Warnings {
-		c.o.Logger.Warn("a connector's config needs a look", "connector", k.Name, "warning", warning)
+	for _, warning := range slices.Concat(k.plan.Warnings, k.plan.Encoder.Notes()) {
+		c.o.Logger.Warn("a connector's config needs a look", "connector", k.Name, "warning", k.conceal(warning))
 	}
 }
 
-// conceal puts placeholders back where a sink's trouble quotes what they resolved
-// to. A sink quotes the names of queues, topics and brokers, and no credential.
-func (k connector) conceal(text string) string {
-	var pairs []string
-	for key, values := range map[string][]string{
-		"mq.queue":                            {k.plan.Input.Queue},
-		"mqbridge.dead.letter.queue":          {k.plan.DeadLetterQueue},
-		"topic":                               {k.plan.Kafka.Topic},
-		"errors.deadletterqueue.topic.name":   {k.plan.Tolerance.DeadLetterTopic},
-		"mqbridge.state.topic":                {k.plan.Kafka.StateTopic},
-		"mqbridge.transactional.id.prefix":    {k.plan.Kafka.TransactionalIDPrefix},
-		"producer.override.bootstrap.servers": k.plan.Kafka.Brokers,
-	} {
-		for _, value := range values {
-			if value != "" && strings.Contains(k.Config[key], "${") {
-				pairs = append(pairs, value, k.Config[key])
-			}
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
+// conceal puts placeholders back where a sink's trouble quotes what they resolved to.
+func (k connector) conceal(text string) string { return k.plan.Conceal(text) }

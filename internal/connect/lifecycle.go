@@ -48,7 +48,7 @@ func (c *Connectors) release(ctx context.Context, k connector) {
 
 // confirm records that the sink is as k says.
 func (c *Connectors) confirm(k connector) error {
-	k.live, k.Pending = true, false
+	k.live, k.Pending, k.refused = true, false, nil
 	return c.save(k)
 }
 
@@ -129,14 +129,19 @@ func (c *Connectors) restart(ctx context.Context, k connector) error {
 // remove deletes a connector. Its messages stay queued. If Kafka cannot say what became
 // of a batch, the sink outlives it, for a new connector of the same name to settle.
 func (c *Connectors) remove(ctx context.Context, k connector) error {
+	// The config goes first: one that outlived its sink in a crash would start afresh, and could repeat messages.
+	if err := c.erase(k.Name); err != nil {
+		return err
+	}
 	switch err := c.sinks().Retire(ctx, SinkName(k.Name)); {
 	case errors.Is(err, drain.ErrInDoubt):
-		c.o.Logger.Warn("a deleted connector had a batch in doubt, so its sink is kept; create the connector again to settle it",
+		c.o.Logger.Warn("a deleted connector was halted or had a batch in doubt, so its sink is kept; create the connector again to settle it",
 			"connector", k.Name, "sink", SinkName(k.Name))
 	case errors.Is(err, drain.ErrUnknownSink), errors.Is(err, drain.ErrWrongState) && !k.live:
 		// It has no sink, or a sink of the configuration file has that name.
 	case err != nil:
-		return errors.New(k.conceal(err.Error()))
+		return errors.Join(errors.New(k.conceal(err.Error())), c.write(k))
 	}
-	return c.forget(k.Name)
+	c.hide(k.Name)
+	return nil
 }

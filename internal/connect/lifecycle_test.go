@@ -2,6 +2,7 @@ package connect
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -168,5 +169,14 @@ func TestEveryNameHasASinkOfItsOwn(t *testing.T) {
 			t.Errorf("%q has sink %q: %v", name, sink, err)
 		}
 		seen[sink] = true
+	}
+}
+
+func TestTheEncodersNotesAreLogged(t *testing.T) {
+	r := newRig(t)
+	r.want(putA, configWith(), 201)
+	notes := must(r.connectors.find("a")).plan.Encoder.Notes()
+	if logged := r.logged(); len(notes) == 0 || !strings.Contains(logged, strings.Trim(strconv.Quote(notes[0]), `"`)) {
+		t.Errorf("the notes are %q, and the log is %s", notes, logged)
 	}
 }

@@ -107,14 +107,8 @@ func (c *Connectors) save(k connector) error {
 	return nil
 }
 
-func (c *Connectors) forget(name string) error {
-	if err := c.commit(func(conn *mqcore.Conn) error { return conn.DeleteKey(keySpace, SinkName(name)) }); err != nil {
-		return err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.byName, name)
-	return nil
+func (c *Connectors) erase(name string) error {
+	return c.commit(func(conn *mqcore.Conn) error { return conn.DeleteKey(keySpace, SinkName(name)) })
 }
 
 func (c *Connectors) commit(change func(*mqcore.Conn) error) error {

@@ -28,6 +28,32 @@ func (r *runner) drainsAlone() bool {
 	return !slices.ContainsFunc(r.manager.Claims(), func(c *mqcore.Claim) bool { return c.Queue() == r.spec.Queue && c.Name() != r.spec.Name })
 }
 
+// claimIfShared takes back a claim that was given up, if another sink would
+// otherwise take the messages away. The loop must be stopped.
+func (r *runner) claimIfShared() error {
+	if r.spec.Sink == nil || !r.ledger.current().Unclaimed || r.drainsAlone() {
+		return nil
+	}
+	return r.ledger.claim(r.spec)
+}
+
+// shareQueue gives a claim to every sink that stands aside from the queue of next,
+// which has yet to start. While an application is getting, neither can claim.
+func (s *Set) shareQueue(ctx context.Context, next *runner) {
+	for _, peer := range s.all() {
+		if peer.spec.Name == next.spec.Name || peer.spec.Queue != next.spec.Queue || !peer.ledger.current().Unclaimed {
+			continue
+		}
+		err := s.control(peer.spec.Name, func(r *runner) error {
+			r.stopWithinGrace(ctx)
+			return r.ledger.claim(r.spec)
+		})
+		if err != nil {
+			peer.log.Warn("sink could not take back its place in a queue that it now shares", "error", err)
+		}
+	}
+}
+
 // claim makes sure of the sink's place in its queue.
 func (l *ledger) claim(spec Spec) error {
 	claim, err := l.manager.Claim(spec.Name, spec.Queue)

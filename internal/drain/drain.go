@@ -42,6 +42,8 @@ type Spec struct {
 	BatchMessages int
 	// Managed marks a sink that Put and Retire look after, not the sinks file.
 	Managed bool
+	// StartPaused has Start pause the sink, which so has its claim before any loop runs.
+	StartPaused bool
 }
 
 // Options tune every loop of a Set. The zero value is ready for use.
@@ -107,13 +109,19 @@ func Start(m *mqcore.Manager, specs []Spec, o Options) (*Set, error) {
 	for _, spec := range all {
 		r, err := set.newRunner(spec)
 		if err == nil {
-			r.ledger, err = openLedger(m, spec, func(*progress) {})
+			r.ledger, err = openLedger(m, spec, func(p *progress) { p.Paused = p.Paused || spec.StartPaused })
 		}
 		if err != nil {
 			_ = set.Stop(context.Background()) // no loop runs yet
 			return nil, fmt.Errorf("sink %s: %w", spec.Name, err)
 		}
 		set.runners = append(set.runners, r)
+	}
+	for _, r := range set.runners {
+		if err := r.claimIfShared(); err != nil {
+			_ = set.Stop(context.Background()) // no loop runs yet
+			return nil, fmt.Errorf("sink %s: %w", r.spec.Name, err)
+		}
 	}
 	for _, r := range set.runners {
 		r.start()

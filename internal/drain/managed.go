@@ -39,7 +39,7 @@ func (s *Set) Put(ctx context.Context, spec Spec, paused bool) error {
 	}
 	old := s.lock(spec.Name)
 	if old == nil {
-		return s.add(next, paused)
+		return s.add(ctx, next, paused)
 	}
 	defer s.unlock(old)
 	if old.spec.Sink != nil && !old.spec.Managed {
@@ -49,7 +49,7 @@ func (s *Set) Put(ctx context.Context, spec Spec, paused bool) error {
 	if err := old.handOver(ctx, next, paused); err != nil {
 		return err
 	}
-	s.install(old, next)
+	s.join(ctx, old, next)
 	return nil
 }
 
@@ -70,12 +70,23 @@ func (s *Set) prepare(spec Spec) (*runner, error) {
 	return s.newRunner(all[len(all)-1])
 }
 
-func (s *Set) add(r *runner, paused bool) (err error) {
+func (s *Set) add(ctx context.Context, r *runner, paused bool) (err error) {
 	if r.ledger, err = openLedger(s.manager, r.spec, func(p *progress) { p.Paused = paused }); err != nil {
 		return &SpecError{r.spec.Name, err}
 	}
-	s.install(nil, r)
+	s.join(ctx, nil, r)
 	return nil
+}
+
+// join installs next once all the sinks that share its queue have their claims.
+func (s *Set) join(ctx context.Context, old, next *runner) {
+	if p := next.ledger.current(); !p.Unclaimed || !p.Paused {
+		s.shareQueue(ctx, next)
+	}
+	if err := next.claimIfShared(); err != nil {
+		next.log.Warn("sink could not take its place in a queue that it shares", "error", err)
+	}
+	s.install(old, next)
 }
 
 // install starts next, in the place of old unless that is nil.
@@ -112,7 +123,10 @@ func (r *runner) handOver(ctx context.Context, next *runner, paused bool) error 
 		if p.Halted != "" {
 			p.Destination = destination // The sink keeps its state, so that a change of settings does not hide the cause.
 		}
-		p.Paused, p.Halted = paused, ""
+		p.Kind, p.Paused = cmp.Or(p.Kind, next.spec.Kind), paused
+		if !paused {
+			p.Halted = "" // Only a run can show that the cause has gone.
+		}
 	})
 }
 
@@ -142,11 +156,15 @@ func (r *runner) settleDoubt(ctx context.Context) error {
 
 // Retire settles the batch in doubt and forgets a managed sink. Its undelivered
 // messages stay queued, or leave as the queue's other sinks settle them.
-// After ErrInDoubt the sink is Unconfigured, and a Put of its name carries on.
+// After ErrInDoubt the sink is Unconfigured, and a Put of its name carries on. That
+// goes for a halted sink too, whose successor would otherwise be a silent Reset.
 func (s *Set) Retire(ctx context.Context, name string) error {
 	return s.manage(name, func(r *runner) error {
 		r.stopWithinGrace(ctx)
 		doubt := r.settleDoubt(ctx)
+		if cause := r.ledger.current().Halted; doubt == nil && cause != "" {
+			doubt = fmt.Errorf("%w, as the sink is halted: %s", ErrInDoubt, cause)
+		}
 		if doubt == nil {
 			return r.forget()
 		}
