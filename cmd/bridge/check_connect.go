@@ -63,11 +63,11 @@ func printTreatments(w io.Writer, path string, lines map[string]int, treatments 
 func printOutput(w io.Writer, name string, plan *conf.Plan) {
 	lines := []string{fmt.Sprintf("Output: topic %s at %s", plan.Kafka.Topic, strings.Join(plan.Kafka.Brokers, ","))}
 	if topic := plan.Tolerance.DeadLetterTopic; topic != "" {
-		lines = append(lines, "Dead letters: topic "+topic+", which needs the same ACLs")
+		lines = append(lines, "Dead letters: topic "+topic)
 	}
 	// At least once asks nothing of the cluster or of consumers that Kafka Connect did not.
 	if plan.Kafka.Delivery != "at-least-once" {
-		lines = append(lines, plan.Kafka.Notes(connect.SinkName(name))...)
+		lines = append(lines, plan.Kafka.NotesWith(connect.SinkName(name), plan.Tolerance)...)
 	}
 	for _, line := range lines {
 		fmt.Fprintf(w, "  %s\n", printable(line))
