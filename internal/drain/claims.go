@@ -54,6 +54,13 @@ func (s *Set) shareQueue(ctx context.Context, next *runner) {
 	}
 }
 
+// shareQueueOf is shareQueue before a command that may set the named sink running.
+func (s *Set) shareQueueOf(ctx context.Context, name string) {
+	if r := s.find(name); r != nil {
+		s.shareQueue(ctx, r)
+	}
+}
+
 // claim makes sure of the sink's place in its queue.
 func (l *ledger) claim(spec Spec) error {
 	claim, err := l.manager.Claim(spec.Name, spec.Queue)

@@ -43,6 +43,7 @@ func (s *Set) Remove(ctx context.Context, name string) (string, error) {
 
 // operate runs an operator's command, and logs what it did.
 func (s *Set) operate(ctx context.Context, name string, apply func(*runner, context.Context) (string, error)) (notice string, err error) {
+	s.shareQueueOf(ctx, name)
 	err = s.control(name, func(r *runner) error {
 		ctx, cancel := context.WithTimeout(ctx, commandGrace)
 		defer cancel()

@@ -199,6 +199,7 @@ func (s *Set) Release(ctx context.Context, name string) error {
 
 // Restart opens a sink afresh, even a blocked or halted one. A paused one stays paused.
 func (s *Set) Restart(ctx context.Context, name string) error {
+	s.shareQueueOf(ctx, name)
 	return s.control(name, func(r *runner) error {
 		if r.spec.Sink == nil {
 			return r.refusal(adviceUnconfigured)

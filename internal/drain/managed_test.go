@@ -306,3 +306,21 @@ func TestWhatASinkSetsAsideIsNotCountedAsDelivered(t *testing.T) {
 		t.Errorf("got %+v", status)
 	}
 }
+
+func TestResumingOneOfTwoReleasedSinksKeepsTheOthersMessages(t *testing.T) {
+	r := newRig(t)
+	first, second := &memory{}, &memory{}
+	other := managed(second)
+	other.Name = "other"
+	r.start(managed(first))
+	r.must(r.set.Release(t.Context(), "out"))
+	r.must(r.set.Put(t.Context(), other, true))
+	r.must(r.set.Release(t.Context(), "other"))
+	r.put("a")
+
+	r.do((*Set).Resume)
+	r.eventually("the first sink's delivery", func() bool { return len(first.seen().bodies) == 1 })
+	_, err := r.set.Resume(t.Context(), "other")
+	r.must(err)
+	r.eventually("the second sink's delivery", func() bool { return len(second.seen().bodies) == 1 })
+}
