@@ -24,18 +24,18 @@ const (
 	ChannelBlocked
 )
 
-// channelEventCodes holds each kind's reason (MQRC_CHANNEL_...) and reason qualifier (MQRQ_...).
+// channelEventCodes holds each kind's reason and reason qualifier (MQRQ_...).
 var channelEventCodes = map[ChannelEventKind]struct {
 	reason    message.Reason
 	qualifier int32
 }{
-	ChannelStarted:       {2282, 0},
-	ChannelStopped:       {2283, 7},
-	ChannelFailed:        {2283, 8},
-	ChannelRetrying:      {2283, 9},
-	ChannelStoppedByUser: {2279, 10},
-	ChannelTLSError:      {2371, 13},
-	ChannelBlocked:       {2577, 23},
+	ChannelStarted:       {message.ReasonChannelStarted, 0},
+	ChannelStopped:       {message.ReasonChannelStopped, 7},
+	ChannelFailed:        {message.ReasonChannelStopped, 8},
+	ChannelRetrying:      {message.ReasonChannelStopped, 9},
+	ChannelStoppedByUser: {message.ReasonChannelStoppedByUser, 10},
+	ChannelTLSError:      {message.ReasonChannelSSLError, 13},
+	ChannelBlocked:       {message.ReasonChannelBlocked, 23},
 }
 
 // ChannelEvent is something that happened to a message channel. Any of its texts may be blank.

@@ -134,6 +134,7 @@ const (
 	ReasonWrongMDVersion          Reason = 2257
 	ReasonGroupIDError            Reason = 2258
 	ReasonXQHError                Reason = 2260
+	ReasonChannelStoppedByUser    Reason = 2279
 	ReasonChannelStarted          Reason = 2282
 	ReasonChannelStopped          Reason = 2283
 	ReasonFunctionNotSupported    Reason = 2298
@@ -143,6 +144,7 @@ const (
 	ReasonConfigCreateObject      Reason = 2367
 	ReasonConfigChangeObject      Reason = 2368
 	ReasonConfigDeleteObject      Reason = 2369
+	ReasonChannelSSLError         Reason = 2371
 	ReasonCommandMQSC             Reason = 2412
 	ReasonCommandPCF              Reason = 2413
 	ReasonRFHFormatError          Reason = 2421
@@ -170,6 +172,7 @@ const (
 	ReasonUnknownChannelName      Reason = 2540
 	ReasonCallInterrupted         Reason = 2549
 	ReasonNoSubsMatched           Reason = 2550
+	ReasonChannelBlocked          Reason = 2577
 	ReasonCommandFailed           Reason = 3008
 	ReasonStreamQDestNotSupp      Reason = 3384
 	ReasonStreamQDestConflict     Reason = 3385
@@ -313,6 +316,7 @@ var reasonNames = map[Reason]string{
 	ReasonWrongMDVersion:          "MQRC_WRONG_MD_VERSION",
 	ReasonGroupIDError:            "MQRC_GROUP_ID_ERROR",
 	ReasonXQHError:                "MQRC_XQH_ERROR",
+	ReasonChannelStoppedByUser:    "MQRC_CHANNEL_STOPPED_BY_USER",
 	ReasonChannelStarted:          "MQRC_CHANNEL_STARTED",
 	ReasonChannelStopped:          "MQRC_CHANNEL_STOPPED",
 	ReasonFunctionNotSupported:    "MQRC_FUNCTION_NOT_SUPPORTED",
@@ -322,6 +326,7 @@ var reasonNames = map[Reason]string{
 	ReasonConfigCreateObject:      "MQRC_CONFIG_CREATE_OBJECT",
 	ReasonConfigChangeObject:      "MQRC_CONFIG_CHANGE_OBJECT",
 	ReasonConfigDeleteObject:      "MQRC_CONFIG_DELETE_OBJECT",
+	ReasonChannelSSLError:         "MQRC_CHANNEL_SSL_ERROR",
 	ReasonCommandMQSC:             "MQRC_COMMAND_MQSC",
 	ReasonCommandPCF:              "MQRC_COMMAND_PCF",
 	ReasonRFHFormatError:          "MQRC_RFH_FORMAT_ERROR",
@@ -349,6 +354,7 @@ var reasonNames = map[Reason]string{
 	ReasonUnknownChannelName:      "MQRC_UNKNOWN_CHANNEL_NAME",
 	ReasonCallInterrupted:         "MQRC_CALL_INTERRUPTED",
 	ReasonNoSubsMatched:           "MQRC_NO_SUBS_MATCHED",
+	ReasonChannelBlocked:          "MQRC_CHANNEL_BLOCKED",
 	ReasonCommandFailed:           "MQRCCF_COMMAND_FAILED",
 	ReasonStreamQDestNotSupp:      "MQRCCF_STREAMQ_DEST_NOT_SUPP",
 	ReasonStreamQDestConflict:     "MQRCCF_STREAMQ_DEST_CONFLICT",

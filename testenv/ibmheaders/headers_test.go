@@ -71,6 +71,9 @@ func TestIBMReadsEveryKindOfEvent(t *testing.T) {
 		exchange{"pcf", pcf.QMgrNotActive("QM1").Body, manager + "MQRC_Q_MGR_NOT_ACTIVE" + qm1 + " MQIACF_REASON_QUALIFIER(6)"},
 		exchange{"pcf", pcf.NotAuthorized("QM1", caller, pcf.QualifierOpen, "Q").Body,
 			manager + "MQRC_NOT_AUTHORIZED" + qm1 + " MQIACF_REASON_QUALIFIER(2) MQCACF_USER_IDENTIFIER(app)" + app + " MQCA_Q_NAME(Q)"},
+		exchange{"pcf", pcf.Channel("QM1", message.ReasonChannelStoppedByUser, pcf.ChannelFacts{Qualifier: 10, Channel: "C", XmitQ: "X", ConnName: "h", Cause: "why"}).Body,
+			strings.Replace(manager, "MQCMD_Q_MGR_EVENT", "MQCMD_CHANNEL_EVENT", 1) + "MQRC_CHANNEL_STOPPED_BY_USER" + qm1 +
+				" MQIACF_REASON_QUALIFIER(10) MQCACH_CHANNEL_NAME(C) MQCACF_AUX_ERROR_DATA_STR_1(why) MQCACH_XMIT_Q_NAME(X) MQCACH_CONNECTION_NAME(h)"},
 		exchange{"pcf", pcf.QueueFault("QM1", caller, message.ReasonPutInhibited, "Q").Body,
 			manager + "MQRC_PUT_INHIBITED" + qm1 + " MQCA_Q_NAME(Q)" + app},
 		exchange{"pcf", pcf.Performance("QM1", "Q", message.ReasonQDepthHigh, pcf.Statistics{Since: time.Minute, HighDepth: 8, Puts: 9, Gets: 1}).Body,
