@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -35,9 +36,11 @@ type Settings struct {
 	// of the server's certificate. Either turns TLS on.
 	CipherSuite, PeerName string
 
-	// Heartbeat is the interval to offer. The default is 300 s, as in IBM's clients.
+	// Heartbeat is how long the server may be silent before it is asked for a sign
+	// of life. The default is the channel's HBINT.
 	Heartbeat time.Duration
-	// Trace, if set, hears of each step of Dial that has succeeded. It is told no secret.
+	// Trace, if set, hears of each step of Dial that has succeeded: "connect", "TLS",
+	// "negotiation", "login" and "inquiry". It is told no secret.
 	Trace func(step, detail string)
 }
 
@@ -77,6 +80,51 @@ func (s Settings) Check() error {
 	return err
 }
 
+// plan is Settings that have been checked, with their files read.
+type plan struct {
+	Settings
+	password string
+	security *security
+}
+
+// The most characters of credentials, in an MQCSP and without one.
+const maxUser, maxPassword, maxCompatible = 1024, 256, 12
+
+func (s Settings) plan() (p plan, err error) {
+	p.Settings = s
+	if p.password, err = (secret.Setting{Name: "password", Value: s.Password, File: s.PasswordFile}).Read(); err != nil {
+		return p, err
+	}
+	switch {
+	case len(s.Addrs) == 0:
+		return p, errNoConnName
+	case s.Channel == "":
+		return p, errors.New("the channel is missing; name one of the queue manager's SVRCONN channels")
+	case !isName(s.Channel, 20):
+		return p, fmt.Errorf("%q is not a channel's name, which has up to 20 %s", s.Channel, nameCharacters)
+	case !isName(strings.TrimPrefix(s.QMgr, "*"), 48):
+		return p, fmt.Errorf("%q is not a queue manager's name, which has up to 48 %s", s.QMgr, nameCharacters)
+	case p.password != "" && s.User == "":
+		return p, errors.New("there is a password and no user; give both")
+	case s.Compatibility && (len(p.password) > maxCompatible || p.password != "" && len(s.User) > maxCompatible):
+		return p, fmt.Errorf("compatibility mode takes a user and password of up to %d characters; turn it off to send longer ones", maxCompatible)
+	case len(s.User) > maxUser || len(p.password) > maxPassword:
+		return p, fmt.Errorf("a user may have up to %d characters, and a password %d", maxUser, maxPassword)
+	case s.Heartbeat < 0 || s.Heartbeat > maxHeartbeat:
+		return p, fmt.Errorf("the heartbeat of %v is out of range; give one such as 30s", s.Heartbeat)
+	}
+	p.security, err = s.security()
+	return p, err
+}
+
+const nameCharacters = "letters, digits and . _ / %"
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9._/%]*$`)
+
+func isName(text string, most int) bool { return len(text) <= most && namePattern.MatchString(text) }
+
+var errNoConnName = errors.New("the connection name is missing; write host(port), such as mq1(1414)")
+
 // ParseConnName turns "host(port),host(port)" into addresses. A port may be left
 // out for 1414, or written as in host:port.
 func ParseConnName(list string) (addrs []string, err error) {
@@ -98,7 +146,7 @@ func ParseConnName(list string) (addrs []string, err error) {
 		addrs = append(addrs, net.JoinHostPort(host, port))
 	}
 	if len(addrs) == 0 {
-		return nil, errors.New("the connection name is missing; write host(port), such as mq1(1414)")
+		return nil, errNoConnName
 	}
 	return addrs, nil
 }

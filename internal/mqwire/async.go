@@ -26,6 +26,9 @@ type Request struct {
 const (
 	RequestForListener  = 0x01
 	RequestHasSelection = 0x10
+	// IBM's clients set RequestOfGet on every get, and add RequestAtOnce if it is not to wait.
+	RequestOfGet  = 0x08
+	RequestAtOnce = 0x06
 )
 
 // ParseRequest reads one.
@@ -38,10 +41,7 @@ func ParseRequest(f Fields) (Request, error) {
 	if r.Flags&RequestHasSelection != 0 {
 		s := &Selection{CCSID: f.Int(44), Encoding: f.Int(48), SeqNumber: f.Int(52), Offset: f.Int(56), Match: f.Int(60)}
 		r.Selection, r.SelectionIndex, length = s, f.Short(40), 64
-		for _, id := range [...]struct {
-			bit   int32
-			value []byte
-		}{{MatchMsgID, s.MsgID[:]}, {MatchCorrelID, s.CorrelID[:]}, {MatchGroupID, s.GroupID[:]}, {MatchToken, s.Token[:]}} {
+		for _, id := range s.ids() {
 			if s.Match&id.bit != 0 {
 				copy(id.value, f.Bytes(length, len(id.value)))
 				length += len(id.value)
@@ -50,6 +50,36 @@ func ParseRequest(f Fields) (Request, error) {
 	}
 	_, _, err := f.Cut("a request for messages", length)
 	return r, err
+}
+
+// Append appends the body of its segment.
+func (r *Request) Append(dst []byte, o Order) []byte {
+	flags, s := r.Flags, r.Selection
+	if s != nil {
+		flags |= RequestHasSelection
+	}
+	dst = o.Append(dst, 1, r.Handle, r.Received, r.Wanted, r.MaxLength, r.Options, r.WaitMillis, r.QueueStatus, flags, r.LastIndex)
+	if s == nil {
+		return dst
+	}
+	const descriptorVersion = 2
+	dst = o.Append(o.AppendShorts(dst, r.SelectionIndex, descriptorVersion), s.CCSID, s.Encoding, s.SeqNumber, s.Offset, s.Match)
+	for _, id := range s.ids() {
+		if s.Match&id.bit != 0 {
+			dst = append(dst, id.value...)
+		}
+	}
+	return dst
+}
+
+// matchedID follows a request if its bit is set.
+type matchedID struct {
+	bit   int32
+	value []byte
+}
+
+func (s *Selection) ids() [4]matchedID {
+	return [...]matchedID{{MatchMsgID, s.MsgID[:]}, {MatchCorrelID, s.CorrelID[:]}, {MatchGroupID, s.GroupID[:]}, {MatchToken, s.Token[:]}}
 }
 
 // AsyncMessage carries a message to a client.
@@ -68,8 +98,10 @@ type AsyncMessage struct {
 	Data       []byte
 }
 
-// AppendSegments appends the message, in as many segments as it takes. Each
-// repeats the first 24 bytes.
+// repeated is how many bytes start each of a message's segments.
+const repeated = 24
+
+// AppendSegments appends the message, in as many segments as it takes.
 func (m *AsyncMessage) AppendSegments(dst []byte, h Header, segmentSize int) []byte {
 	o, data := h.Order, m.Data
 	var buffer [512]byte
@@ -80,7 +112,6 @@ func (m *AsyncMessage) AppendSegments(dst []byte, h Header, segmentSize int) []b
 	}
 	first = m.Descriptor.AppendMQMD(first, 2, o.Encoding())
 
-	const repeated = 24
 	h.Type, h.Flags = TypeAsyncMessage, FlagFirst
 	for index := uint16(0); ; index++ {
 		n := min(len(data), segmentSize-h.Len()-repeated-len(first))
@@ -95,6 +126,44 @@ func (m *AsyncMessage) AppendSegments(dst []byte, h Header, segmentSize int) []b
 		data, first, h.Flags = data[n:], nil, 0
 	}
 }
+
+// ReadFirst fills in m, but for Queue, from a message's first segment. m.Descriptor
+// says where to put that. Data is new memory, of at most limit bytes.
+func (m *AsyncMessage) ReadFirst(f Fields, d Dialect, limit int) (err error) {
+	m.Handle, m.Index, m.GlobalIndex, m.SelectionIndex = f.Int(4), f.Int(8), f.Int(12), f.Short(22)
+	m.Reason, m.TotalLength = message.Reason(f.Int(24)), int(max(f.Int(28), f.Int(32)))
+	copy(m.Token[:], f.Bytes(36, len(m.Token)))
+	length := int(min(f.Int(28), f.Int(32)))
+	if length < 0 || length > limit {
+		return malformed("a message of %d bytes, where the limit is %d", length, limit)
+	}
+	var data Fields
+	if *m.Descriptor, data, err = d.CutDescriptor(f.From(padded(55 + int(f.Byte(54))))); err != nil {
+		return err
+	}
+	m.Data = make([]byte, 0, length)
+	return m.addData(f, data)
+}
+
+// ReadNext adds a later segment to a message that is not Whole.
+func (m *AsyncMessage) ReadNext(f Fields) error {
+	if f.Int(4) != m.Handle || f.Int(8) != m.Index || f.Short(20) == 0 {
+		return malformed("a message breaks off after %d of its %d bytes", len(m.Data), cap(m.Data))
+	}
+	return m.addData(f, f.From(repeated))
+}
+
+func (m *AsyncMessage) addData(segment, data Fields) error {
+	n := int(segment.Int(16))
+	if n < 0 || n > len(data.Data) || n > cap(m.Data)-len(m.Data) {
+		return malformed("a segment says that it holds %d bytes of a message, which it cannot", n)
+	}
+	m.Data = append(m.Data, data.Data[:n]...)
+	return nil
+}
+
+// Whole reports whether every segment has been read.
+func (m *AsyncMessage) Whole() bool { return len(m.Data) == cap(m.Data) }
 
 // Notification is a short word about a handle or a conversation, in either direction.
 type Notification struct {

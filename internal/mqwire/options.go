@@ -12,6 +12,9 @@ const (
 	OpenSetAll         = 0x800
 	OpenAlternateUser  = 0x1000
 
+	// FailIfQuiescing is the same bit in MQOO, MQPMO and MQGMO.
+	FailIfQuiescing = 0x2000
+
 	PutSyncpoint     = 0x2
 	PutNoSyncpoint   = 0x4
 	PutNewMsgID      = 0x40
@@ -23,10 +26,12 @@ const (
 	PutAlternateUser = 0x1000
 	PutLogicalOrder  = 0x8000
 	PutAsync         = 0x10000
+	PutAnswered      = 0x20000
 	PutRetain        = 0x200000
 
 	GetWait                  = 0x1
 	GetSyncpoint             = 0x2
+	GetNoSyncpoint           = 0x4
 	GetBrowseFirst           = 0x10
 	GetBrowseNext            = 0x20
 	GetAcceptTruncated       = 0x40
@@ -41,6 +46,7 @@ const (
 	GetAllMessagesAvailable  = 0x20000
 	GetAllSegmentsAvailable  = 0x40000
 	GetBrowseMarks           = 0x1F00000
+	GetPropertiesInRFH2      = 0x2000000
 	GetNoProperties          = 0x4000000
 
 	MatchMsgID     = 0x1

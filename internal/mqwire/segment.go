@@ -17,6 +17,7 @@ package mqwire
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -106,6 +107,9 @@ type Header struct {
 	Order                 Order
 	Type                  Type
 	Flags                 byte
+	// CCSID is the code page to write in, if not the package's. Reader leaves it
+	// unset, so that a header can be sent back, and reports it in Dialect.
+	CCSID uint16
 }
 
 // Len returns the header's length.
@@ -118,12 +122,15 @@ func (h Header) Len() int {
 
 // Append appends the header of a segment with a body of the given length.
 func (h Header) Append(dst []byte, bodyLength int) []byte {
-	dst = binary.BigEndian.AppendUint32(append(dst, 'T', 'S', 'H', byte(h.Form)), uint32(h.Len()+bodyLength))
+	d := Dialect{h.Order, cmp.Or(h.CCSID, CCSID)}
+	dst = append(dst, 'T', 'S', 'H', byte(h.Form))
+	d.recode(dst[len(dst)-4:])
+	dst = binary.BigEndian.AppendUint32(dst, uint32(h.Len()+bodyLength))
 	if h.Form == Multiplexed {
 		dst = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(dst, h.Conversation), h.Request)
 	}
 	dst = append(dst, byte(h.Order), byte(h.Type), h.Flags, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-	return h.Order.AppendShorts(h.Order.Append(dst, h.Order.Encoding()), CCSID, 0)
+	return h.Order.AppendShorts(h.Order.Append(dst, h.Order.Encoding()), d.CCSID, 0)
 }
 
 // Reader reads segments.
@@ -131,7 +138,13 @@ type Reader struct {
 	in *bufio.Reader
 	// Limit is the length of the longest segment that is accepted.
 	Limit int
+
+	last   Dialect
+	ebcdic bool
 }
+
+// ebcdicForms are the eyecatchers of a peer on z/OS or IBM i.
+var ebcdicForms = map[string]Form{"\xE3\xE2\xC8\x40": Plain, "\xE3\xE2\xC8\xC3": Control, "\xE3\xE2\xC8\xD4": Multiplexed}
 
 // NewReader reads segments of up to limit bytes.
 func NewReader(in *bufio.Reader, limit int) *Reader { return &Reader{in: in, Limit: limit} }
@@ -143,7 +156,10 @@ func (r *Reader) Header() (h Header, bodyLength int, err error) {
 		return h, 0, err
 	}
 	h.Form = Form(start[3])
-	if string(start[:3]) != "TSH" || h.Form != Plain && h.Form != Control && h.Form != Multiplexed {
+	if r.ebcdic = string(start[:3]) != "TSH"; r.ebcdic {
+		h.Form = ebcdicForms[string(start[:4])]
+	}
+	if h.Form != Plain && h.Form != Control && h.Form != Multiplexed {
 		return h, 0, malformed("a segment starts with %q", start[:4])
 	}
 	length := int64(binary.BigEndian.Uint32(start[4:]))
@@ -165,6 +181,7 @@ func (r *Reader) Header() (h Header, bodyLength int, err error) {
 	if data[3]&compressed != 0 {
 		return h, 0, malformed("a compressed segment, which was not agreed")
 	}
+	r.last = Dialect{h.Order, Fields{data, h.Order}.Short(16)}
 	_, err = r.in.Discard(h.Len())
 	return h, int(length) - h.Len(), err
 }
@@ -174,4 +191,10 @@ func (r *Reader) AppendBody(dst []byte, length int) ([]byte, error) {
 	dst = slices.Grow(dst, length)[:len(dst)+length]
 	_, err := io.ReadFull(r.in, dst[len(dst)-length:])
 	return dst, err
+}
+
+// Await waits until a segment has started, and takes nothing. It may be called again after a timeout.
+func (r *Reader) Await() error {
+	_, err := r.in.Peek(1)
+	return err
 }
