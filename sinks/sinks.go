@@ -49,7 +49,8 @@ type Session struct {
 	// a new Identity.
 	State []byte
 	// InDoubt is the batch whose outcome is unknown, or nil. After a restart it
-	// lacks its non-persistent members, and so may hold no records.
+	// lacks its non-persistent members, and so may hold no records. Of a queue on
+	// another queue manager it has all, but with no body for those that have gone.
 	InDoubt *Batch
 	// Save durably replaces State. It may be called from any method until Close.
 	Save func(state []byte) error

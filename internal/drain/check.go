@@ -71,11 +71,15 @@ func checkSpec(m *mqcore.Manager, conn *mqcore.Conn, spec Spec, all []Spec) erro
 	if err := spec.Filter.Validate(); err != nil {
 		return err
 	}
-	if claim := claimOf(m, spec.Name); claim != nil && claim.Queue() != spec.Queue && !spec.Managed {
+	if claim := claimOf(m, spec.Name); claim != nil && claim.Queue() != spec.place() && !spec.Managed {
 		return fmt.Errorf("it has a place in %s and cannot move to %s; give it a new name, and then run `bridge sink remove %s`",
-			claim.Queue(), spec.Queue, spec.Name)
+			claim.Queue(), spec.place(), spec.Name)
 	}
-	if err := checkLocal(conn, spec.Queue); err != nil {
+	if spec.From != nil {
+		if err := checkRemote(spec, all); err != nil {
+			return err
+		}
+	} else if err := checkLocal(conn, spec.Queue); err != nil {
 		return err
 	}
 	if spec.DeadLetterQueue == "" {
@@ -120,7 +124,7 @@ func checkDeadLetterRoute(m *mqcore.Manager, conn *mqcore.Conn, spec Spec, all [
 	var follow func(path []string) []string
 	follow = func(path []string) []string {
 		queue := path[len(path)-1]
-		if queue == spec.Queue {
+		if queue == spec.place() {
 			return path
 		}
 		if seen[queue] {
@@ -134,7 +138,7 @@ func checkDeadLetterRoute(m *mqcore.Manager, conn *mqcore.Conn, spec Spec, all [
 		}
 		return nil
 	}
-	if cycle := follow([]string{spec.Queue, spec.DeadLetterQueue}); cycle != nil {
+	if cycle := follow([]string{spec.place(), spec.DeadLetterQueue}); cycle != nil {
 		return fmt.Errorf("its dead letters would come back to it (%s); choose another deadLetterQueue", strings.Join(cycle, " to "))
 	}
 	if reach, _ := ReachOf(m, conn, spec.DeadLetterQueue); reach.Topic != "" {
@@ -148,7 +152,7 @@ func onwardFrom(m *mqcore.Manager, conn *mqcore.Conn, name string, all []Spec) (
 	if object, err := conn.Object(mqcore.LocalQueue, name); err == nil {
 		onward = append(onward, object.Attributes["STREAMQ"])
 		for _, spec := range all {
-			if spec.Queue == name {
+			if spec.place() == name {
 				onward = append(onward, spec.DeadLetterQueue)
 			}
 		}
@@ -163,7 +167,7 @@ func onwardFrom(m *mqcore.Manager, conn *mqcore.Conn, name string, all []Spec) (
 	if len(reach.QMgrs) > 0 {
 		// Any transmission queue may be the one, and only those with a sink lead on.
 		for _, spec := range all {
-			if object, _ := conn.Object(mqcore.LocalQueue, spec.Queue); object.Attributes["USAGE"] == "XMITQ" {
+			if object, _ := conn.Object(mqcore.LocalQueue, spec.place()); object.Attributes["USAGE"] == "XMITQ" {
 				onward = append(onward, spec.Queue)
 			}
 		}

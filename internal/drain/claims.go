@@ -25,7 +25,8 @@ func claimOf(m *mqcore.Manager, name string) *mqcore.Claim {
 
 // drainsAlone reports whether no other sink has a claim on the queue.
 func (r *runner) drainsAlone() bool {
-	return !slices.ContainsFunc(r.manager.Claims(), func(c *mqcore.Claim) bool { return c.Queue() == r.spec.Queue && c.Name() != r.spec.Name })
+	return r.ledger.remote() != nil ||
+		!slices.ContainsFunc(r.manager.Claims(), func(c *mqcore.Claim) bool { return c.Queue() == r.spec.Queue && c.Name() != r.spec.Name })
 }
 
 // claimIfShared takes back a claim that was given up, if another sink would
@@ -41,7 +42,7 @@ func (r *runner) claimIfShared() error {
 // which has yet to start. While an application is getting, neither can claim.
 func (s *Set) shareQueue(ctx context.Context, next *runner) {
 	for _, peer := range s.all() {
-		if peer.spec.Name == next.spec.Name || peer.spec.Queue != next.spec.Queue || !peer.ledger.current().Unclaimed {
+		if peer.spec.Name == next.spec.Name || peer.spec.place() != next.spec.place() || !peer.ledger.current().Unclaimed {
 			continue
 		}
 		err := s.control(peer.spec.Name, func(r *runner) error {
@@ -63,6 +64,20 @@ func (s *Set) shareQueueOf(ctx context.Context, name string) {
 
 // claim makes sure of the sink's place in its queue.
 func (l *ledger) claim(spec Spec) error {
+	take := l.claimLocal
+	if spec.From != nil || spec.Sink == nil && l.remote() != nil {
+		take = l.claimRemote
+	}
+	if err := take(spec); err != nil || !l.current().Unclaimed {
+		return err
+	}
+	return l.update(func(p *progress) { p.Unclaimed = false })
+}
+
+func (l *ledger) claimLocal(spec Spec) error {
+	if err := l.dropRemote(); err != nil {
+		return err
+	}
 	claim, err := l.manager.Claim(spec.Name, spec.Queue)
 	if err != nil {
 		return err
@@ -74,16 +89,17 @@ func (l *ledger) claim(spec Spec) error {
 		}
 	}
 	l.setSource(claim)
-	if !l.current().Unclaimed {
-		return nil
-	}
-	return l.update(func(p *progress) { p.Unclaimed = false })
+	return nil
 }
 
 // giveUpClaim keeps the sink's progress, but not its place.
 func (l *ledger) giveUpClaim() error {
 	if l.current().Token != "" {
 		return ErrInDoubt
+	}
+	if l.remote() != nil {
+		// The account stays. The queue is free whenever the loop is stopped.
+		return l.settle(0, func(p *progress) { p.Unclaimed = true })
 	}
 	l.source().Remove(l.conn)
 	if err := l.update(func(p *progress) { p.Unclaimed = true }); err != nil {

@@ -114,7 +114,16 @@ func (r *runner) pause(ctx context.Context) (string, error) {
 	if err := r.ledger.update(func(p *progress) { p.Paused = true }); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Sink %s is paused. Its messages stay on %s, which can fill.", r.spec.Name, r.spec.Queue), nil
+	notice := fmt.Sprintf("Sink %s is paused. Its messages stay on %s, which can fill.", r.spec.Name, r.spec.Queue)
+	return notice + noticeUnfinished(r.ledger.unfinished()), nil
+}
+
+// noticeUnfinished is a sentence about work left on a remote queue, if any is.
+func noticeUnfinished(left error) string {
+	if left == nil {
+		return ""
+	}
+	return fmt.Sprintf(" Take care, as %v.", left)
 }
 
 func (r *runner) resume(ctx context.Context) (string, error) {
@@ -163,6 +172,7 @@ func (r *runner) remove(ctx context.Context) (string, error) {
 		return "", r.refusal("pause it first, or take it out of the configuration")
 	}
 	r.stop(ctx)
+	left := r.letGo(ctx)
 	backlog := r.ledger.source().Status().Backlog
 	if err := r.forget(); err != nil {
 		return "", err
@@ -172,7 +182,7 @@ func (r *runner) remove(ctx context.Context) (string, error) {
 	if !r.drainsAlone() {
 		fate = "They leave %s as the other sinks settle them."
 	}
-	notice := fmt.Sprintf("Sink %s is removed, with %s not settled. "+fate, r.spec.Name, messages(backlog), r.spec.Queue)
+	notice := fmt.Sprintf("Sink %s is removed, with %s not settled. "+fate, r.spec.Name, messages(backlog), r.spec.Queue) + noticeUnfinished(left)
 	if r.spec.Sink != nil {
 		notice += " Take it out of the configuration, or the next start brings it back as a new sink, which may repeat what is then queued."
 	}

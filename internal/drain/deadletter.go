@@ -29,7 +29,7 @@ func (l *loop) deadLetterOrWait() error {
 	// Settling first lets the dead letter use the journal's reserve on a full disk.
 	l.ledger.source().Settle(l.ledger.conn, 1)
 	if err := l.putDeadLetter(l.spec.DeadLetterQueue, record, cause); err != nil {
-		if err := l.ledger.conn.Backout(); err != nil {
+		if err := l.ledger.backout(); err != nil {
 			return err
 		}
 		mend := "set its deadLetterQueue"
@@ -58,7 +58,7 @@ func (r *runner) putDeadLetter(queue string, record *message.Record, cause strin
 		return errors.New("the sink has no dead-letter queue")
 	}
 	// The objects may have been altered since the start.
-	route := Spec{Queue: r.spec.Queue, DeadLetterQueue: queue}
+	route := Spec{Queue: r.spec.place(), DeadLetterQueue: queue}
 	if err := checkDeadLetterRoute(r.manager, r.ledger.conn, route, r.peers()); err != nil {
 		return err
 	}

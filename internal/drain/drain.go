@@ -8,6 +8,9 @@
 // A filter stands between the held messages and the batch. What it leaves out is
 // settled by the same commit as the messages around it.
 //
+// A queue on another queue manager adds a fifth step, the commit there. The files
+// named remote are that source, and docs/remote-input.md explains its recovery.
+//
 // An operator's command stops the sink's loop, changes what is journaled, and
 // starts the loop again, so the loop itself knows nothing of commands.
 package drain
@@ -29,6 +32,8 @@ import (
 // Spec says what one sink drains, and where to.
 type Spec struct {
 	Name, Queue string
+	// From, unless nil, is the other queue manager that Queue is on.
+	From *Remote
 	// DeadLetterQueue takes what the destination rejects or the mask cannot read. It may be blank.
 	DeadLetterQueue string
 	// Kind says who can read the sink's saved state: "kafka", "file" and so on.
@@ -99,6 +104,12 @@ func Start(m *mqcore.Manager, specs []Spec, o Options) (*Set, error) {
 	for _, claim := range m.Claims() {
 		if !slices.ContainsFunc(specs, func(s Spec) bool { return s.Name == claim.Name() }) {
 			all = append(all, Spec{Name: claim.Name(), Queue: claim.Queue()})
+		}
+	}
+	for name := range m.Keys(accountKeySpace) {
+		if !slices.ContainsFunc(all, func(s Spec) bool { return s.Name == name }) {
+			a, _, _ := storedAccount(m, name) // openLedger reports one that cannot be read.
+			all = append(all, Spec{Name: name, Queue: a.Queue})
 		}
 	}
 	slices.SortFunc(all, func(a, b Spec) int { return cmp.Compare(a.Name, b.Name) })

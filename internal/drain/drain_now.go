@@ -33,14 +33,17 @@ func (c Counts) since(before Counts) Counts {
 func Tally(m *mqcore.Manager) map[string]Counts {
 	tally := map[string]Counts{}
 	for _, claim := range m.Claims() {
-		tally[claim.Name()] = countsOf(m, claim)
+		tally[claim.Name()] = countsOf(m, claim.Name(), claim)
+	}
+	for name := range m.Keys(accountKeySpace) {
+		tally[name] = countsOf(m, name, unclaimed{})
 	}
 	return tally
 }
 
 // countsOf reads the journal's key, which unlike the ledger changes with the claim.
-func countsOf(m *mqcore.Manager, claim *mqcore.Claim) Counts {
-	stored, _ := m.Key(keySpace, claim.Name())
+func countsOf(m *mqcore.Manager, name string, claim source) Counts {
+	stored, _ := m.Key(keySpace, name)
 	p, _ := parseProgress(stored) // Start reports a key that cannot be read.
 	status := claim.Status()
 	return Counts{p.Delivered, p.DeadLettered, p.Filtered, p.Skipped + status.Expired + status.Overflowed}
@@ -66,7 +69,13 @@ func (s *Set) DrainNow(ctx context.Context, m *mqcore.Manager, before map[string
 		outcomes[i] = Outcome{Name: r.spec.Name, Err: cmp.Or(r.needsOperator(), errRemoved)}
 		if at := slices.IndexFunc(claims, func(c *mqcore.Claim) bool { return c.Name() == r.spec.Name }); at >= 0 {
 			mark := claims[at].Mark()
-			wg.Go(func() { outcomes[i] = r.drainTo(ctx, claims[at], mark, before[r.spec.Name]) })
+			settled := func() bool { return claims[at].Settled(mark) }
+			wg.Go(func() { outcomes[i] = r.drainTo(ctx, claims[at], settled, before[r.spec.Name]) })
+		} else if remote := r.ledger.remote(); remote != nil {
+			// A remote queue has no marks, so the sink must come to its end.
+			now := time.Now()
+			settled := func() bool { return remote.view().drained.After(now) }
+			wg.Go(func() { outcomes[i] = r.drainTo(ctx, remote, settled, before[r.spec.Name]) })
 		}
 	}
 	wg.Wait()
@@ -75,9 +84,9 @@ func (s *Set) DrainNow(ctx context.Context, m *mqcore.Manager, before map[string
 
 var errRemoved = errors.New("it has been stopped or removed")
 
-func (r *runner) drainTo(ctx context.Context, claim *mqcore.Claim, mark mqcore.Mark, before Counts) Outcome {
-	err := r.awaitSettled(ctx, claim, mark)
-	dropped := countsOf(r.manager, claim).since(before).Dropped
+func (r *runner) drainTo(ctx context.Context, claim source, settled func() bool, before Counts) Outcome {
+	err := r.awaitSettled(ctx, claim, settled)
+	dropped := countsOf(r.manager, r.spec.Name, claim).since(before).Dropped
 	if err == nil {
 		err = r.awaitFinished(ctx)
 	}
@@ -85,13 +94,13 @@ func (r *runner) drainTo(ctx context.Context, claim *mqcore.Claim, mark mqcore.M
 		err = fmt.Errorf("%s will never be delivered, having overflowed maxBacklog, expired or been skipped; `bridge status` counts each",
 			messages(int(dropped)))
 	}
-	counts := countsOf(r.manager, claim).since(before)
+	counts := countsOf(r.manager, r.spec.Name, claim).since(before)
 	counts.Dropped = dropped
 	return Outcome{r.spec.Name, counts, err}
 }
 
-func (r *runner) awaitSettled(ctx context.Context, claim *mqcore.Claim, mark mqcore.Mark) error {
-	for !claim.Settled(mark) {
+func (r *runner) awaitSettled(ctx context.Context, claim source, settled func() bool) error {
+	for !settled() {
 		if err := r.needsOperator(); err != nil {
 			return err
 		}

@@ -118,11 +118,17 @@ func openLedger(m *mqcore.Manager, spec Spec, change func(*progress)) (*ledger, 
 
 // takePlace leaves a managed sink that has given up its claim to make one when it runs.
 func (l *ledger) takePlace(spec Spec) error {
+	a, isRemote, err := storedAccount(l.manager, spec.Name)
+	if err != nil {
+		return err
+	}
 	switch claim := claimOf(l.manager, spec.Name); {
-	case spec.Managed && claim == nil && l.current().Unclaimed:
+	case isRemote:
+		l.setSource(newRemoteSource(l, a))
+	case spec.Managed && spec.From == nil && claim == nil && l.current().Unclaimed:
 		l.setSource(unclaimed{})
 		return nil
-	case spec.Managed && claim != nil && claim.Queue() != spec.Queue:
+	case spec.Managed && claim != nil && claim.Queue() != spec.place():
 		l.setSource(claim)
 		if err := l.giveUpClaim(); err != nil {
 			return fmt.Errorf("it cannot move to %s yet, so run it once more on %s: %w", spec.Queue, claim.Queue(), err)
@@ -150,13 +156,32 @@ func (l *ledger) update(change func(*progress)) error {
 		err = l.conn.SetKey(keySpace, l.name, stored)
 	}
 	if err != nil {
-		return errors.Join(fmt.Errorf("journal the sink's progress: %w", err), l.conn.Backout())
+		return errors.Join(fmt.Errorf("journal the sink's progress: %w", err), l.backout())
 	}
-	if err := l.conn.Commit(); err != nil {
-		return fmt.Errorf("journal the sink's progress: %w", err)
+	if err := l.commit(); err != nil {
+		return err
 	}
 	l.progress.Store(&p)
 	return nil
+}
+
+func (l *ledger) commit() (err error) {
+	if s := l.remote(); s != nil {
+		err = s.commitWith(l.conn)
+	} else {
+		err = l.conn.Commit()
+	}
+	if err != nil {
+		return fmt.Errorf("journal the sink's progress: %w", err)
+	}
+	return nil
+}
+
+func (l *ledger) backout() error {
+	if s := l.remote(); s != nil {
+		s.staged = nil
+	}
+	return l.conn.Backout()
 }
 
 // intend makes the held messages the batch in doubt. The run's id is in the
@@ -224,7 +249,7 @@ func (l *ledger) follow(destination string) error {
 func (l *ledger) remove() error {
 	l.source().Remove(l.conn)
 	if err := l.conn.DeleteKey(keySpace, l.name); err != nil {
-		return errors.Join(err, l.conn.Backout())
+		return errors.Join(err, l.backout())
 	}
-	return l.conn.Commit()
+	return l.commit()
 }

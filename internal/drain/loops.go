@@ -24,13 +24,13 @@ func guardForwarders(m *mqcore.Manager, specs []Spec) ([]Spec, error) {
 	routes := slices.Clone(specs)
 	for _, spec := range specs {
 		if f, ok := spec.Sink.(forwarder); ok {
-			routes = append(routes, Spec{Queue: spec.Queue, DeadLetterQueue: f.TargetQueue()})
+			routes = append(routes, Spec{Queue: spec.place(), DeadLetterQueue: f.TargetQueue()})
 		}
 	}
 	guarded := slices.Clone(specs)
 	for i, spec := range specs {
 		if f, ok := spec.Sink.(forwarder); ok {
-			g := &guardedForwarder{f, m, spec.Queue, routes}
+			g := &guardedForwarder{f, m, spec.place(), routes}
 			if err := g.check(); err != nil {
 				return nil, &SpecError{spec.Name, err}
 			}

@@ -104,7 +104,7 @@ func (s *Set) install(old, next *runner) {
 // handOver stops the loop, and readies the ledger for the runner that shares it.
 func (r *runner) handOver(ctx context.Context, next *runner, paused bool) error {
 	r.stopWithinGrace(ctx)
-	moves, destination := r.spec.Queue != next.spec.Queue, next.spec.destination()
+	moves, destination := r.spec.Queue != next.spec.Queue || (r.ledger.remote() == nil) != (next.spec.From == nil), next.spec.destination()
 	if moves || r.ledger.current().Destination != destination {
 		// The new settings may be another way to the same place, and now the only one that works.
 		if err := r.settleDoubt(ctx); err != nil && next.settleDoubt(ctx) != nil {
@@ -115,7 +115,7 @@ func (r *runner) handOver(ctx context.Context, next *runner, paused bool) error 
 		return err
 	}
 	if moves {
-		if err := r.ledger.giveUpClaim(); err != nil {
+		if err := r.ledger.move(next.spec); err != nil {
 			return err
 		}
 	}
@@ -130,22 +130,40 @@ func (r *runner) handOver(ctx context.Context, next *runner, paused bool) error 
 	})
 }
 
+// move gives up the sink's place in its queue. It claims a local one when it next runs.
+func (l *ledger) move(to Spec) error {
+	leave := l.giveUpClaim
+	if l.remote() != nil {
+		leave = l.dropRemote
+	}
+	if err := leave(); err != nil || to.From == nil {
+		return err
+	}
+	return l.claim(to)
+}
+
 func (r *runner) stopWithinGrace(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, commandGrace)
 	defer cancel()
 	r.stop(ctx)
 }
 
-// settleDoubt asks the destination about the batch in doubt, if there is one. The loop must be stopped.
+// settleDoubt asks the destination about the batch in doubt, if there is one,
+// and removes from a remote queue what is settled. The loop must be stopped.
 func (r *runner) settleDoubt(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, commandGrace)
+	defer cancel()
+	err := r.askDestination(ctx)
+	return cmp.Or(err, r.letGo(ctx))
+}
+
+func (r *runner) askDestination(ctx context.Context) error {
 	if r.ledger.current().Token == "" {
 		return nil
 	}
 	if r.spec.Sink == nil {
 		return fmt.Errorf("%w, which only the settings that sent it can settle", ErrInDoubt)
 	}
-	ctx, cancel := context.WithTimeout(ctx, commandGrace)
-	defer cancel()
 	l := r.newLoop(ctx)
 	defer l.interrupt()
 	if err := l.session(func() error { return nil }); err != nil {

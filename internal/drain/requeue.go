@@ -114,6 +114,8 @@ func (r *requeuer) put(letter *message.Record) (string, error) {
 		home, others := r.queueOf(sink)
 		switch {
 		case to != "":
+		case home == "" && r.drainsRemote(sink):
+			return "", fmt.Errorf("sink %s, which rejected it, drains another queue manager; name a queue to move it to", sink)
 		case home == "":
 			return "", fmt.Errorf("sink %.48q, which rejected it, is gone; name a queue to move it to", sink)
 		case len(others) > 0:
@@ -142,6 +144,11 @@ func (r *requeuer) put(letter *message.Record) (string, error) {
 		to += "@" + o.QMgr
 	}
 	return to, nil
+}
+
+func (r *requeuer) drainsRemote(sink string) bool {
+	_, found := r.manager.Key(accountKeySpace, sink)
+	return found
 }
 
 // queueOf returns the queue that a sink drains, and the other sinks that drain it.

@@ -89,6 +89,7 @@ func (r *runner) start() {
 		defer close(l.done)
 		defer l.interrupt()
 		l.run()
+		l.leave()
 	}()
 }
 
@@ -104,6 +105,9 @@ func (r *runner) reportStandstill() bool {
 	var state State
 	var trouble, step string
 	switch p := r.ledger.current(); {
+	case r.spec.Sink == nil && r.ledger.remote() != nil:
+		state, trouble = Unconfigured, "it is no longer configured, and takes nothing from its remote queue"
+		step = fmt.Sprintf("configure it again, or forget it with %s", r.command("remove"))
 	case r.spec.Sink == nil:
 		state = Unconfigured
 		trouble = fmt.Sprintf("it is no longer configured, but %s keeps every message for it and will fill", r.spec.Queue)
@@ -122,6 +126,9 @@ func (r *runner) reportStandstill() bool {
 		state, trouble, step = Paused, "an operator paused it; messages stay queued", "run "+r.command("resume")
 	default:
 		return false
+	}
+	if left := r.ledger.unfinished(); left != nil {
+		trouble += "; " + left.Error()
 	}
 	if r.report(state, trouble, step) {
 		r.log.Warn("sink is "+string(state), "trouble", trouble, "next", step)
@@ -157,8 +164,14 @@ func (r *runner) close(ctx context.Context) error {
 	}
 	r.closed = true
 	var err error
-	if l := r.stop(ctx); l != nil && l.err != nil {
-		err = fmt.Errorf("sink %s did not finish, and will carry on at the next start: %w", r.spec.Name, l.err)
+	if l := r.stop(ctx); l != nil {
+		err = l.err
+	}
+	if left := r.ledger.unfinished(); left != nil && !errors.Is(err, ErrInDoubt) {
+		err = errors.Join(left, err)
+	}
+	if err != nil {
+		err = fmt.Errorf("sink %s did not finish, and will carry on at the next start: %w", r.spec.Name, err)
 	}
 	_ = r.ledger.conn.Close() // it has no work to back out
 	return err
@@ -186,7 +199,7 @@ func (l *loop) run() {
 			}
 		}
 		if l.wanted.Err() == nil {
-			l.complain(Retrying, err.Error(), stepOutage)
+			l.complain(Retrying, err.Error(), stepAfter(err))
 		}
 		if !l.waitToRetry() {
 			l.err = err

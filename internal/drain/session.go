@@ -20,10 +20,16 @@ func (l *loop) session(work func() error) error {
 	if err := l.ledger.follow(l.spec.destination()); err != nil {
 		return err
 	}
+	if err := l.catchUp(); err != nil {
+		return err
+	}
 	p := l.ledger.current()
 	session := sinks.Session{
 		Name: l.spec.Name, Queue: l.spec.Queue, QMgr: l.manager.Name(),
 		Identity: p.Identity, State: bytes.Clone(p.State), Save: l.ledger.save, Logger: l.log,
+	}
+	if s := l.ledger.remote(); s != nil {
+		session.QMgr = s.account.QMgr
 	}
 	var inDoubt members
 	if p.Token != "" {
@@ -75,6 +81,9 @@ func call[T any](l *loop, method func(context.Context) (T, error)) (T, error) {
 // deliverUntilStopped returns nil only after an orderly stop.
 func (l *loop) deliverUntilStopped() error {
 	for l.wanted.Err() == nil {
+		if err := l.catchUp(); err != nil {
+			return err
+		}
 		due, err := l.maintain()
 		if err != nil {
 			return err
@@ -137,7 +146,7 @@ func (l *loop) nextBatch(due time.Time) error {
 		l.stride = len(m.decided) + 1
 	}
 	l.stride = min(2*l.stride, l.options.BatchMessages)
-	if waiting == 0 && len(records) < limit && l.cut == (cut{}) {
+	if waiting <= 0 && len(records) < limit && l.cut == (cut{}) {
 		l.sleep(l.options.BatchInterval - time.Since(began))
 	}
 	return nil

@@ -19,21 +19,25 @@ func (s *Set) SkipTo(ctx context.Context, name, queue string) (string, error) {
 const adviceMovedOn = "it has moved on, so nothing was skipped"
 
 func (r *runner) skip(ctx context.Context, queue string) (notice string, err error) {
+	state := r.state()
+	if state != Blocked && state != Paused {
+		return "", r.refusal("only a blocked or a paused sink can skip a message")
+	}
+	defer func() {
+		if left := r.letGo(ctx); left != nil && err == nil {
+			notice += noticeUnfinished(left)
+		}
+	}()
 	var blocker *message.Record
 	cause := "an operator skipped it"
-	switch r.state() {
-	case Blocked:
+	if state == Blocked {
 		l := r.stop(ctx)
 		if l.blockedAt == nil || r.state() != Blocked {
 			return "", r.refusal(adviceMovedOn)
 		}
 		blocker, cause = l.blockedAt, l.cut.cause
-	case Paused:
-		if r.ledger.current().Unclaimed && r.drainsAlone() {
-			defer func() { err = errors.Join(err, r.ledger.giveUpClaim()) }()
-		}
-	default:
-		return "", r.refusal("only a blocked or a paused sink can skip a message")
+	} else if r.ledger.current().Unclaimed && r.drainsAlone() {
+		defer func() { err = errors.Join(err, r.ledger.giveUpClaim()) }()
 	}
 	record := blocker
 	if blocker == nil || r.ledger.current().Unclaimed {
@@ -58,7 +62,7 @@ func (r *runner) skip(ctx context.Context, queue string) (notice string, err err
 func (r *runner) moveHeld(record *message.Record, queue, cause string) (string, error) {
 	r.ledger.source().Settle(r.ledger.conn, 1)
 	if err := r.putDeadLetter(queue, record, cause); err != nil {
-		return "", errors.Join(r.refusal("nothing was skipped: "+err.Error()), r.ledger.conn.Backout(), r.ledger.releaseUnsent())
+		return "", errors.Join(r.refusal("nothing was skipped: "+err.Error()), r.ledger.backout(), r.ledger.releaseUnsent())
 	}
 	if err := r.ledger.update(func(p *progress) { p.DeadLettered++ }); err != nil {
 		return "", err
@@ -76,6 +80,11 @@ func (r *runner) takeNext(ctx context.Context) (*message.Record, error) {
 	}
 	if err := r.ledger.releaseUnsent(); err != nil {
 		return nil, err
+	}
+	if s := r.ledger.remote(); s != nil {
+		if err := s.catchUp(ctx, r.spec.From, r.log); err != nil {
+			return nil, err
+		}
 	}
 	ended, cancel := context.WithCancel(ctx)
 	cancel()

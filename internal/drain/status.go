@@ -29,6 +29,8 @@ type Status struct {
 	Name  string `json:"name"`
 	Kind  string `json:"kind"`
 	Queue string `json:"queue"`
+	// From is the other queue manager that Queue is on, and its addresses.
+	From  string `json:"from,omitempty"`
 	State State  `json:"state"`
 	// Since is when the sink entered State.
 	Since time.Time `json:"since"`
@@ -109,9 +111,14 @@ func (r *runner) status() Status {
 			c.nextStep = stepWarning
 		}
 	}
+	if s := r.ledger.remote(); s != nil && c.trouble == "" {
+		if c.trouble = s.view().warning; c.trouble != "" {
+			c.nextStep = stepRepeats
+		}
+	}
 	queued, p := r.queued(), r.ledger.current()
 	return Status{
-		Name: r.spec.Name, Kind: p.Kind, Queue: r.spec.Queue,
+		Name: r.spec.Name, Kind: p.Kind, Queue: r.spec.Queue, From: r.spec.From.String(),
 		State: c.state, Since: c.since, Trouble: c.trouble, NextStep: c.nextStep,
 		Backlog: queued.Backlog, Oldest: queued.OldestPut,
 		Delivered: p.Delivered, DeadLettered: p.DeadLettered, Skipped: p.Skipped,
