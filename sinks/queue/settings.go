@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"mqbridge/internal/catalog"
+	"mqbridge/internal/mqclient"
 )
 
 // Settings configure a queue sink.
@@ -14,7 +15,12 @@ type Settings struct {
 	// KeepReplyTo keeps the reply-to fields, the report options and the type of a
 	// request. Whoever gets the copy can then answer the original's sender.
 	KeepReplyTo bool `yaml:"keepReplyTo"`
+	// At is the queue manager that has the queue, if it is not this one. Delivery is then at least once.
+	At *Remote `yaml:"at"`
 }
+
+// Remote says how to reach another queue manager.
+type Remote = mqclient.Remote
 
 // Validate checks the settings without looking at any queue.
 func (s Settings) Validate() error {
@@ -23,6 +29,11 @@ func (s Settings) Validate() error {
 	}
 	if err := catalog.CheckName(catalog.QLocal, s.Name); err != nil {
 		return fmt.Errorf("name: %w", err)
+	}
+	if s.At != nil {
+		if _, err := s.At.Settings(); err != nil {
+			return fmt.Errorf("at: %w", err)
+		}
 	}
 	return nil
 }

@@ -1,34 +1,26 @@
-// Package queue is the sink that puts messages on another queue of the same
-// queue manager, exactly once.
+// Package queue is the sink that puts messages on another queue: exactly once on
+// the same queue manager, and at least once on another.
 //
-// Each commit of puts also sets a key that names the batch and the last record
-// put. A batch may so take several commits, as MAXUMSGS and MAXDEPTH allow, and
-// the key always says how far it got.
+// A batch may take several commits, as MAXUMSGS and MAXDEPTH allow. On the same
+// queue manager each also sets a key that names the batch and the last record
+// put, so the key always says how far it got.
 package queue
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )
 
-// A full target is an outage only once it has had no room for fullPatience.
-// Without that, a shallow queue with a live consumer would get one queueful for
-// each of the loop's back-offs.
-const (
-	fullPatience = time.Second
-	fullPoll     = 5 * time.Millisecond
-)
-
-// New returns a sink that puts to a queue of m, which is the manager that it drains.
+// New returns a sink for draining a queue of m. It puts to m too, unless settings.At names another.
 func New(m *mqcore.Manager, settings Settings) (sinks.Sink, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, err
+	}
+	if settings.At != nil {
+		return &remoteSink{settings: settings}, nil
 	}
 	return &sink{manager: m, settings: settings}, nil
 }
@@ -39,6 +31,7 @@ type sink struct {
 
 	name string
 	conn *mqcore.Conn
+	at   position
 }
 
 // TargetQueue lets the drain loop refuse a target that leads back to the sink.
@@ -57,65 +50,22 @@ func (s *sink) Open(_ context.Context, session sinks.Session) (receipt sinks.Rec
 }
 
 func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, error) {
-	at := position{Version: positionVersion, Token: batch.Token}
-	for held, advanced := 0, time.Now(); ; {
-		n, refusal := s.stage(ctx, batch.Records[held:], &at)
-		if n > 0 {
-			if err := s.commit(at); err != nil {
-				return sinks.Receipt{}, fmt.Errorf("commit the puts to %s: %w", s.settings.Name, err)
-			}
-			held, advanced = held+n, time.Now()
-		}
-		rejection, rejected := errors.AsType[*sinks.Rejection](refusal)
-		switch {
-		case refusal == nil:
-			return sinks.Receipt{}, nil
-		case rejected:
-			rejection.Index = held
-			return sinks.Receipt{Held: held}, rejection
-		case n > 0 && errors.Is(refusal, message.ReasonSyncpointLimitReached):
-		case errors.Is(refusal, message.ReasonQFull) && time.Since(advanced) < fullPatience:
-			select {
-			case <-ctx.Done():
-			case <-time.After(fullPoll):
-			}
-		default:
-			return sinks.Receipt{}, fmt.Errorf("put to %s: %w", s.settings.Name, refusal)
-		}
-	}
-}
-
-// stage puts records under syncpoint until one is refused, and counts those before it.
-func (s *sink) stage(ctx context.Context, records []*message.Record, at *position) (int, error) {
-	for i, record := range records {
-		if err := ctx.Err(); err != nil {
-			return i, err
-		}
-		if err := s.put(record.Message); err != nil {
-			return i, err
-		}
-		at.advance(record)
-	}
-	return len(records), nil
+	s.at = position{Version: positionVersion, Token: batch.Token}
+	return deliver(ctx, s, s.settings, batch.Records)
 }
 
 // put leaves the target as the copy's source queue. With the original's, a replay
 // of archived test copies would go to production.
-func (s *sink) put(m message.Message) error {
-	if !s.settings.KeepReplyTo {
-		if err := clearReplyTo(&m); err != nil {
-			return &sinks.Rejection{Cause: err}
-		}
-	}
-	err := s.conn.Put(s.settings.Name, &m, mqcore.PutOptions{Syncpoint: true, KeepContext: true})
-	if errors.Is(err, message.ReasonMsgTooBigForQ) || errors.Is(err, message.ReasonMsgTooBigForQMgr) || err != nil && m.Validate() != nil {
-		return &sinks.Rejection{Cause: err}
+func (s *sink) put(_ context.Context, record *message.Record, m *message.Message) error {
+	err := s.conn.Put(s.settings.Name, m, mqcore.PutOptions{Syncpoint: true, KeepContext: true})
+	if err == nil {
+		s.at.advance(record)
 	}
 	return err
 }
 
-func (s *sink) commit(at position) error {
-	if err := s.conn.SetKey(keySpace, s.name, at.encode()); err != nil {
+func (s *sink) commit(context.Context) error {
+	if err := s.conn.SetKey(keySpace, s.name, s.at.encode()); err != nil {
 		return err
 	}
 	return s.conn.Commit()
