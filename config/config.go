@@ -82,6 +82,9 @@ type variables struct {
 	CA       string         `env:"BRIDGE_CA"`
 	Cert     string         `env:"BRIDGE_CERT"`
 	Key      string         `env:"BRIDGE_KEY"`
+
+	// The commands read this themselves. It is here so that a server knows the names.
+	RemotePassword secretVariable `envPrefix:"BRIDGE_REMOTE_"`
 }
 
 type secretVariable struct {

@@ -131,7 +131,7 @@ sinks:
 func TestAFaultInTheFileIsReportedWithItsLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"maxAge", "maxAeg", `:11: unknown key "maxAeg"; the keys here are dir, maxSize, maxAge`},
-		{"    deadLetterQueue: ORDERS.REJECTED", "    samples: 0.1", `:5: unknown key "samples"; the keys here are name, queue, deadLetterQueue, selector,`},
+		{"    deadLetterQueue: ORDERS.REJECTED", "    samples: 0.1", `:5: unknown key "samples"; the keys here are name, queue, deadLetterQueue, from, selector,`},
 		{"deadLetterQueue: ORDERS.REJECTED", "sample: 0", ":5: sample: give a share above 0"},
 		{"deadLetterQueue: ORDERS.REJECTED", "sample: 1%", ":5: sample: give a number"},
 		{"deadLetterQueue: ORDERS.REJECTED", "sample: 10", ":5: sample: 10 is not a share"},

@@ -3,7 +3,10 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
+	"mqbridge/internal/mqclient"
+	"mqbridge/internal/tlsconfig"
 	"mqbridge/mqcore"
 	"mqbridge/sinks"
 	"mqbridge/sinks/file"
@@ -41,7 +44,11 @@ func (s *Sink) destinations() (found []destination) {
 	}
 	if q := s.ToQueue; q != nil {
 		build := func(m *mqcore.Manager) (sinks.Sink, error) { return queue.New(m, *q) }
-		found = append(found, destination{"toQueue", "queue", q, build, "the queue " + q.Name})
+		place := "the queue " + q.Name
+		if q.At != nil {
+			place += whereIs(q.At) + ", at least once"
+		}
+		found = append(found, destination{"toQueue", "queue", q, build, place})
 	}
 	return found
 }
@@ -67,6 +74,7 @@ func (s *Sink) Describe() (summary string, notes []string) {
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
+	note(s.From != nil, "It opens that queue exclusively, and takes its messages away. Test the connection with bridge ping.")
 	note(s.Selector != "", "It takes only messages that match %q.", s.Selector)
 	note(s.Sample > 0, "It takes about %.6g%% of messages, chosen by %s.", 100*s.Sample, cmp.Or(s.SampleBy, "MsgId"))
 	note(s.Mask != nil, "It masks each message, and rejects one that it cannot mask.")
@@ -76,5 +84,19 @@ func (s *Sink) Describe() (summary string, notes []string) {
 	if noted, ok := d.settings.(interface{ Notes(sink string) []string }); ok {
 		notes = append(notes, noted.Notes(s.Name)...)
 	}
-	return fmt.Sprintf("Sink %s drains %s to %s.", s.Name, s.Queue, d.place), notes
+	input := s.Queue
+	if s.From != nil {
+		input += whereIs(s.From) + ","
+	}
+	return fmt.Sprintf("Sink %s drains %s to %s.", s.Name, input, d.place), notes
+}
+
+// whereIs describes a loaded Remote, without its credentials.
+func whereIs(r *Remote) string {
+	addrs, _ := mqclient.ParseConnName(r.ConnName)
+	text := fmt.Sprintf(" on queue manager %s at %s, channel %s", cmp.Or(r.QMgr, "(any)"), strings.Join(addrs, ", "), r.Channel)
+	if s, err := r.Settings(); err == nil && (s.TLS != tlsconfig.Settings{} || s.CipherSuite != "") {
+		text += ", with TLS"
+	}
+	return text
 }

@@ -8,6 +8,7 @@ import (
 
 	"mqbridge/internal/catalog"
 	"mqbridge/internal/drain"
+	"mqbridge/internal/mqclient"
 	"mqbridge/sinks/file"
 	"mqbridge/sinks/http"
 	"mqbridge/sinks/kafka"
@@ -18,11 +19,16 @@ import (
 // Filter says which messages a sink gets, and how much of each.
 type Filter = drain.Filter
 
+// Remote says how to reach another queue manager.
+type Remote = mqclient.Remote
+
 // Sink is one entry under sinks. Exactly one destination is set.
 type Sink struct {
 	Name            string `yaml:"name"`
 	Queue           string `yaml:"queue"`
 	DeadLetterQueue string `yaml:"deadLetterQueue"`
+	// From is the queue manager that has Queue, if it is not this one. DeadLetterQueue is always local.
+	From *Remote `yaml:"from"`
 
 	Filter     `yaml:",inline"`
 	MaxBacklog int `yaml:"maxBacklog"`
@@ -91,6 +97,10 @@ func (s *Sink) validate(d *decoder, at string) {
 	}
 	if s.DeadLetterQueue != "" {
 		check("deadLetterQueue", catalog.CheckName(catalog.QLocal, s.DeadLetterQueue))
+	}
+	if s.From != nil {
+		_, err := s.From.Settings()
+		check("from", err)
 	}
 	s.validateFilter(d, at)
 	if found := s.destinations(); len(found) == 1 {

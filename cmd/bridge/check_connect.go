@@ -36,7 +36,7 @@ func describeConnect(w io.Writer, settings *config.Settings) error {
 		}
 		fmt.Fprintf(w, "  Input: %s\n", printable(c.Plan.Input.String()))
 		warnings := c.Plan.Warnings
-		if len(c.Plan.Problems) == 0 && c.Plan.Input.Local {
+		if len(c.Plan.Problems) == 0 {
 			warnings = slices.Concat(warnings, c.Plan.Encoder.Notes())
 			printOutput(w, c.Name, c.Plan)
 		}

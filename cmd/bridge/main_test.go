@@ -18,6 +18,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bridge": mai
 //
 //	serve [ARG...]      start `bridge serve`, or `bridge ARG...`, on free ports, logging to serve.log, and point the variables at it
 //	terminate           send it SIGTERM, and expect exit status 0
+//	far                 leave that server running as another queue manager, at FAR_MQ and FAR_URL, logging to far.log
+//	capture VAR REGEXP  set a variable to the first group of a match in the last standard error
 //	stuckhttp           set STUCK_URL to an endpoint that never answers
 //	await REGEXP CMD... repeat a command until its output matches
 func TestServerScripts(t *testing.T) {
@@ -30,7 +32,8 @@ func TestServerScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"serve": scriptServe, "terminate": scriptTerminate, "await": scriptAwait, "stuckhttp": scriptStuckHTTP,
+			"serve": scriptServe, "far": scriptFar, "capture": scriptCapture,
+			"terminate": scriptTerminate, "await": scriptAwait, "stuckhttp": scriptStuckHTTP,
 		},
 	})
 }
@@ -71,6 +74,22 @@ func scriptTerminate(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(cmd.Process.Signal(syscall.SIGTERM))
 	ts.Check(cmd.Wait())
 	useFreePorts(ts.Setenv)
+}
+
+func scriptFar(ts *testscript.TestScript, _ bool, _ []string) {
+	addr := regexp.MustCompile(`mq=([\d.]+):(\d+)`).FindStringSubmatch(ts.ReadFile("serve.log"))
+	ts.Setenv("FAR_MQ", addr[1]+"("+addr[2]+")")
+	ts.Setenv("FAR_URL", "http://"+ts.Getenv("BRIDGE_HTTP_ADDR"))
+	ts.Check(os.Rename(ts.MkAbs("serve.log"), ts.MkAbs("far.log")))
+	useFreePorts(ts.Setenv)
+}
+
+func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stderr"))
+	if match == nil {
+		ts.Fatalf("no match for %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
 }
 
 func scriptAwait(ts *testscript.TestScript, _ bool, args []string) {

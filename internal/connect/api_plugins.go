@@ -116,7 +116,7 @@ func (c *Connectors) validate(r *http.Request) (reply, error) {
 	case !conf.IsConnectorClass(class):
 		return reply{}, malformed("connector.class is %q; the only connector is %s", class, conf.ConnectorClass)
 	}
-	return ok(newValidation(config, c.plan(config, false).Problems))
+	return ok(newValidation(config, c.o.Worker.Plan(config, c.o.Own, false).Problems))
 }
 
 func newValidation(config conf.Config, problems []record.Problem) validation {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"mqbridge/internal/connect/conf"
-	"mqbridge/internal/connect/record"
 	"mqbridge/internal/drain"
 	"mqbridge/sinks/kafka"
 )
@@ -21,22 +20,9 @@ type connector struct {
 	live bool
 }
 
-// plan resolves a config's placeholders afresh, and finds all that is wrong with it.
-func (c *Connectors) plan(config conf.Config, trusted bool) *conf.Plan {
-	plan := c.o.Worker.Plan(config, c.o.Own, trusted)
-	if len(plan.Problems) == 0 && !plan.Input.Local {
-		plan.Problems = append(plan.Problems, record.Problem{
-			Key: "mq.connection.name.list",
-			Text: "it names another queue manager, and a connector reads only this bridge's own queues; " +
-				"leave it out, or give this bridge's MQ listener",
-		})
-	}
-	return plan
-}
-
-// prepare makes the sink of s, without starting it.
+// prepare resolves the placeholders of s afresh and makes its sink, without starting it.
 func (c *Connectors) prepare(s stored) connector {
-	plan := c.plan(s.Config, s.Trusted)
+	plan := c.o.Worker.Plan(s.Config, c.o.Own, s.Trusted)
 	k := connector{stored: s, plan: plan}
 	if len(plan.Problems) > 0 {
 		var faults []string
@@ -54,6 +40,9 @@ func (c *Connectors) prepare(s stored) connector {
 	k.spec = drain.Spec{
 		Name: SinkName(s.Name), Queue: plan.Input.Queue, DeadLetterQueue: plan.DeadLetterQueue,
 		Kind: "kafka", Sink: sink, Managed: true, BatchMessages: plan.BatchSize,
+	}
+	if !plan.Input.Local {
+		k.spec.From = &drain.Remote{Settings: plan.Input.Client(), MustBeEmpty: plan.Input.StateQueue}
 	}
 	return k
 }

@@ -63,7 +63,7 @@ func TestAnUnknownKeyIsLoggedWithoutItsValue(t *testing.T) {
 
 func TestWhatIsUnsupportedIsRefusedWithItsCause(t *testing.T) {
 	r := newRig(t)
-	r.want(putA, configWith("mq.connection.name.list", "mq.example(1414)", "mq.channel.name", "C"), 400, "another queue manager")
+	r.want(putA, configWith("mq.ccdt.url", "file:///ccdt.json"), 400, "CCDT is not supported")
 	r.want("GET /admin/loggers/", nil, 501, "no Java loggers")
 	r.want(putA, configWith(), 201)
 	r.want("DELETE /connectors/a/offsets", nil, 400, "bridge replay")

@@ -27,8 +27,10 @@ func (c *Connectors) launch(ctx context.Context, k connector) error {
 
 // put gives the Set the connector's sink, in the connector's state.
 func (c *Connectors) put(ctx context.Context, k connector) error {
-	set := c.sinks()
-	if err := set.Put(ctx, k.spec, k.State != running); err != nil {
+	if err := c.checkCutOver(k); err != nil {
+		return err
+	}
+	if err := c.sinks().Put(ctx, k.spec, k.State != running); err != nil {
 		return err
 	}
 	if k.State == stopped {
@@ -95,7 +97,7 @@ func (c *Connectors) replace(ctx context.Context, old, next connector) error {
 		return err
 	}
 	code := http.StatusBadRequest
-	if errors.Is(refused, drain.ErrInDoubt) || errors.Is(refused, drain.ErrWrongState) {
+	if errors.Is(refused, drain.ErrInDoubt) || errors.Is(refused, drain.ErrWrongState) || errors.Is(refused, errStateQueue) {
 		code = http.StatusConflict
 	}
 	return refuse(code, "Connector %s is unchanged: %s", old.Name, old.conceal(next.conceal(refused.Error())))

@@ -9,6 +9,7 @@ import (
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/drain"
 	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 )
 
@@ -179,4 +180,33 @@ func TestTheEncodersNotesAreLogged(t *testing.T) {
 	if logged := r.logged(); len(notes) == 0 || !strings.Contains(logged, strings.Trim(strconv.Quote(notes[0]), `"`)) {
 		t.Errorf("the notes are %q, and the log is %s", notes, logged)
 	}
+}
+
+func TestAConnectorWaitsForKafkaConnectsStateQueueToEmpty(t *testing.T) {
+	r := newRig(t)
+	r.define("STATE")
+	leaveInDoubt := func() {
+		state := message.NewText(`{"lastKnownState":"IN_FLIGHT"}`)
+		state.Persistence = message.Persistent
+		testenv.Require(t, r.conn.Put("STATE", state, mqcore.PutOptions{}))
+	}
+	leaveInDoubt()
+	r.put("order")
+	r.want(putA, configWith("mq.exactly.once.state.queue", "STATE"), 201)
+	r.awaitStates("RUNNING FAILED", "STATE holds a message")
+	r.restart()
+	r.awaitStates("RUNNING FAILED", "under Kafka Connect")
+	if claims := r.manager.Claims(); len(claims) > 0 {
+		t.Errorf("Kafka Connect could not settle its batch, as Q is claimed: %v", claims)
+	}
+	r.awaitDepth(1)
+
+	state := must(r.conn.Open("STATE", mqcore.OpenOptions{Input: true}))
+	must(state.Get(t.Context(), mqcore.GetOptions{}))
+	r.want("POST /connectors/a/tasks/0/restart", nil, 204)
+	r.awaitDepth(0)
+
+	r.want("PUT /connectors/a/stop", nil, 204)
+	leaveInDoubt()
+	r.want("PUT /connectors/a/resume", nil, 409, "STATE holds a message")
 }

@@ -87,11 +87,6 @@ func (s *server) loadConnect() (err error) {
 		for _, problem := range c.Plan.Problems {
 			faults = append(faults, c.fault(problem.Key, problem.Text))
 		}
-		// This comes with the other problems, since mending it ends those of the channel and its key stores.
-		if !c.Plan.Input.Local && len(c.Plan.Input.Addrs) > 0 {
-			faults = append(faults, c.fault("mq.connection.name.list", "a connector reads only this bridge's queues, and not every entry is "+
-				"its MQ listener ("+addrOrOff(s.mqAddr)+"); remove the key, or change it or BRIDGE_MQ_ADDR"))
-		}
 		if first, taken := named[c.Name]; taken {
 			faults = append(faults, c.fault("name", "a connector in "+first.Path+" has the same one; rename one of them"))
 		}
@@ -192,7 +187,7 @@ func checkQueues(m *mqcore.Manager, c Connector) error {
 	}
 	defer func() { _ = conn.Close() }()
 	for _, q := range []struct{ key, name string }{{"mq.queue", c.Plan.Input.Queue}, {"mqbridge.dead.letter.queue", c.Plan.DeadLetterQueue}} {
-		if q.name == "" {
+		if q.name == "" || q.key == "mq.queue" && !c.Plan.Input.Local {
 			continue
 		}
 		if _, err := drain.ReachOf(m, conn, q.name); errors.Is(err, message.ReasonUnknownObjectName) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"mqbridge/config"
@@ -26,7 +27,9 @@ const (
 // server has the folder, it asks that server through a client.
 func Drain(ctx context.Context, settings *config.Settings, o Options, client func() (*apiclient.Client, error), timeout time.Duration) (none apiclient.DrainResult, err error) {
 	// Opening would make an empty queue manager, and a job with a mistyped folder would succeed for ever.
-	if _, err := os.Stat(filepath.Join(settings.DataDir, "journal")); err != nil {
+	// That is no risk if every queue is on another queue manager, where there may be no server to make the folder.
+	allRemote := len(settings.Sinks) > 0 && !slices.ContainsFunc(settings.Sinks, func(s config.Sink) bool { return s.From == nil })
+	if _, err := os.Stat(filepath.Join(settings.DataDir, "journal")); err != nil && !allRemote {
 		return none, fmt.Errorf("%s is not a data folder: %w; set BRIDGE_DATA_DIR to the server's", settings.DataDir, err)
 	}
 	s, err := newServer(settings, o)
@@ -81,10 +84,10 @@ func (s *server) drainFolder(ctx context.Context) (result apiclient.DrainResult,
 		return result, err
 	}
 	before := drain.Tally(m)
-	set, err := s.startSinks(ctx, m, specs, connectors)
+	running, err := s.startMovers(ctx, m, nil, specs, connectors)
 	if err != nil {
 		return result, err
 	}
-	defer s.stopSinks(ctx, set)
-	return rest.DrainResult(set.DrainNow(ctx, m, before)), nil
+	defer s.stopMovers(ctx, running)
+	return rest.DrainResult(running.sinks.DrainNow(ctx, m, before)), nil
 }

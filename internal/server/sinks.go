@@ -49,7 +49,13 @@ func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
 	specs := make([]drain.Spec, len(s.settings.Sinks))
 	for i, sink := range s.settings.Sinks {
 		spec := drain.Spec{Name: sink.Name, Queue: sink.Queue, DeadLetterQueue: sink.DeadLetterQueue, Filter: sink.Filter, MaxBacklog: sink.MaxBacklog}
-		var err error
+		err := s.checkRemoteTarget(sink)
+		if err == nil {
+			spec.From, err = s.remoteInput(sink)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: sink %s: %w", s.settings.File, sink.Line, sink.Name, err)
+		}
 		if spec.Kind, spec.Sink, err = sink.Build(m); err != nil {
 			return nil, fmt.Errorf("sink %s: %w", sink.Name, err)
 		}
@@ -103,7 +109,7 @@ func (s *server) example(m *mqcore.Manager, specs []drain.Spec) *Example {
 	queues, _ := conn.QueueStatuses() // with none, there is no example
 	for _, spec := range specs {
 		for _, q := range queues {
-			if archive := s.sink(spec.Name).File; archive != nil && q.StreamQueue == spec.Queue && !strings.HasPrefix(q.Name, "SYSTEM.") {
+			if archive := s.sink(spec.Name).File; archive != nil && spec.From == nil && q.StreamQueue == spec.Queue && !strings.HasPrefix(q.Name, "SYSTEM.") {
 				return &Example{Queue: q.Name, ArchiveDir: archive.Dir}
 			}
 		}

@@ -62,6 +62,9 @@ func (s *server) warnOfChannels(conn *mqcore.Conn) error {
 }
 
 func (s *server) warnOfSink(conn *mqcore.Conn, spec drain.Spec) error {
+	if spec.From != nil {
+		return nil
+	}
 	q, err := conn.QueueStatus(spec.Queue)
 	if err != nil {
 		return err
@@ -92,7 +95,10 @@ func (s *server) warnOfSource(m *mqcore.Manager, conn *mqcore.Conn, q mqcore.Obj
 	case err != nil:
 		warn("which cannot take a message, so %s: %v", outcome(message.ReasonOf(err)), err)
 	case len(reach.QMgrs) > 0:
-		warn("which leads to the queue manager %s; nothing sends from a transmission queue, so the copies wait there until it is full, and then %s",
+		if hasSender(conn) {
+			break
+		}
+		warn("which leads to the queue manager %s; no sender channel is defined, so the copies wait on the transmission queue until it is full, and then %s",
 			strings.Join(slices.Compact(slices.Sorted(slices.Values(reach.QMgrs))), " and "), outcome(message.ReasonQFull))
 	case reach.Topic != "" && len(reach.Queues) == 0:
 		warn("an alias of the topic %s, which has no subscription, so its copies are discarded; add one with DEFINE SUB", reach.Topic)
@@ -103,9 +109,16 @@ func (s *server) warnOfSource(m *mqcore.Manager, conn *mqcore.Conn, q mqcore.Obj
 		copies = reach.Queues[0]
 	}
 	for _, spec := range specs {
-		if spec.Queue == q.Name {
+		if spec.From == nil && spec.Queue == q.Name {
 			s.Logger.Warn(fmt.Sprintf("sink %s drains %s, which has a STREAMQ, so it takes the application's originals; to take the copies, drain %s",
 				spec.Name, q.Name, copies))
 		}
 	}
+}
+
+func hasSender(conn *mqcore.Conn) bool {
+	channels, _ := conn.Objects(catalog.Channel) // with none, the warning stands
+	return slices.ContainsFunc(channels, func(o mqcore.Object) bool {
+		return o.Attributes["CHLTYPE"] == "SDR" && !strings.HasPrefix(o.Name, "SYSTEM.")
+	})
 }

@@ -102,8 +102,7 @@ type Input struct {
 // InputTLS is how to secure the channel to another queue manager.
 type InputTLS struct {
 	// CipherSuite is a Java name, or a wildcard such as *TLS12.
-	CipherSuite       string
-	IBMCipherMappings bool
+	CipherSuite string
 	// PeerName is a pattern for the distinguished name of the server.
 	PeerName string
 	// Roots is nil for the system's authorities.

@@ -1,7 +1,9 @@
 package conf
 
 import (
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -43,6 +45,35 @@ func (p *planner) guardCredentials(producer client) {
 			p.refuse(name, "this key may not be changed while the connector logs in with the worker's %s; remove it, or give the connector credentials of its own", inherited)
 		}
 	}
+}
+
+// guardLogin is guardCredentials for another queue manager.
+func (p *planner) guardLogin(in Input) {
+	if p.knownQueueManagers(in.Addrs) {
+		return
+	}
+	const advice = "have the operator list every one of these addresses in the worker's " + allowedQMgrsKey
+	for _, name := range []string{"mq.user.name", "mq.password"} {
+		if p.refers(name) {
+			p.refuse(nameListKey, "this queue manager may not be sent what %s refers to; write the value itself, or %s", name, advice)
+		}
+	}
+	if in.TLS != nil && p.has("mq.ssl.keystore.location") {
+		p.refuse(nameListKey, "this queue manager may not be shown a key store of this host; %s", advice)
+	}
+}
+
+func (p *planner) knownQueueManagers(addrs []string) bool {
+	known := map[string]bool{}
+	for _, entry := range p.shared.list(allowedQMgrsKey) {
+		host, port, ok := parseConnectionName(entry)
+		if !ok {
+			p.refuse(nameListKey, "an entry of the worker's %s is not host(port); write it like mq.example.com(1414)", allowedQMgrsKey)
+			continue
+		}
+		known[strings.ToLower(net.JoinHostPort(host, strconv.Itoa(port)))] = true
+	}
+	return !slices.ContainsFunc(addrs, func(addr string) bool { return !known[strings.ToLower(addr)] })
 }
 
 // inheritedCredential names a key of the worker with which the producer would log in, or is "".

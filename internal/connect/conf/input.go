@@ -9,11 +9,18 @@ import (
 	"strconv"
 	"strings"
 
+	"mqbridge/internal/mqclient"
 	"mqbridge/internal/secret"
+	"mqbridge/internal/tlsconfig"
 )
+
+const stateQueueKey = "mq.exactly.once.state.queue"
 
 func (p *planner) input(own Listener) Input {
 	in := Input{Local: true, Queue: checkedQueue(setting{p.source, "mq.queue"}), QMgr: p.get("mq.queue.manager")}
+	if in.StateQueue = checkedQueue(setting{p.source, stateQueueKey}); in.StateQueue != "" && in.StateQueue == in.Queue {
+		p.refuse(stateQueueKey, "it is the queue to drain; name the state queue that Kafka Connect used, or remove the key")
+	}
 	var addrs []string
 	for i, entry := range p.list(nameListKey) {
 		host, port, ok := parseConnectionName(entry)
@@ -27,17 +34,60 @@ func (p *planner) input(own Listener) Input {
 		p.ignore("the queue is local, whatever its queue manager is called", "mq.queue.manager")
 		p.ignore("the queue is local, so no channel is opened", slices.Concat(p.names("mq.ssl."),
 			[]string{"mq.channel.name", "mq.user.name", "mq.password", "mq.user.authentication.mqcsp"})...)
-		p.ignore("a local queue is delivered exactly once without a state queue", "mq.exactly.once.state.queue")
 		return in
 	}
 
-	in.Addrs, in.Channel, in.StateQueue = addrs, p.get("mq.channel.name"), checkedQueue(setting{p.source, "mq.exactly.once.state.queue"})
+	in.Addrs, in.Channel = addrs, p.get("mq.channel.name")
 	in.User, in.Password, in.MQCSP = p.get("mq.user.name"), secret.Value(p.get("mq.password")), p.flag("mq.user.authentication.mqcsp")
+	if in.User == "" {
+		p.ignore("without mq.user.name no password is sent", "mq.password")
+	}
 	in.TLS = p.inputTLS()
 	if in.Channel == "" {
 		p.refuse("mq.channel.name", "%s names another queue manager, which needs a channel; set one, or remove the list to read a local queue", nameListKey)
 	}
+	p.checkClient(in)
+	if !p.trusted {
+		p.guardLogin(in)
+	}
 	return in
+}
+
+// checkClient puts each key to the client by itself, to learn which one it refuses.
+func (p *planner) checkClient(in Input) {
+	whole := in.Client()
+	for _, part := range []struct {
+		key      string
+		settings mqclient.Settings
+	}{
+		{"mq.channel.name", mqclient.Settings{Channel: whole.Channel}},
+		{"mq.queue.manager", mqclient.Settings{QMgr: whole.QMgr}},
+		{"mq.ssl.cipher.suite", mqclient.Settings{CipherSuite: whole.CipherSuite}},
+		{"mq.ssl.peer.name", mqclient.Settings{PeerName: whole.PeerName}},
+		{"mq.user.name", mqclient.Settings{User: whole.User, Password: whole.Password, Compatibility: whole.Compatibility}},
+	} {
+		s := part.settings
+		s.Addrs, s.Channel = []string{"localhost:1414"}, cmp.Or(s.Channel, "ANY")
+		if err := s.Check(); err != nil && p.refers(part.key) {
+			p.refuse(part.key, "the MQ client cannot use what %s refers to; bridge ping says why, if it is given the value", p.quote(part.key))
+		} else if err != nil {
+			p.refuse(part.key, "%v", err)
+		}
+	}
+}
+
+// Client returns how to connect to the queue manager of an input that is not Local.
+func (in Input) Client() mqclient.Settings {
+	s := mqclient.Settings{Addrs: in.Addrs, QMgr: in.QMgr, Channel: in.Channel, Compatibility: !in.MQCSP}
+	if in.User != "" {
+		s.User, s.Password = in.User, in.Password
+	}
+	if t := in.TLS; t != nil {
+		// As in IBM's client, it is the peer name and not the host's that identifies a queue manager.
+		s.TLS = tlsconfig.Settings{Enabled: true, Material: &tlsconfig.Material{Roots: t.Roots, Identity: t.Identity, SkipHostname: len(t.Roots) > 0 || t.PeerName != ""}}
+		s.CipherSuite, s.PeerName = t.CipherSuite, t.PeerName
+	}
+	return s
 }
 
 var queueName = regexp.MustCompile(`^[A-Za-z0-9._/%]{1,48}$`)
@@ -78,7 +128,7 @@ func (p *planner) inputTLS() *InputTLS {
 	}
 	ssl := func(name string) setting { return setting{p.source, "mq.ssl." + name} }
 	return &InputTLS{
-		CipherSuite: p.get(suiteKey), IBMCipherMappings: p.flag("mq.ssl.use.ibm.cipher.mappings"), PeerName: p.get("mq.ssl.peer.name"),
+		CipherSuite: p.get(suiteKey), PeerName: p.get("mq.ssl.peer.name"),
 		Roots:    trustStore(ssl("truststore.location"), ssl("truststore.password")),
 		Identity: keyStore(ssl("keystore.location"), ssl("keystore.password"), ssl("keystore.password")),
 	}

@@ -6,6 +6,7 @@ const (
 	policyKey         = "connector.client.config.override.policy"
 	policyListKey     = "connector.client.config.override.allowlist"
 	allowedBrokersKey = "mqbridge.allowed.brokers"
+	allowedQMgrsKey   = "mqbridge.allowed.queue.managers"
 	publicKey         = "mqbridge.public.providers"
 
 	noCluster  = "the bridge is one process, and keeps connectors and progress in its journal"
@@ -29,6 +30,7 @@ var workerKeys = slices.Concat([]key{
 	{name: policyListKey, typ: typeList},
 	{name: "topic.creation.enable", typ: typeBoolean, fallback: "true"},
 	{name: allowedBrokersKey, typ: typeList},
+	{name: allowedQMgrsKey, typ: typeList},
 	{name: publicKey, typ: typeList},
 },
 	ignore("mqbridge.delivery decides, and is exactly-once by default", "exactly.once.source.support"),

@@ -72,7 +72,7 @@ func TestKeysWithoutEffectSayWhy(t *testing.T) {
 		{"producer.override.key.serializer", byteSerializer, Ignored, "changes nothing"},
 		{"producer.override.ssl.truststore.location", "/none", Ignored, "does not use SSL"},
 		{"mq.ssl.keystore.location", "/none", Ignored, "local"},
-		{"mq.exactly.once.state.queue", "STATE", Ignored, "without a state queue"},
+		{"mq.exactly.once.state.queue", "STATE", Applied, ""},
 		{"transforms.old.type", "Cast", Ignored, "does not list"},
 		{deadLetterTopicKey, "dead", Ignored, "errors.tolerance"},
 	} {

@@ -15,9 +15,10 @@ func TestProvidersResolveInTheMiddleOfAValue(t *testing.T) {
 	write(t, dir+"/pass", "two\n")
 	t.Setenv("CONF_TEST_A", "three")
 	c := remote("mq.password", "<${f:"+dir+"/mq.properties:pass}|${file:"+dir+":pass}|${env:CONF_TEST_A}|${other:x}>")
+	const common = withProviders + allowedQMgrsKey + "=localhost(1415)\n"
 	for _, w := range []*Worker{
-		worker(t, withProviders, Allowed{Paths: []string{dir}, Env: []string{"CONF_TEST_*"}}),
-		worker(t, withProviders+"config.providers.f.param.allowed.paths="+dir+"/mq.properties\nconfig.providers.file.param.allowed.paths="+dir+
+		worker(t, common, Allowed{Paths: []string{dir}, Env: []string{"CONF_TEST_*"}}),
+		worker(t, common+"config.providers.f.param.allowed.paths="+dir+"/mq.properties\nconfig.providers.file.param.allowed.paths="+dir+
 			"\nconfig.providers.env.param.allowlist.pattern=CONF_.*", Allowed{}),
 	} {
 		if p := usable(t, w.Plan(c, nil, false)); p.Input.Password != "<é${env:CONF_TEST_A}|two|three|${other:x}>" || len(p.Warnings) != 1 {
@@ -39,7 +40,7 @@ func TestAConfigFromTheAPIReadsOnlyWhatIsAllowed(t *testing.T) {
 	write(t, in+"/big", strings.Repeat("x", maxFileBytes+1))
 	write(t, in+"/half", strings.Repeat("x", maxFileBytes/2))
 	t.Setenv("CONF_TEST_A", hidden)
-	w := worker(t, withProviders, Allowed{Paths: []string{in, ""}, Env: []string{"CONF_TEST"}})
+	w := worker(t, withProviders+allowedQMgrsKey+"=localhost(1415)", Allowed{Paths: []string{in, ""}, Env: []string{"CONF_TEST"}})
 
 	usable(t, w.Plan(remote("mq.password", "${file:"+in+":near}"), nil, false))
 	for ref, cause := range map[string]string{
@@ -119,6 +120,30 @@ func TestCredentialsGoOnlyWhereTheOperatorSendsThem(t *testing.T) {
 	mutual := worker(t, "producer.security.protocol=SSL\nproducer.ssl.keystore.location=testdata/client.p12\nproducer.ssl.keystore.password=store-secret", Allowed{})
 	usable(t, mutual.Plan(orders(), nil, false))
 	refused(t, mutual.Plan(orders(brokers, "localhost:1"), nil, false), brokers, "producer.ssl.keystore.location")
+}
+
+func TestAnMQLoginGoesOnlyWhereTheOperatorSendsIt(t *testing.T) {
+	t.Setenv("CONF_TEST_A", hidden)
+	w := worker(t, withProviders+allowedQMgrsKey+"=LocalHost(1416), localhost(1417)", Allowed{Env: []string{"CONF_TEST_A"}, Paths: []string{"testdata"}})
+	for cause, login := range map[string][]string{
+		"mq.password refers":  {"mq.user.name", "app", "mq.password", "${env:CONF_TEST_A}"},
+		"mq.user.name refers": {"mq.user.name", "${env:CONF_TEST_A}"},
+		"key store":           {"mq.ssl.cipher.suite", "*TLS12", "mq.ssl.keystore.location", "testdata/client.p12", "mq.ssl.keystore.password", "store-secret"},
+	} {
+		at := func(list string) Config { return remote(append(login, nameListKey, list)...) }
+		refused(t, w.Plan(at("localhost(1415)"), nil, false), nameListKey, cause)
+		refused(t, w.Plan(at("localhost(1416),localhost(1415)"), nil, false), nameListKey, allowedQMgrsKey)
+		usable(t, w.Plan(at("localhost(1416),localhost(1417)"), nil, false))
+		usable(t, w.Plan(at("localhost(1415)"), nil, true))
+	}
+	usable(t, w.Plan(remote("mq.user.name", "app", "mq.password", "mine"), nil, false))
+}
+
+func TestWhatTheMQClientCannotUseIsRefusedByKey(t *testing.T) {
+	w := worker(t, "", Allowed{})
+	refused(t, w.Plan(remote("mq.ssl.cipher.suite", "ROT13"), nil, true), "mq.ssl.cipher.suite", "ROT13")
+	refused(t, w.Plan(remote("mq.channel.name", strings.Repeat("C", 21)), nil, true), "mq.channel.name", "20")
+	refused(t, w.Plan(remote(stateQueueKey, "ORDERS.COPY"), nil, true), stateQueueKey, "the queue to drain")
 }
 
 func FuzzReferences(f *testing.F) {

@@ -41,6 +41,7 @@ func TestPublishedConfigsLoadOrNameTheCause(t *testing.T) {
 
 			// With its blanks filled in and pointed at the bridge, only a custom builder stands in the way.
 			c["topic"], c["mq.queue"], c["mq.queue.manager"], c[nameListKey] = "orders", "ORDERS", "QM1", "localhost(1414)"
+			c[stateQueueKey] = "STATE"
 			if cause[0] != "mq.record.builder" {
 				usable(t, w.Plan(c, ownListener, false))
 			}

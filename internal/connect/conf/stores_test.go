@@ -67,7 +67,11 @@ func TestARemoteInputHasItsCredentialsAndStores(t *testing.T) {
 	if in.Local || in.User != "app" || in.Password != hidden || !in.MQCSP || in.StateQueue != "STATE" || in.TLS.CipherSuite != "*TLS12" || in.TLS.PeerName != "CN=QM1" {
 		t.Errorf("got %#v", in)
 	}
-	checkMaterial(t, in.TLS.Roots, in.TLS.Identity)
+	client := in.Client()
+	if client.Addrs[0] != "localhost:1415" || client.Channel != "APP" || client.Password != hidden || client.Compatibility || client.PeerName != "CN=QM1" {
+		t.Errorf("got %#v", client)
+	}
+	checkMaterial(t, client.TLS.Material.Roots, client.TLS.Material.Identity)
 }
 
 func TestAStoreThatCannotBeUsedNamesTheCause(t *testing.T) {
