@@ -27,6 +27,9 @@ type replayCmd struct {
 	Stream     bool     `help:"Let the queue's STREAMQ copy the messages, so that sinks get them a second time."`
 	Expiry     string   `placeholder:"TIME|keep" help:"Time to live, such as 30m, or keep for what the archive has; unlimited by default."`
 	Persistent bool     `help:"Make non-persistent messages persistent."`
+
+	remoteFlags
+	Resume *string `group:"Another queue manager" placeholder:"MARK" help:"Skip what an earlier run put there. That run printed the mark."`
 }
 
 func (c *replayCmd) Run(ctx context.Context, g *globals) error {
@@ -41,6 +44,12 @@ func (c *replayCmd) Run(ctx context.Context, g *globals) error {
 	revise, err := c.revision()
 	if err != nil {
 		return err
+	}
+	if c.given() {
+		return c.runRemote(ctx, g, selection, o, revise)
+	}
+	if c.Resume != nil {
+		return errors.New("--resume is for another queue manager; add that run's --conn-name and --channel, or leave it out, as this bridge knows what it has replayed")
 	}
 	client, err := g.client()
 	if err != nil {
@@ -131,14 +140,18 @@ func absoluteWindow(s archive.Selection) (flags string) {
 	return flags
 }
 
-func (c *replayCmd) stopped(ctx context.Context, s archive.Selection, cause error) error {
+func explainStop(ctx context.Context, cause error) error {
 	switch {
 	case ctx.Err() != nil:
 		cause = errors.New("interrupted")
 	case errors.Is(cause, archive.ErrDamaged):
 		cause = fmt.Errorf("%w; restore the file, or move it out of the archive to go on without it", cause)
 	}
-	if c.DryRun {
+	return cause
+}
+
+func (c *replayCmd) stopped(ctx context.Context, s archive.Selection, cause error) error {
+	if cause = explainStop(ctx, cause); c.DryRun {
 		return cause
 	}
 	step := "run the command again"

@@ -24,8 +24,8 @@ const (
 
 // replayReport is all that a replay prints. The archive's reader and the sender both call it.
 type replayReport struct {
-	out              io.Writer
-	terminal, dryRun bool
+	out                      io.Writer
+	terminal, dryRun, remote bool
 
 	mu             sync.Mutex
 	totals         replay.Totals
@@ -134,7 +134,9 @@ func (r *replayReport) finish(totals replay.Totals, v *revision, whole bool) {
 	} else {
 		r.say("note: copies lose their report options, and a replay cannot restore them")
 	}
-	if v.notPersistent > 0 {
+	if v.notPersistent > 0 && r.remote {
+		r.say("note: %d of those selected are not persistent, so a restart of that queue manager loses them; --persistent avoids that", v.notPersistent)
+	} else if v.notPersistent > 0 {
 		r.say("note: %d of those selected are not persistent: a restart loses them, yet they count as replayed; --persistent avoids that", v.notPersistent)
 	}
 }
