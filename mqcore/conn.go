@@ -17,6 +17,9 @@ type Identity struct {
 	ApplType    int32
 	// Privileged connections are not checked, and may use every put option.
 	Privileged bool
+	// Forwarder connections may use every put option too, as a receiver channel must,
+	// but only on the queues that User may put to, the dead-letter queue included.
+	Forwarder bool
 
 	// Channel is the SVRCONN channel of an MQ client, and blank for anyone else.
 	Channel string

@@ -28,7 +28,7 @@ type PutOptions struct {
 	// QMgr is the queue's queue manager, for Conn.Put. Blank is this one.
 	QMgr string
 
-	// The rest need a privileged connection.
+	// The rest need a privileged connection, or a Forwarder.
 
 	// NoStream makes no copy, for a message whose copy exists.
 	NoStream bool
@@ -78,6 +78,8 @@ type request struct {
 	class journal.Class
 	// noRoom is set if the journal refused to admit the message.
 	noRoom error
+	// noReports is set if the message asks for reports that its putter may not cause.
+	noReports bool
 }
 
 func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*destination) error) error {
@@ -115,11 +117,12 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 }
 
 func (c *Conn) checkPut(u *unit, r *request) error {
-	if (r.NoStream || r.SourceQueue != "" || r.DeadLetter) && !c.who.Privileged {
+	forwards := c.who.Privileged || c.who.Forwarder
+	if (r.NoStream || r.SourceQueue != "" || r.DeadLetter) && !forwards {
 		return message.Errorf(message.ReasonNotAuthorized,
 			"user %q may not bypass streaming, name a source queue or forward messages; use an administrator's account", c.who.User)
 	}
-	if (r.KeepContext || r.KeepIdentity) && r.PassContext == nil && !c.who.Privileged {
+	if (r.KeepContext || r.KeepIdentity) && r.PassContext == nil && !forwards {
 		var kind, name string
 		if r.to.length > 0 {
 			kind, name = r.to.hops[0].kind(), r.to.hops[0].name
@@ -133,6 +136,14 @@ func (c *Conn) checkPut(u *unit, r *request) error {
 	// The queue manager puts reports, which must not be a way to put without authority.
 	if report := r.msg.Report; report != streamq.CopyReport(report) && !c.who.Privileged {
 		if err := c.authorizeQueue(AccessPut, r.msg.ReplyToQ, r.msg.ReplyToQMgr); err != nil {
+			if !r.DeadLetter {
+				return err
+			}
+			r.missing, r.noReports = err, true
+		}
+	}
+	if deadQ := c.m.self.Attributes["DEADQ"]; r.DeadLetter && !c.who.Privileged && deadQ != "" && r.msg.Report&message.ReportDiscardMsg == 0 {
+		if err := c.authorizeQueue(AccessPut, deadQ, ""); err != nil {
 			return err
 		}
 	}
@@ -183,6 +194,9 @@ func (p *delivery) plan(r *request) error {
 	l := leg{msgID: d.MsgID, correlID: d.CorrelID, expiry: d.Expiry, length: r.msg.Length(), reports: d.Report, noStream: r.NoStream}
 	if r.SourceQueue != "" {
 		l.route = sourceStep(r.SourceQueue)
+	}
+	if r.noReports {
+		l.reports = message.ReportNone
 	}
 	err := r.missing
 	if err == nil {

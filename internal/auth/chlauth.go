@@ -9,14 +9,15 @@ import (
 	"mqbridge/mqcore"
 )
 
-// mappingTypes are the types of rule that say as whom a client runs, from the one that counts most.
-var mappingTypes = []string{"SSLPEERMAP", "USERMAP", "ADDRESSMAP"}
+// mappingTypes are the types of rule that say as whom a channel runs, from the one that counts most.
+var mappingTypes = []string{"SSLPEERMAP", "USERMAP", "QMGRMAP", "ADDRESSMAP"}
 
 // channelRule is a channel authentication record.
 type channelRule struct {
 	name, kind string
 	attributes mqcore.Attributes
 	profile    pattern.Name
+	qmgr       pattern.Name
 	// address narrows a mapping rule, and blocked is the list of a BLOCKADDR.
 	address         pattern.Address
 	blocked         []pattern.Address
@@ -27,6 +28,7 @@ type channelRule struct {
 func newChannelRule(o mqcore.Object) *channelRule {
 	a := o.Attributes
 	r := &channelRule{name: o.Name, kind: a["TYPE"], attributes: a, profile: pattern.Channel(a["CHLAUTH"])}
+	r.qmgr = pattern.Channel(a["QMNAME"])
 	r.address, _ = pattern.ParseAddress(a["ADDRESS"])
 	r.subject, _ = pattern.ParseDN(a["SSLPEER"])
 	r.issuer, _ = pattern.ParseDN(a["SSLCERTI"])
@@ -44,6 +46,7 @@ func byPrecedence(a, b *channelRule) int {
 		cmp.Compare(slices.Index(mappingTypes, a.kind), slices.Index(mappingTypes, b.kind)),
 		cmp.Compare(b.subject.Rank, a.subject.Rank),
 		cmp.Compare(b.issuer.Rank, a.issuer.Rank),
+		cmp.Compare(b.qmgr.Rank, a.qmgr.Rank),
 		cmp.Compare(b.address.Rank, a.address.Rank),
 		cmp.Compare(a.name, b.name))
 }
@@ -59,7 +62,9 @@ func (r *channelRule) maps(p Peer, clientUser string) bool {
 		c := p.certificate()
 		return c != nil && r.subject.Matches(c.Subject, c.SerialNumber) && r.issuer.Matches(c.Issuer, nil)
 	case "USERMAP":
-		return r.attributes["CLNTUSER"] == clientUser
+		return p.QMgr == "" && r.attributes["CLNTUSER"] == clientUser
+	case "QMGRMAP":
+		return p.QMgr != "" && r.qmgr.Matches(p.QMgr)
 	}
 	return r.kind == "ADDRESSMAP"
 }

@@ -21,6 +21,8 @@ type Peer struct {
 	Address netip.Addr
 	// TLS is nil on a plain connection.
 	TLS *tls.ConnectionState
+	// QMgr is the name that a sender gives for its queue manager, and blank for a client.
+	QMgr string
 }
 
 // Credentials are what a client says of itself when it connects.

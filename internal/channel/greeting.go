@@ -2,9 +2,11 @@ package channel
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"strconv"
@@ -42,11 +44,10 @@ func (s *socket) greet() error {
 	if address, err := netip.ParseAddrPort(s.conn.RemoteAddr().String()); err == nil {
 		s.peer.Address = address.Addr().Unmap()
 	}
-	var in *bufio.Reader
-	in, s.reader = newReader(s.conn)
-	first, err := in.Peek(1)
+	s.in, s.reader = newReader(s.conn)
+	first, err := s.in.Peek(1)
 	if err == nil && first[0] == tlsHandshakeByte {
-		err = s.startTLS(in)
+		err = s.startTLS(s.in)
 	}
 	if err != nil {
 		return err
@@ -77,7 +78,7 @@ func (s *socket) startTLS(in *bufio.Reader) error {
 	}
 	state := secured.ConnectionState()
 	s.conn, s.peer.TLS = secured, &state
-	_, s.reader = newReader(secured)
+	s.in, s.reader = newReader(secured)
 	return nil
 }
 
@@ -95,6 +96,9 @@ func (s *socket) answerOffer() (agreed bool, err error) {
 		return false, err
 	}
 	s.order, s.peer.Channel, s.product = h.Order, offer.Channel(), offer.Product()
+	if !offer.IsClient() && s.Receivers != nil {
+		return false, cmp.Or(s.Receivers.Receive(s.ctx, s.conn, s.in, s.peer, offer, s.stopStranger), io.EOF)
+	}
 
 	definition, status, err := s.checkOffer(offer)
 	if err != nil {

@@ -6,6 +6,7 @@
 package channel
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"mqbridge/internal/auth"
+	"mqbridge/internal/mqwire"
 	"mqbridge/mqcore"
 )
 
@@ -43,9 +45,18 @@ type Options struct {
 	// TLS is offered to clients that start with it. With nil they are refused.
 	TLS    *tls.Config
 	Logger *slog.Logger
+	// Receivers takes the sockets of sender channels. With nil they are refused.
+	Receivers Receivers
 
 	// loginTimeout lets tests shorten the constant.
 	loginTimeout time.Duration
+}
+
+// Receivers is the receiving end of message channels.
+type Receivers interface {
+	// Receive answers a sender's offer, and serves it until it or ctx ends. What follows the offer
+	// is read from in. It calls admitted once the sender is no longer a stranger.
+	Receive(ctx context.Context, conn net.Conn, in *bufio.Reader, peer auth.Peer, offer mqwire.InitialData, admitted func()) error
 }
 
 // Server serves MQ clients.

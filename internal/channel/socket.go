@@ -31,6 +31,7 @@ type socket struct {
 	end context.CancelCauseFunc
 
 	conn   net.Conn
+	in     *bufio.Reader
 	reader *mqwire.Reader
 	// These are settled by the greeting, and do not change after it.
 	peer    auth.Peer
