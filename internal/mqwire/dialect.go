@@ -98,11 +98,22 @@ func (d Dialect) start(dst []byte, eyecatcher string, numbers ...int32) []byte {
 // descriptorTexts are the places and widths of the runs of text in an MQMD.
 var descriptorTexts = [...][2]int{{0, 4}, {32, 8}, {100, 48}, {148, 48}, {196, 12}, {240, 32}, {276, 28}, {304, 16}, {320, 4}}
 
+func (d Dialect) isEBCDIC() bool {
+	if d.CCSID == CCSID || d.CCSID == ccsidLatin1 {
+		return false
+	}
+	letter, _ := d.convert("T") // Every code page has it.
+	return string(letter) != "T"
+}
+
+// appendDescriptor converts only to EBCDIC, as message.ParseMQMD converts only from it.
 func (d Dialect) appendDescriptor(dst []byte, md *message.Descriptor) []byte {
 	start := len(dst)
 	dst = md.AppendMQMD(dst, 2, d.Order.Encoding())
-	for _, text := range descriptorTexts {
-		d.recode(dst[start+text[0]:][:text[1]])
+	if d.isEBCDIC() {
+		for _, text := range descriptorTexts {
+			d.recode(dst[start+text[0]:][:text[1]])
+		}
 	}
 	return dst
 }
