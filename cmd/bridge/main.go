@@ -28,6 +28,7 @@ type commands struct {
 	Drain   drainCmd   `cmd:"" group:"Server" help:"Deliver all that is queued now, seal the archives, and exit."`
 	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies and sinks."`
 	Health  healthCmd  `cmd:"" group:"Server" help:"Exit 0 if the server can take a durable put."`
+	Ping    pingCmd    `cmd:"" group:"Server" help:"Check another queue manager step by step, and take no message."`
 	Sink    sinkCmd    `cmd:"" group:"Server" help:"Pause, resume, skip, reset or remove a sink."`
 	MQSC    mqscCmd    `cmd:"" group:"Server" name:"mqsc" help:"Run MQSC commands, as runmqsc does."`
 	User    userCmd    `cmd:"" group:"Server" help:"Add, remove or list the users of the users file."`

@@ -51,3 +51,7 @@ func (f remoteFlags) settings() (mqclient.Settings, error) {
 	}
 	return remote.Settings()
 }
+
+func (f remoteFlags) usesTLS() bool {
+	return f.TLS || cmp.Or(f.TLSCA, f.TLSCert, f.TLSKey, f.TLSServerName, f.CipherSuite, f.PeerName) != ""
+}
