@@ -181,7 +181,8 @@ func TestOnlyARuleLetsASenderIntoABridgeWithPasswords(t *testing.T) {
 	}
 
 	// MCAUSER's rights hold for the queue, for reports, and for the dead-letter queue.
-	const forbidden = "SYSTEM.ADMIN.QMGR.EVENT"
+	const forbidden = "SYSTEM.PRIVATE"
+	p.b.define(catalog.QLocal, forbidden, "")
 	p.b.alter(catalog.QMgr, "", "DEADQ=SYSTEM.DEAD.LETTER.QUEUE")
 	p.a.send(2, 2, func(_ int, m *message.Message) {
 		m.Report, m.ReplyToQ, m.ReplyToQMgr = message.ReportCOA|message.ReportException, forbidden, "B"
