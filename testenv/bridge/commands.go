@@ -47,6 +47,9 @@ func (s *Server) Status() apiclient.Status {
 	return status
 }
 
+// ConnName returns MQAddr as MQ's clients spell it: host(port).
+func (s *Server) ConnName() string { return strings.Replace(s.MQAddr, ":", "(", 1) + ")" }
+
 // AwaitSink waits until the sink of a kind, such as "kafka", meets a condition.
 func (s *Server) AwaitSink(kind, what string, met func(apiclient.SinkStatus) bool) (sink apiclient.SinkStatus) {
 	s.t.Helper()

@@ -31,7 +31,12 @@ type relay struct {
 // relayedRig is newRig with a relay between the bridge and the broker.
 func relayedRig(t *testing.T) (*rig, *relay) {
 	t.Parallel()
-	broker := sharedBroker(t)
+	r := newRelay(t)
+	return rigWith(t, sharedBroker(t), "bootstrap.servers="+r.front), r
+}
+
+func newRelay(t *testing.T) *relay {
+	sharedBroker(t) // which provides the routes
 	r := &relay{route: <-spareRoutes}
 	t.Cleanup(func() { spareRoutes <- r.route })
 	listener, err := net.Listen("tcp", r.front)
@@ -51,7 +56,7 @@ func relayedRig(t *testing.T) (*rig, *relay) {
 			running.Go(func() { r.carry(client) })
 		}
 	})
-	return rigWith(t, broker, "bootstrap.servers="+r.front), r
+	return r
 }
 
 func (r *relay) restore(t *testing.T) {

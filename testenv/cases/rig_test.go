@@ -66,11 +66,17 @@ func newRig(t *testing.T) *rig {
 }
 
 func rigWith(t testing.TB, broker *kafka.Broker, worker string, env ...string) *rig {
-	prefix := fmt.Sprintf("case%d.", rigCount.Add(1))
+	r := &rig{t: t, broker: broker, prefix: newPrefix()}
+	r.Server = bridge.Run(t, bridge.Options{MQSC: queues, Worker: r.workerFile(worker), Env: env})
+	return r
+}
+
+func newPrefix() string { return fmt.Sprintf("case%d.", rigCount.Add(1)) }
+
+// workerFile adds what every rig's worker has to the lines given.
+func (r *rig) workerFile(lines string) string {
 	// A transaction that one test leaves open must not hold up another's recovery.
-	worker += fmt.Sprintf("\nmqbridge.state.topic=%sstate\nkey.converter=%s\nvalue.converter=%s\n", prefix, stringConverter, byteConverter)
-	server := bridge.Run(t, bridge.Options{MQSC: queues, Worker: worker, Env: env})
-	return &rig{Server: server, t: t, broker: broker, prefix: prefix}
+	return lines + fmt.Sprintf("\nmqbridge.state.topic=%sstate\nkey.converter=%s\nvalue.converter=%s\n", r.prefix, stringConverter, byteConverter)
 }
 
 // config is that of a connector from the queue IN to the topic of its name.

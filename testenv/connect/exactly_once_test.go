@@ -14,14 +14,11 @@ import (
 
 func TestIBMsConnectorDeliversExactlyOnceFromTheBridge(t *testing.T) {
 	RequireJar(t)
-	const source, state, half = "DEV.QUEUE.2", "DEV.QUEUE.3", 200
+	const half = 200
 	broker := kafka.Run(t, kafka.Options{})
 	broker.CreateTopic(t, "orders", 1)
 	r := rig{t, bridge.Run(t, bridge.Options{}), broker, Run(t, Options{Broker: broker, ExactlyOnce: true}).URL}
-	r.create("orders", newTrial("orders", nil, keys{
-		"mq.queue": source, "mq.exactly.once.state.queue": state, "mq.client.reconnect.options": "QMGR", "mq.batch.size": "25",
-		"exactly.once.support": "required", "transaction.boundary": "poll", "tasks.max": "1", "errors.tolerance": "none",
-	}).keys)
+	r.create("orders", exactlyOnce("orders", nil))
 
 	for first := 0; first < 2*half; first += half {
 		if first > 0 {
@@ -32,12 +29,12 @@ func TestIBMsConnectorDeliversExactlyOnceFromTheBridge(t *testing.T) {
 			orders[i] = &message.Record{Message: *message.NewText(strconv.Itoa(first + i))}
 			orders[i].Persistence = message.Persistent
 		}
-		r.put(source, orders...)
+		r.put(sourceQueue, orders...)
 		testenv.Eventually(t, "the connector to drain its queue and clear its state", func() error {
 			if cause := r.taskFailure("orders"); cause != "" {
 				t.Fatalf("the task failed: %s", cause)
 			}
-			if !r.isEmpty(source) || !r.isEmpty(state) {
+			if !r.isEmpty(sourceQueue) || !r.isEmpty(stateQueue) {
 				return errors.New("messages are left")
 			}
 			return nil

@@ -50,7 +50,7 @@ func (r rig) call(method, path, body string) []byte {
 func (r rig) create(name string, config keys) {
 	r.t.Helper()
 	config = maps.Clone(config)
-	config["mq.connection.name.list"] = strings.Replace(r.server.MQAddr, ":", "(", 1) + ")"
+	config["mq.connection.name.list"] = r.server.ConnName()
 	config["mq.channel.name"] = "DEV.APP.SVRCONN"
 	body, err := json.Marshal(config)
 	testenv.Require(r.t, err)
