@@ -105,6 +105,10 @@ func (c *Connectors) taskState(k connector) (_ state, trace string) {
 	}
 	switch sink := c.sinkStatus(k); sink.State {
 	case drain.Running, drain.Retrying:
+		// The loop looks again by itself, but only an operator can empty that queue.
+		if strings.Contains(sink.Trouble, drain.ErrStateQueue.Error()) {
+			return failed, describe(sink.Trouble, sink.NextStep)
+		}
 		return running, describe(sink.Trouble, sink.NextStep)
 	case drain.Paused:
 		return paused, ""
