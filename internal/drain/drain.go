@@ -63,6 +63,9 @@ type Options struct {
 	MinBackoff, MaxBackoff time.Duration
 	// CallTimeout bounds each call of a sink's method.
 	CallTimeout time.Duration
+	// RemoteWait is how long one call waits at an empty remote queue, and so how
+	// long DrainNow may take to learn that it is empty.
+	RemoteWait time.Duration
 }
 
 func (o Options) withDefaults() Options {
@@ -73,6 +76,7 @@ func (o Options) withDefaults() Options {
 	o.MinBackoff = cmp.Or(o.MinBackoff, 100*time.Millisecond)
 	o.MaxBackoff = cmp.Or(o.MaxBackoff, 10*time.Second)
 	o.CallTimeout = cmp.Or(o.CallTimeout, 5*time.Minute)
+	o.RemoteWait = cmp.Or(o.RemoteWait, time.Second)
 	return o
 }
 

@@ -185,7 +185,7 @@ func (l *ledger) unfinished() error {
 // catchUp connects to a remote queue, and removes from it what the sink has settled.
 func (l *loop) catchUp() error {
 	if s := l.ledger.remote(); s != nil {
-		return s.catchUp(l.allowed, l.spec.From, l.log)
+		return s.catchUp(l.allowed, l.runner)
 	}
 	return nil
 }
@@ -200,7 +200,7 @@ func (r *runner) letGo(ctx context.Context) error {
 	defer s.hangUp()
 	var err error
 	if a := s.account; len(a.Owed)+len(a.Leaving) > 0 && r.manager.Err() == nil {
-		err = s.catchUp(ctx, r.spec.From, r.log)
+		err = s.catchUp(ctx, r)
 	}
 	if left := r.ledger.unfinished(); left != nil {
 		return errors.Join(left, err)

@@ -10,9 +10,6 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-// idleWait is how long one call waits for a message. It bounds how stale the depth is.
-const idleWait = time.Second
-
 // link is one connection with a queue open exclusively. After any error from it
 // the unit of work is unknown, so it must be closed, which backs that out.
 type link struct {
@@ -86,8 +83,8 @@ func (k *link) browse(ctx context.Context, id message.ID, more func(sighting) bo
 
 // await waits a while for a message. It browses, so that an interruption cannot
 // leave a message in the unit that nobody has seen.
-func (k *link) await(ctx context.Context) error {
-	_, _, err := k.read(ctx, mqclient.GetOptions{BrowseFirst: true, Wait: idleWait})
+func (k *link) await(ctx context.Context, wait time.Duration) error {
+	_, _, err := k.read(ctx, mqclient.GetOptions{BrowseFirst: true, Wait: wait})
 	return err
 }
 

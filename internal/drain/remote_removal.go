@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -13,12 +12,12 @@ import (
 
 // catchUp connects, removes what is owed as far as that can be reached, and reads the
 // depth. Until the next one, calls to the far end last no longer than ctx.
-func (s *remoteSource) catchUp(ctx context.Context, from *Remote, log *slog.Logger) error {
-	if from == nil {
+func (s *remoteSource) catchUp(ctx context.Context, user *runner) error {
+	if user.spec.From == nil {
 		return fmt.Errorf("only its earlier settings lead to %s of %s", s.account.Queue, s.account.QMgr)
 	}
-	s.life, s.from, s.log = ctx, from, log
-	for _, step := range []func() error{s.connect, s.resolve, s.pay, s.measure} {
+	s.life, s.user = ctx, user
+	for _, step := range []func() error{s.connect, s.resolve, s.prune, s.pay, s.measure} {
 		if err := step(); err != nil {
 			return s.fail(err)
 		}
@@ -37,7 +36,7 @@ func (s *remoteSource) fail(err error) error {
 	if _, local := errors.AsType[localError](err); local {
 		return err
 	}
-	return newRemoteError(Spec{Queue: s.account.Queue, From: s.from}.place(), err)
+	return newRemoteError(Spec{Queue: s.account.Queue, From: s.user.spec.From}.place(), err)
 }
 
 func (s *remoteSource) hangUp() {
@@ -52,11 +51,11 @@ func (s *remoteSource) connect() error {
 		return nil
 	}
 	// Finishing its own work is safe whatever the old connector has left.
-	unfinished, mustBeEmpty := s.ledger.unfinished(), s.from.MustBeEmpty
+	unfinished, mustBeEmpty := s.ledger.unfinished(), s.user.spec.From.MustBeEmpty
 	if unfinished != nil {
 		mustBeEmpty = ""
 	}
-	link, err := dial(s.life, s.from.Settings, s.account.Queue, mustBeEmpty)
+	link, err := dial(s.life, s.user.spec.From.Settings, s.account.Queue, mustBeEmpty)
 	if err != nil {
 		return err
 	}
@@ -87,6 +86,26 @@ func (s *remoteSource) resolve() error {
 		}
 		a.Leaving, a.Evidence = nil, evidence{}
 	})
+}
+
+// prune forgets messages that have expired or been lost. It comes before any get,
+// whose backout would make a twin look like one of them.
+func (s *remoteSource) prune() error {
+	frail := slices.DeleteFunc(slices.Concat(s.account.Owed, s.account.Released), entry.lasting)
+	if len(frail) == 0 || len(s.unit) > 0 {
+		return nil
+	}
+	found, err := s.link.find(s.life, frail)
+	if err != nil || !slices.Contains(found, nil) {
+		return err
+	}
+	var gone []entry
+	for i, m := range found {
+		if m == nil {
+			gone = append(gone, frail[i])
+		}
+	}
+	return s.record(func(a *account) { a.Owed, a.Released = without(a.Owed, gone), without(a.Released, gone) })
 }
 
 // pay commits the unit of work if all of it is settled. Otherwise it gets the owed

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -25,9 +24,9 @@ type remoteSource struct {
 	account account
 	staged  *stagedAccount
 
-	from *Remote
+	// user and life are those of the last catchUp.
+	user *runner
 	life context.Context
-	log  *slog.Logger
 	link *link
 	// vetted says that MustBeEmpty has been seen empty since the queue was opened.
 	vetted bool
@@ -136,13 +135,13 @@ func (s *remoteSource) idle(ctx context.Context) error {
 	if s.emptied = (time.Time{}); ctx.Err() != nil {
 		return nil
 	}
-	return s.link.await(ctx)
+	return s.link.await(ctx, s.user.options.RemoteWait)
 }
 
 // fill gets a unit of work, and holds those of its messages that are not owed.
 func (s *remoteSource) fill(maxMessages, maxBytes int) error {
 	if !s.vetted {
-		if err := checkEmpty(s.life, s.link.conn, s.from.MustBeEmpty); err != nil {
+		if err := checkEmpty(s.life, s.link.conn, s.user.spec.From.MustBeEmpty); err != nil {
 			return err
 		}
 		s.vetted = true
@@ -219,7 +218,7 @@ func (s *remoteSource) warnOfRepeats() {
 	warning := fmt.Sprintf("the sink is new, and %s at the head of %s had been got before and backed out, so may repeat",
 		messages(s.suspects), s.account.Queue)
 	s.show(func(v *remoteView) { v.warning = warning })
-	s.log.Warn("messages may repeat", "trouble", warning, "next", stepRepeats,
+	s.user.log.Warn("messages may repeat", "trouble", warning, "next", stepRepeats,
 		"firstMsgId", suspects[0].msgID().String(), "lastMsgId", suspects[len(suspects)-1].msgID().String())
 }
 

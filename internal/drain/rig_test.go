@@ -202,7 +202,7 @@ func (r *rig) start(specs ...Spec) {
 	var err error
 	r.set, err = Start(r.m, specs, Options{
 		Logger: slog.New(slog.NewTextHandler(&r.log, nil)), BatchMessages: 8, BatchInterval: time.Nanosecond,
-		MinBackoff: time.Millisecond, MaxBackoff: 4 * time.Millisecond,
+		MinBackoff: time.Millisecond, MaxBackoff: 4 * time.Millisecond, RemoteWait: 5 * time.Millisecond,
 	})
 	r.must(err)
 }

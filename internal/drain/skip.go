@@ -82,7 +82,7 @@ func (r *runner) takeNext(ctx context.Context) (*message.Record, error) {
 		return nil, err
 	}
 	if s := r.ledger.remote(); s != nil {
-		if err := s.catchUp(ctx, r.spec.From, r.log); err != nil {
+		if err := s.catchUp(ctx, r); err != nil {
 			return nil, err
 		}
 	}
