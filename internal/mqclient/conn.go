@@ -172,10 +172,12 @@ func (c *Conn) Close() error {
 			return c.explain(err, "end", "the connection")
 		}
 	}
+	// The last word is a courtesy: the server may hang up first.
 	if c.shared() {
 		end := mqwire.SocketAction{Conversation: conversation, Action: mqwire.ActionEnd}
-		// This is a courtesy: the server may hang up first.
 		_ = c.send(c.control(mqwire.TypeSocketAction, mqwire.FlagsWhole|mqwire.FlagClose), end.Append(nil, c.dialect.Order))
+	} else {
+		_ = c.send(c.header(mqwire.TypeStatus, mqwire.FlagsWhole|mqwire.FlagClose), nil)
 	}
 	return nil
 }

@@ -199,7 +199,7 @@ func (c *Conn) takeAnswer(offer *mqwire.Offer) (agreed bool, err error) {
 }
 
 func (c *Conn) settle(p *plan, terms mqwire.Terms) {
-	c.terms, c.call.Dialect = terms, c.dialect
+	c.terms, c.call.Dialect, c.call.Level = terms, c.dialect, terms.Level
 	c.info.ProtocolLevel, c.info.MaxMessageLength = int(terms.Level), int(terms.MessageSize)
 	c.info.Heartbeat = time.Duration(terms.Heartbeat) * time.Second
 	c.interval = cmp.Or(p.Heartbeat, c.info.Heartbeat, defaultHeartbeat)
@@ -212,7 +212,7 @@ func (c *Conn) login(ctx context.Context, p *plan) error {
 	if err := c.sendCredentials(ctx, p); err != nil {
 		return err
 	}
-	c.call.Connect(c.terms.Level, p.qmgr(), cmp.Or(p.Application, "mqbridge"))
+	c.call.Connect(p.qmgr(), cmp.Or(p.Application, "mqbridge"))
 	if _, err := c.exchange(ctx); err != nil {
 		return c.explainLogin(p, err)
 	}
@@ -238,7 +238,7 @@ func (c *Conn) sendCredentials(ctx context.Context, p *plan) error {
 		return err
 	}
 	h.Type = mqwire.TypeCredentials
-	if err := c.send(h, c.dialect.AppendCredentials(nil, c.terms.Level, name, password)); err != nil {
+	if err := c.send(h, c.dialect.AppendCredentials(nil, h, c.terms.Level, name, password)); err != nil {
 		return err
 	}
 	_, err := c.await(ctx, mqwire.TypeStatus)

@@ -113,6 +113,9 @@ func (q *Queue) request(o GetOptions, standing bool) error {
 	r := mqwire.Request{
 		Handle: q.handle, Received: q.received, Wanted: 1, MaxLength: -1, Options: o.bits(), Flags: mqwire.RequestOfGet, LastIndex: c.lastIndex,
 	}
+	if o.BrowseFirst { // IBM's client sets both, as a request could bring more than one message.
+		r.Options |= mqwire.GetBrowseNext
+	}
 	if q.received = 0; standing {
 		h.Request, r.WaitMillis = standingRequest, millis(o.Wait)
 	} else {
@@ -201,10 +204,11 @@ const (
 func (q *Queue) getPlainly(ctx context.Context, o GetOptions) (*message.Message, error) {
 	c := q.conn
 	q.room = cmp.Or(q.room, min(firstRoom, c.terms.MessageSize))
-	for start := time.Now(); ; {
-		c.call.Get(q.handle, o.bits(), millis(min(max(o.Wait-time.Since(start), 0), waitSlice)), q.room, o.MsgID)
+	for left := o.Wait; ; {
+		c.call.Get(q.handle, o.bits(), millis(min(left, waitSlice)), q.room, o.MsgID)
 		reply, err := c.exchange(ctx)
-		if errors.Is(err, message.ReasonNoMsgAvailable) && time.Since(start) < o.Wait && ctx.Err() == nil {
+		if errors.Is(err, message.ReasonNoMsgAvailable) && left > waitSlice && ctx.Err() == nil {
+			left -= waitSlice
 			continue
 		}
 		if err != nil {

@@ -92,7 +92,7 @@ func (l *link) fail(cause error) error {
 func (l *link) shared() bool { return l.form == mqwire.Multiplexed }
 
 func (l *link) header(t mqwire.Type, flags byte) mqwire.Header {
-	return mqwire.Header{Form: l.form, Conversation: conversation, Order: l.dialect.Order, CCSID: l.dialect.CCSID, Type: t, Flags: flags}
+	return mqwire.Header{Form: l.form, Conversation: conversation, Order: l.dialect.Order, CCSID: l.dialect.CCSID, Encoding: message.EncodingBigEndian, Type: t, Flags: flags}
 }
 
 // control is header for what concerns the whole socket.

@@ -10,6 +10,8 @@ import (
 // lays that out as IBM's Java client does, in the memory of the last.
 type Call struct {
 	Dialect
+	// Level is the agreed protocol level.
+	Level  byte
 	Type   Type
 	Handle int32
 	// Completion is used only by MQCLOSE, for the index of the handle's last message.
@@ -25,7 +27,7 @@ const stringRoom = 10240
 
 // Start begins a call, and is all that MQCMIT, MQBACK and MQDISC need.
 func (c *Call) Start(t Type, handle int32) {
-	*c = Call{Dialect: c.Dialect, Type: t, Handle: handle, arguments: c.arguments[:0]}
+	*c = Call{Dialect: c.Dialect, Level: c.Level, Type: t, Handle: handle, arguments: c.arguments[:0]}
 }
 
 // AppendSegments appends the call, and lets go of a put's data.
@@ -36,7 +38,7 @@ func (c *Call) AppendSegments(dst []byte, h Header, segmentSize int) []byte {
 	h.Type, c.data = c.Type, nil
 	start := binary.BigEndian.AppendUint32(buffer[:0], uint32(h.Len()+CallHeaderBytes+len(c.arguments)+len(data)+c.room))
 	start = c.Order.Append(start, c.Completion, 0, c.Handle)
-	return AppendSegments(dst, h, segmentSize, start, c.arguments, data, padding[:padded(len(data))-len(data)])
+	return AppendSegments(dst, h, segmentSize, start, c.arguments, data, padding[:h.padding(len(data))])
 }
 
 // Reply is the answer to a Call.
@@ -53,21 +55,21 @@ func ParseReply(f Fields) (Reply, error) {
 }
 
 // Connect is MQCONNX.
-func (c *Call) Connect(level byte, qmgr, application string) {
-	const applTypeJava, flags = 28, 7
+func (c *Call) Connect(qmgr, application string) {
+	const applTypeJava, flags, generateTag, defaultTimeout = 28, 7, 0x200000, -1
 	c.Start(TypeConnect, 0)
 	a := c.appendText(c.appendText(c.arguments, qmgr, nameBytes), application, 28)
-	a = c.Order.Append(appendZeros(c.Order.Append(a, applTypeJava), 32), flags, 0)
+	a = c.Order.Append(appendZeros(c.Order.Append(a, applTypeJava), 32), flags)
 	switch {
-	case level >= levelTokens:
-		const canBalance, defaultTimeout = 4, -1
-		a = appendZeros(c.Order.Append(appendZeros(c.start(a, "FCNO", 4, canBalance), 256), 0, defaultTimeout, 0), 72)
-	case level >= levelConnectOptions3:
-		a = appendZeros(c.start(a, "FCNO", 3, 0), 328)
-	case level >= levelConnectOptions2:
-		a = appendZeros(c.start(a, "FCNO", 2, 0), 200)
+	case c.Level >= levelConnectOptions4:
+		a = appendZeros(c.start(c.Order.Append(a, generateTag), "FCNO", 4, 0), 256)
+		a = appendZeros(c.Order.Append(a, 0, defaultTimeout, 0), 72)
+	case c.Level >= levelConnectOptions3:
+		a = appendZeros(c.start(c.Order.Append(a, generateTag), "FCNO", 3, 0), 328)
+	case c.Level >= levelConnectOptions2:
+		a = appendZeros(c.start(c.Order.Append(a, 0), "FCNO", 2, 0), 200)
 	default:
-		a = appendZeros(c.start(a, "FCNO", 1, 0), 128)
+		a = appendZeros(c.start(c.Order.Append(a, 0), "FCNO", 1, 0), 200)
 	}
 	c.arguments = a
 }
@@ -82,6 +84,10 @@ func (c *Call) appendObject(dst []byte, version, objectType int32, name string) 
 func (c *Call) Open(objectType int32, name string, options int32) {
 	c.Start(TypeOpen, 0)
 	a := c.Order.Append(c.appendObject(c.arguments, 2, objectType, name), options)
+	if c.Level < levelOpenOptions2 {
+		c.arguments = c.start(a, "FOPA", 1, 28, -1, -1, 0, 0)
+		return
+	}
 	a = c.appendText(c.start(a, "FOPA", 2, 84, -1, -1, 0, 0), "", nameBytes)
 	c.arguments, c.room = c.Order.Append(a, 0, stringRoom), stringRoom
 }
@@ -110,20 +116,27 @@ func (r Reply) OpensBySPI() bool {
 	return false
 }
 
-// OpenBySPI is how IBM's Java clients open a queue. They give a slightly smaller
-// reply size for a connection's first.
+// OpenBySPI is how IBM's Java clients open a queue. In version 2 they give a
+// slightly smaller reply size for a connection's first.
 func (c *Call) OpenBySPI(queue string, options int32, first bool) {
-	const odBytes, internalOptions, blockBytes = 400, 0x20, 500
-	replySize := int32(blockBytes)
-	if first {
-		replySize -= 4
-	}
+	const odBytes, internalOptions, block1Bytes, block2Bytes = 400, 0x20, 444, 500
 	c.Start(TypeSPI, -1)
-	a := c.start(c.start(c.Order.Append(c.arguments, spiOpen, 2, replySize), "SPOU", 1, 12), "SPOI", 2, blockBytes)
-	a = c.appendText(c.start(a, "LPOO", 3, options, internalOptions, -1, -1, -1, -1), "", nameBytes)
-	a = appendZeros(c.appendObject(c.Order.Append(a, 0, stringRoom), 4, ObjectQueue, queue), odObjectString-200)
+	a := c.arguments
+	if c.Level < levelOpenOptions2 {
+		a = c.start(c.start(c.Order.Append(a, spiOpen, 1, block1Bytes), "SPOU", 1, 12), "SPOI", 1, block1Bytes)
+		a = c.start(a, "LPOO", 1, options, 0, -1, -1, -1, -1)
+	} else {
+		replySize := int32(block2Bytes)
+		if first {
+			replySize -= 4
+		}
+		a = c.start(c.start(c.Order.Append(a, spiOpen, 2, replySize), "SPOU", 1, 12), "SPOI", 2, block2Bytes)
+		a = c.appendText(c.start(a, "LPOO", 3, options, internalOptions, -1, -1, -1, -1), "", nameBytes)
+		a = c.Order.Append(a, 0, stringRoom)
+	}
+	a = appendZeros(c.appendObject(a, 4, ObjectQueue, queue), odObjectString-200)
 	for _, room := range [...]int32{0, stringRoom, stringRoom} {
-		a = c.Order.Append(a, 0, odBytes, room, 0, int32(c.CCSID))
+		a = c.Order.Append(a, 0, odBytes, room, 0, message.CCSIDUTF8)
 	}
 	c.arguments, c.room = c.Order.Append(a, 0), 2*stringRoom
 }
@@ -157,15 +170,20 @@ func (c *Call) Put(handle, options int32, m *message.Message) {
 	c.arguments, c.data = c.Order.Append(appendZeros(c.start(a, "PMO", 2, options), 140), int32(len(m.Body))), m.Body
 }
 
-const getOptionsBytes = 80
+const getOptionsBytes = 112
 
 // Get is MQGET, for a socket that is not shared.
 func (c *Call) Get(handle, options, waitMillis, room int32, id message.ID) {
 	c.Start(TypeGet, handle)
-	md := message.New(nil).Descriptor
-	md.MsgID = id
-	a := c.appendText(c.start(c.appendDescriptor(c.arguments, &md), "GMO", 2, options, waitMillis, 0, 0), "", nameBytes)
-	a = c.appendText(c.Order.Append(a, MatchMsgID|MatchCorrelID), "", 4)
+	// The descriptor holds only what a get reads.
+	const encodingAt, ccsidAt, msgIDAt, seqNumberAt = 24, 28, 48, 348
+	md := Fields{appendZeros(c.start(c.arguments, "MD", 2), message.MQMDLength2-8), c.Order}
+	md.SetInt(encodingAt, message.EncodingBigEndian)
+	md.SetInt(ccsidAt, ccsidLatin1)
+	md.SetBytes(msgIDAt, id[:]...)
+	md.SetInt(seqNumberAt, 1)
+	a := appendZeros(c.start(md.Data, "GMO", 4, options, waitMillis, 0, 0), nameBytes)
+	a = appendZeros(c.Order.Append(a, MatchMsgID|MatchCorrelID), 36)
 	c.arguments, c.room = c.Order.Append(a, room), int(room)
 }
 

@@ -16,8 +16,10 @@ type Offer struct {
 // The protocol levels at which a client's structures grow.
 const (
 	levelConnectOptions2 = 12
+	levelOpenOptions2    = 12
 	levelProtection      = 13
 	levelConnectOptions3 = 14
+	levelConnectOptions4 = 15
 	levelTokens          = 17
 )
 
@@ -75,13 +77,13 @@ func (d Dialect) AppendUserID(dst []byte, user, password string) []byte {
 }
 
 // AppendCredentials appends what ParseCredentials reads. The user and password are as Encode gives them.
-func (d Dialect) AppendCredentials(dst []byte, level byte, user, password string) []byte {
+func (d Dialect) AppendCredentials(dst []byte, h Header, level byte, user, password string) []byte {
 	const userAndPassword = 1
 	u, p := int32(len(user)), int32(len(password))
 	if dst = d.start(dst, "CAUT", userAndPassword, u, p, u, p); level >= levelTokens {
 		dst = d.Order.Append(dst, 0, 0)
 	}
-	return appendZeros(append(append(dst, user...), password...), padded(int(u+p))-int(u+p))
+	return appendZeros(append(append(dst, user...), password...), h.padding(int(u+p)))
 }
 
 // RefusalOf reads the body of a status segment.

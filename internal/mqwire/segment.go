@@ -107,6 +107,8 @@ type Header struct {
 	Order                 Order
 	Type                  Type
 	Flags                 byte
+	// Encoding, if set, is written in place of that of Order. It is never read.
+	Encoding int32
 	// CCSID is the code page to write in, if not the package's. Reader leaves it
 	// unset, so that a header can be sent back, and reports it in Dialect.
 	CCSID uint16
@@ -120,6 +122,14 @@ func (h Header) Len() int {
 	return plainHeaderBytes
 }
 
+// padding returns how many zeros follow a client's data, which it rounds up only on a shared socket.
+func (h Header) padding(length int) int {
+	if h.Form != Multiplexed {
+		return 0
+	}
+	return padded(length) - length
+}
+
 // Append appends the header of a segment with a body of the given length.
 func (h Header) Append(dst []byte, bodyLength int) []byte {
 	d := Dialect{h.Order, cmp.Or(h.CCSID, CCSID)}
@@ -130,7 +140,7 @@ func (h Header) Append(dst []byte, bodyLength int) []byte {
 		dst = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(dst, h.Conversation), h.Request)
 	}
 	dst = append(dst, byte(h.Order), byte(h.Type), h.Flags, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-	return h.Order.AppendShorts(h.Order.Append(dst, h.Order.Encoding()), d.CCSID, 0)
+	return h.Order.AppendShorts(h.Order.Append(dst, cmp.Or(h.Encoding, h.Order.Encoding())), d.CCSID, 0)
 }
 
 // Reader reads segments.
