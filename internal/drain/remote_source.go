@@ -132,8 +132,9 @@ func (s *remoteSource) idle(ctx context.Context) error {
 		}
 	}
 	s.show(func(v *remoteView) { v.drained, v.depth = s.emptied, 0 })
-	if s.emptied = (time.Time{}); ctx.Err() != nil {
-		return nil
+	s.emptied = time.Time{}
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 	return s.link.await(ctx, s.user.options.RemoteWait)
 }
