@@ -203,9 +203,14 @@ func (c *Conn) authorized(access Access, kind ObjectType, name string) (*definit
 }
 
 // Object returns one definition. The queue manager's needs no name.
-func (c *Conn) Object(kind ObjectType, name string) (object Object, err error) {
+func (c *Conn) Object(kind ObjectType, name string) (Object, error) {
+	return c.ObjectFor(AccessDisplay, kind, name)
+}
+
+// ObjectFor is Object for a service that acts on the connection's behalf: it needs the given access instead.
+func (c *Conn) ObjectFor(access Access, kind ObjectType, name string) (object Object, err error) {
 	err = c.locked(func() error {
-		d, err := c.authorized(AccessDisplay, kind, name)
+		d, err := c.authorized(access, kind, name)
 		if err == nil {
 			object = d.export()
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"mqbridge/internal/apiclient"
+	"mqbridge/internal/mca"
 	"mqbridge/sinks/file"
 )
 
@@ -75,7 +76,7 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 	for _, s := range status.Sinks {
 		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", s.Name, cmp.Or(s.Kind, "-"), s.Queue, s.State,
 			s.Backlog, age(s.OldestPut), s.Delivered, s.DeadLettered, s.Skipped, s.Expired, s.Filtered, s.Overflowed)
-		if s.Problem != "" {
+		if s.Problem != "" && s.Kind != mca.Kind { // A sender's is told with its channel.
 			notes = append(notes, fmt.Sprintf("Sink %s has been %s for %s: %s\n  Next: %s", s.Name, s.State, age(s.Since), printable(s.Problem), s.NextStep))
 		}
 		if s.NonPersistent > 0 || s.LostAtStop > 0 {
@@ -83,8 +84,26 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 				s.Name, s.NonPersistent, s.LostAtStop))
 		}
 	}
+	notes = append(notes, printChannels(out, status.Channels, age)...)
 	for _, note := range notes {
 		fmt.Fprintf(out, "\n%s\n", note)
 	}
 	return out.Flush()
+}
+
+func printChannels(out io.Writer, channels []apiclient.ChannelStatus, age func(time.Time) string) (notes []string) {
+	if len(channels) > 0 {
+		fmt.Fprintln(out, "\nCHANNEL\tTYPE\tSTATE\tPARTNER\tCONNAME\tXMITQ\tBACKLOG\tMESSAGES\tSEQUENCE\tLAST MESSAGE")
+	}
+	for _, c := range channels {
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\n", c.Name, c.Type, c.State, cmp.Or(printable(c.RemoteQMgr), "-"),
+			cmp.Or(printable(c.ConnName), "-"), cmp.Or(c.XmitQueue, "-"), c.Backlog, c.Messages, c.LastSequence, age(c.LastMessage))
+		if c.Problem != "" {
+			notes = append(notes, fmt.Sprintf("Channel %s is %s: %s", c.Name, c.State, printable(c.Problem)))
+		}
+		if c.InDoubt && c.State != "running" {
+			notes = append(notes, fmt.Sprintf("Channel %s has a batch in doubt, which it settles when it next reaches its partner.", c.Name))
+		}
+	}
+	return notes
 }

@@ -104,7 +104,27 @@ type Status struct {
 	Problem string        `json:"problem,omitempty"`
 	Queues  []QueueStatus `json:"queues"`
 	Sinks   []SinkStatus  `json:"sinks"`
-	Storage Storage       `json:"storage"`
+	// Channels are the senders and receivers that have a status.
+	Channels []ChannelStatus `json:"channels,omitempty"`
+	Storage  Storage         `json:"storage"`
+}
+
+// ChannelStatus is the state of one message channel. Its counts are those of its latest connection.
+type ChannelStatus struct {
+	Name string `json:"name"`
+	// Type is SDR or RCVR, and State is DISPLAY CHSTATUS's STATUS in lower case.
+	Type         string    `json:"type"`
+	State        string    `json:"state"`
+	Problem      string    `json:"problem,omitempty"`
+	ConnName     string    `json:"connName,omitempty"`
+	RemoteQMgr   string    `json:"remoteQmgr,omitempty"`
+	XmitQueue    string    `json:"xmitQueue,omitempty"`
+	Backlog      int64     `json:"backlog"`
+	InDoubt      bool      `json:"inDoubt"`
+	LastSequence int32     `json:"lastSequence"`
+	Messages     int64     `json:"messages"`
+	Batches      int64     `json:"batches"`
+	LastMessage  time.Time `json:"lastMessage,omitzero"`
 }
 
 // QueueStatus is the state of one local queue. Its counts start with the process.

@@ -172,8 +172,7 @@ func (a Attribute) EffectOf(value string) (part string, effect Effect) {
 	}
 	switch {
 	case a.Name == "QSGDISP" && value != "SHARED", // the streaming rules look for that one
-		a.Name == "CHLTYPE" && value != "SVRCONN",
-		a.Name == "TYPE" && value == "QMGRMAP":
+		a.Name == "CHLTYPE" && value != "SVRCONN" && value != "SDR" && value != "RCVR":
 		return value, Inert
 	case a.Name == "AUTHTYPE" && value != "IDPWOS",
 		(a.Name == "ADDRESS" || a.Name == "ADDRLIST") && slices.ContainsFunc(Items(value), isHostName):

@@ -71,7 +71,7 @@ func openOptions(h mqcore.HandleStatus) string {
 // channelStatuses returns a row for each instance of the channels that the command names, and for each stopped one.
 func (c *Command) channelStatuses(conn *mqcore.Conn) ([]mqcore.Object, error) {
 	statuses, err := conn.ChannelStatuses()
-	var found []mqcore.Object
+	found := c.messageChannelStatuses(conn)
 	for _, s := range statuses {
 		if !matchesGeneric(c.Name, s.Name) || c.query.rows == "SAVED" {
 			continue
@@ -92,6 +92,7 @@ func (c *Command) channelStatuses(conn *mqcore.Conn) ([]mqcore.Object, error) {
 			found = append(found, mqcore.Object{Type: c.Type, Name: s.Name, Attributes: values})
 		}
 	}
+	slices.SortStableFunc(found, func(a, b mqcore.Object) int { return strings.Compare(a.Name, b.Name) })
 	return found, err
 }
 

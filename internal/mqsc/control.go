@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"strings"
 
-	"mqbridge/internal/catalog"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
@@ -19,11 +18,6 @@ func (c *Command) stopConn(conn *mqcore.Conn) Result {
 	}
 	_, _ = hex.Decode(id[16:], []byte(c.Name)) // bindConnID has checked it.
 	return c.outcome(conn.StopConnection(id), "stopped")
-}
-
-func (c *Command) startChannel(conn *mqcore.Conn) Result {
-	_, err := conn.StartChannel(c.Name)
-	return c.channelOutcome(err, "started")
 }
 
 func checkStopChannel(c *Command) error {
@@ -38,13 +32,12 @@ func checkStopChannel(c *Command) error {
 	return nil
 }
 
-func (c *Command) stopChannel(conn *mqcore.Conn) Result {
+func (c *Command) stopClients(conn *mqcore.Conn) Result {
 	// These pick out instances of other types of channel. Ignoring one would stop more than was asked.
-	if d, err := conn.Object(catalog.Channel, c.Name); err == nil && d.Attributes["CHLTYPE"] == "SVRCONN" &&
-		cmp.Or(c.Options["QMNAME"], c.Options["CLIENTID"]) != "" {
+	if cmp.Or(c.Options["QMNAME"], c.Options["CLIENTID"]) != "" {
 		return failure(message.Errorf(message.ReasonAttrValueError, "a SVRCONN channel's clients have no QMNAME or CLIENTID; use CONNAME"))
 	}
-	options := mqcore.StopChannelOptions{Force: cmp.Or(c.Options["MODE"], "QUIESCE") != "QUIESCE", Inactive: c.Options["STATUS"] == "INACTIVE"}
+	options := mqcore.StopChannelOptions{Force: c.forces(), Inactive: c.Options["STATUS"] == "INACTIVE"}
 	if host, err := netip.ParseAddr(c.Options["CONNAME"]); err == nil {
 		options.Host = host.Unmap().String()
 	}
@@ -52,16 +45,7 @@ func (c *Command) stopChannel(conn *mqcore.Conn) Result {
 	if err == nil && !changed && !c.has("IGNSTATE") {
 		err = message.Errorf(reasonChannelNotActive, "channel %s has nothing to stop; add IGNSTATE(YES) if that is no error", c.Name)
 	}
-	return c.channelOutcome(err, "stopped")
-}
-
-func (c *Command) channelOutcome(err error, done string) Result {
-	if !errors.Is(err, message.ReasonChannelConfigError) {
-		return c.outcome(err, done)
-	}
-	result := idleForm.run(c, nil)
-	result.warn("only SVRCONN channels run here, so this has no effect")
-	return result
+	return c.outcome(err, "stopped")
 }
 
 // refreshSecurity has nothing to do, as rules, users and certificates are never served from a stale cache.

@@ -133,7 +133,8 @@ func (c *Command) fields(o mqcore.Object, values map[string]string) []Field {
 	case c.Type == catalog.QMStatus:
 		wanted = append(wanted, "STATUS")
 	case c.Type == typeChStatus:
-		wanted = append(wanted, "CHLTYPE", "CONNAME", "STATUS")
+		wanted = append(wanted, "CHLTYPE", "CONNAME", "STATUS", "RQMNAME", "XMITQ")
+		keepStatusOfType(values, o)
 	case c.Type == typeConn && values["TYPE"] == "HANDLE":
 		wanted = append(wanted, "EXTCONN", "TYPE", "OBJNAME")
 	case c.Type == typeConn:

@@ -14,7 +14,7 @@ import (
 // load runs a script and returns the results of the commands that failed.
 func (b *bench) load(script string) (failures []Result) {
 	for _, s := range must(Split(strings.NewReader(script))) {
-		if result := Run(b.admin, s.written()); result.Failed() {
+		if result := b.session().Run(s.written()); result.Failed() {
 			result.Text = append(result.Text, s.Text)
 			failures = append(failures, result)
 		}
@@ -22,7 +22,7 @@ func (b *bench) load(script string) (failures []Result) {
 	return failures
 }
 
-func (b *bench) dump() string { return strings.Join(Run(b.admin, DumpCommand).Text, "\n") }
+func (b *bench) dump() string { return strings.Join(b.session().Run(DumpCommand).Text, "\n") }
 
 // definitions returns every settable attribute of every lasting object, without the help of a dump.
 func (b *bench) definitions() map[string]string {

@@ -92,7 +92,7 @@ func (b *bench) open() {
 	b.app = must(b.manager.Connect(mqcore.Identity{User: "app", Privileged: true}))
 }
 
-func (b *bench) execute(text string) (Result, error) { return Run(b.admin, text), nil }
+func (b *bench) execute(text string) (Result, error) { return b.session().Run(text), nil }
 
 func (b *bench) play(file string) string {
 	var script string
@@ -133,7 +133,7 @@ func (b *bench) runScript(action, script string) {
 	switch action {
 	case "run":
 		for _, s := range statements {
-			b.println(strings.Join(Run(b.admin, s.written()).Text, "\n"))
+			b.println(strings.Join(b.session().Run(s.written()).Text, "\n"))
 		}
 	case "check":
 		for _, p := range Check(scripts) {
@@ -150,6 +150,8 @@ func (b *bench) runScript(action, script string) {
 		}}))
 		if err := StartupScripts(b.manager, scripts, log); err != nil {
 			b.println("start refused:", err)
+		} else {
+			b.session().StartupChannels(scripts, log)
 		}
 	}
 }
@@ -196,9 +198,9 @@ func (b *bench) act(line string) {
 	case "json":
 		var command JSONCommand
 		check(json.Unmarshal([]byte(argument), &command))
-		b.println(string(must(json.Marshal(RunJSON(b.admin, command).JSONResponse()))))
+		b.println(string(must(json.Marshal(b.session().RunJSON(command).JSONResponse()))))
 	case "rest":
-		b.println(string(must(json.Marshal(Run(b.admin, argument).TextResponse()))))
+		b.println(string(must(json.Marshal(b.session().Run(argument).TextResponse()))))
 	default:
 		panic("unknown action " + verb)
 	}

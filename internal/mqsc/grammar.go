@@ -2,6 +2,7 @@ package mqsc
 
 import (
 	"slices"
+	"strconv"
 
 	"mqbridge/internal/catalog"
 	"mqbridge/mqcore"
@@ -37,14 +38,20 @@ var forms = []form{
 		options: []catalog.Attribute{commandScope}},
 	{verb: "DUMP", appliesTo: is(catalog.QMgr), run: (*Command).dump},
 	{verb: "PING", appliesTo: is(catalog.QMgr), run: (*Command).ping},
+	{verb: "PING", appliesTo: is(catalog.Channel), run: (*Command).controlChannel,
+		options: []catalog.Attribute{inert(integerOption("DATALEN", 16, 32_768)), channelDisposition, commandScope}},
 	{verb: "REFRESH", appliesTo: is(typeSecurity), run: (*Command).refreshSecurity,
 		options: []catalog.Attribute{enumOption("TYPE", "AUTHSERV", "CONNAUTH", "SSL", "CLASSES"), commandScope}},
+	{verb: "RESET", appliesTo: is(catalog.Channel), run: (*Command).controlChannel,
+		options: []catalog.Attribute{integerOption("SEQNUM", 1, 999_999_999), channelDisposition, commandScope}},
+	{verb: "RESOLVE", appliesTo: is(catalog.Channel), check: checkResolve, run: (*Command).controlChannel,
+		options: []catalog.Attribute{enumOption("ACTION", "COMMIT", "BACKOUT"), channelDisposition, commandScope}},
 	{verb: "SET", appliesTo: is(catalog.AuthRec), check: checkAuthRec, run: (*Command).setAuthRec,
 		options: slices.Concat(authRecOptions, []catalog.Attribute{authorityOption("AUTHADD"), authorityOption("AUTHRMV")})},
 	{verb: "SET", appliesTo: is(catalog.ChlAuth), sets: true, check: checkChlAuth, run: (*Command).setChlAuth,
 		options: []catalog.Attribute{enumOption("ACTION", "ADD", "REPLACE", "REMOVE", "REMOVEALL"), commandScope}},
-	{verb: "START", appliesTo: is(catalog.Channel), run: (*Command).startChannel, options: channelOptions},
-	{verb: "STOP", appliesTo: is(catalog.Channel), check: checkStopChannel, run: (*Command).stopChannel,
+	{verb: "START", appliesTo: is(catalog.Channel), run: (*Command).controlChannel, options: channelOptions},
+	{verb: "STOP", appliesTo: is(catalog.Channel), check: checkStopChannel, run: (*Command).controlChannel,
 		options: slices.Concat(channelOptions, []catalog.Attribute{enumOption("MODE", "QUIESCE", "FORCE", "TERMINATE"),
 			enumOption("STATUS", "STOPPED", "INACTIVE"), textOption("CONNAME", 264), textOption("QMNAME", 48), textOption("CLIENTID", 256)})},
 	{verb: "STOP", appliesTo: is(typeConn), run: (*Command).stopConn, options: []catalog.Attribute{textOption("EXTCONN", 32)}},
@@ -52,14 +59,13 @@ var forms = []form{
 
 var ignoreState = enumOption("IGNSTATE", "NO", "YES")
 
-var channelOptions = []catalog.Attribute{
-	ignoreState, textOption("CHLTYPE", 8), inert(enumOption("CHLDISP", "DEFAULT", "PRIVATE", "SHARED", "FIXSHARED")), commandScope,
-}
+var channelOptions = []catalog.Attribute{ignoreState, textOption("CHLTYPE", 8), channelDisposition, commandScope}
 
 // Options that only mean something in a queue-sharing group.
 var (
-	commandScope = inert(textOption("CMDSCOPE", 48))
-	disposition  = inert(enumOption("QSGDISP", "QMGR", "COPY", "GROUP", "PRIVATE", "SHARED"))
+	commandScope       = inert(textOption("CMDSCOPE", 48))
+	channelDisposition = inert(enumOption("CHLDISP", "DEFAULT", "PRIVATE", "SHARED", "FIXSHARED"))
+	disposition        = inert(enumOption("QSGDISP", "QMGR", "COPY", "GROUP", "PRIVATE", "SHARED"))
 )
 
 // verbs are IBM's, and DUMP.
@@ -102,6 +108,11 @@ func textOption(name string, length int) catalog.Attribute {
 	return catalog.Attribute{Name: name, Kind: catalog.Text, Max: length}
 }
 
+// integerOption has its least value as the default.
+func integerOption(name string, least, most int) catalog.Attribute {
+	return catalog.Attribute{Name: name, Kind: catalog.Integer, Min: least, Max: most, Default: strconv.Itoa(least)}
+}
+
 // enumOption takes the default first.
 func enumOption(name string, words ...string) catalog.Attribute {
 	return catalog.Attribute{Name: name, Kind: catalog.Enum, Words: words, Default: words[0]}
@@ -119,7 +130,7 @@ var successIDs = map[catalog.Type]map[string]string{
 	catalog.Topic: {"DEFINE": "AMQ8690I", "DELETE": "AMQ8694I", "ALTER": "AMQ8691I", "DISPLAY": "AMQ8633I"},
 	catalog.Sub:   {"DEFINE": "AMQ8094I", "DELETE": "AMQ8095I", "ALTER": "AMQ8098I", "DISPLAY": "AMQ8096I"},
 	catalog.Channel: {"DEFINE": "AMQ8014I", "DELETE": "AMQ8015I", "ALTER": "AMQ8016I", "DISPLAY": "AMQ8414I",
-		"START": "AMQ8018I", "STOP": "AMQ8019I"},
+		"START": "AMQ8018I", "STOP": "AMQ8019I", "PING": "AMQ8020I", "RESET": "AMQ8023I", "RESOLVE": "AMQ8024I"},
 	catalog.Listener: {"DEFINE": "AMQ8626I", "DELETE": "AMQ8621I", "ALTER": "AMQ8623I", "DISPLAY": "AMQ8630I",
 		"START": "AMQ8021I", "STOP": "AMQ8706I"},
 	catalog.Service: {"DEFINE": "AMQ8625I", "DELETE": "AMQ8622I", "ALTER": "AMQ8624I", "DISPLAY": "AMQ8629I",

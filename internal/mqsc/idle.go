@@ -27,10 +27,7 @@ const handleKeywords = "APPLDESC APPLTAG APPLTYPE ASID ASTATE BROWSE CHANNEL CON
 	"PSTID QMURID SET TASKNO TID TRANSID URID URTYPE USERID"
 
 var idleCommands = []idleCommand{
-	{verbs: "PING", types: "CHANNEL", keywords: "CHLDISP DATALEN"},
 	{verbs: "PURGE", types: "CHANNEL", keywords: "CHLTYPE CLIENTID"},
-	{verbs: "RESET", types: "CHANNEL", keywords: "CHLDISP SEQNUM"},
-	{verbs: "RESOLVE", types: "CHANNEL", keywords: "ACTION CHLDISP"},
 	{verbs: "START", types: "LISTENER", keywords: "IGNSTATE INDISP IPADDR LUNAME PORT TRPTYPE"},
 	{verbs: "STOP", types: "LISTENER", keywords: "IGNSTATE INDISP IPADDR PORT TRPTYPE", restricts: true},
 	{verbs: "START STOP", types: "SERVICE", keywords: "IGNSTATE"},

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"mqbridge/internal/catalog"
-	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
 
@@ -22,12 +21,12 @@ type JSONCommand struct {
 }
 
 // RunJSON is Run for a command in JSON form. Names and strings keep their case, as if they were quoted.
-func RunJSON(conn *mqcore.Conn, j JSONCommand) Result {
+func (s Session) RunJSON(j JSONCommand) Result {
 	c, err := j.Parse()
 	if err != nil {
 		return failure(err)
 	}
-	return c.Run(conn)
+	return s.execute(c)
 }
 
 // Parse is like the function Parse. The fields become terms directly, so no value is ever read as MQSC.

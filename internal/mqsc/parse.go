@@ -28,6 +28,8 @@ type Command struct {
 	form  *form
 	info  catalog.TypeInfo
 	query query
+	// channels is the session's, while the command runs.
+	channels Channels
 
 	qmgr      string // what +QMNAME+ stands for
 	namesQMgr bool
@@ -112,6 +114,11 @@ func bind(terms []term, qmgr string) (*Command, error) {
 
 // checkDefinition checks how the attributes agree with each other.
 func checkDefinition(c *Command) error {
+	if c.Attributes["USAGE"] == "XMITQ" { // There, and only there, a trigger works: it starts the sender.
+		c.Warnings = slices.DeleteFunc(c.Warnings, func(warning string) bool {
+			return hasWord("TRIGGER TRIGDATA TRIGTYPE", warning[:strings.IndexAny(warning, "( ")])
+		})
+	}
 	_, err := catalog.Apply(c.Type, nil, c.Attributes)
 	return err
 }

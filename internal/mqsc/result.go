@@ -59,9 +59,12 @@ func (r Result) Failed() bool { return r.Completion == CompletionFailed }
 
 const syntaxErrorID = "AMQ8405I"
 
-// Reasons that only commands give: MQRCCF_CHL_STATUS_NOT_FOUND and MQRCCF_CHANNEL_NOT_ACTIVE.
+// Reasons that only commands give, which IBM names MQRCCF_.
 const (
 	reasonChannelStatusNotFound message.Reason = 3065
+	reasonChannelInDoubt        message.Reason = 4025
+	reasonChannelInUse          message.Reason = 4031
+	reasonWrongChannelType      message.Reason = 4041
 	reasonChannelNotActive      message.Reason = 4064
 )
 
@@ -81,6 +84,10 @@ var failureIDs = map[message.Reason]string{
 	message.ReasonAttrValueError:      "AMQ8425E",
 	message.ReasonHconnError:          "AMQ8461I",
 	reasonChannelStatusNotFound:       "AMQ8420I",
+	reasonChannelInDoubt:              "AMQ9507E",
+	reasonChannelInUse:                "AMQ9514E",
+	message.ReasonHostNotAvailable:    "AMQ9202E",
+	message.ReasonChannelNotAvailable: "AMQ9558E",
 	reasonChannelNotActive:            "AMQ9533W",
 }
 

@@ -3,26 +3,38 @@ package mqsc
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
 
-// Run parses the text of one command and carries it out with conn's authority.
-func Run(conn *mqcore.Conn, text string) Result {
+// Session carries out commands with the authority of its connection.
+type Session struct {
+	Conn *mqcore.Conn
+	// Channels is nil where no senders and receivers run.
+	Channels Channels
+}
+
+// Run is Session.Run where no senders and receivers run.
+func Run(conn *mqcore.Conn, text string) Result { return Session{Conn: conn}.Run(text) }
+
+// Run parses the text of one command and carries it out.
+func (s Session) Run(text string) Result {
 	c, err := Parse(text)
 	if err != nil {
 		return failure(err)
 	}
-	return c.Run(conn)
+	return s.execute(c)
 }
 
-// Run carries the command out with conn's authority.
-func (c *Command) Run(conn *mqcore.Conn) Result {
+func (s Session) execute(c *Command) Result {
+	conn := s.Conn
 	c, err := c.on(conn)
 	if err != nil {
 		return failure(err)
 	}
+	c.channels = s.Channels
 	var replaced mqcore.Object
 	if c.has("REPLACE") {
 		// If there is no such object, or the user may not see it, there is nothing to warn of.
@@ -34,6 +46,9 @@ func (c *Command) Run(conn *mqcore.Conn) Result {
 	}
 	conn.RecordCommand(c.Verb, c.Type, c.String())
 	result.warn(c.Warnings...)
+	if c.form.sets && slices.ContainsFunc(c.instances(), isActive) {
+		result.warn("the channel is active, and may keep its old definition until STOP CHANNEL and START CHANNEL")
+	}
 	if replaced.Attributes["STREAMQ"] != "" {
 		if now, err := conn.Object(c.Type, c.Name); err == nil && now.Attributes["STREAMQ"] == "" {
 			result.warn(streamingStopped(replaced))
@@ -82,6 +97,9 @@ func (c *Command) checkVariant(conn *mqcore.Conn, name string, reason message.Re
 }
 
 func (c *Command) delete(conn *mqcore.Conn) Result {
+	if err := c.checkChannelIdle(conn); err != nil {
+		return failure(err)
+	}
 	err := conn.Delete(c.Type, c.Name, mqcore.DeleteOptions{Purge: c.has("PURGE")})
 	if c.has("IGNSTATE") && isAbsent(err) {
 		return c.outcome(nil, "deleted")

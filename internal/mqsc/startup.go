@@ -95,8 +95,15 @@ func (run *startup) execute(c *Command, log *slog.Logger) Result {
 	if err != nil {
 		return failure(err)
 	}
-	if c.form == &idleForm || c.Verb == "DISPLAY" || c.Verb == "DUMP" {
+	if c.form == &idleForm || c.Verb == "DISPLAY" || c.Verb == "DUMP" || c.Verb == "PING" {
 		return Result{} // nobody is there to read the answer
+	}
+	if c.Verb == "RESET" || c.Verb == "RESOLVE" {
+		log.Warn(c.Verb+" skipped: at every start it could lose or double messages; run it by hand when a channel asks for it", "channel", c.Name)
+		return Result{}
+	}
+	if _, later := c.switchedChannel(run.conn); later {
+		return Result{}
 	}
 	queue := run.queueAtRisk(c)
 	if queue != "" {
@@ -117,7 +124,7 @@ func (run *startup) execute(c *Command, log *slog.Logger) Result {
 	case "DEFINE", "ALTER":
 		run.watch(c, log)
 	}
-	result := c.Run(run.conn)
+	result := Session{Conn: run.conn}.execute(c)
 	if c.form.sets && result.Reason == message.ReasonObjectAlreadyExists {
 		return Result{}
 	}

@@ -7,20 +7,24 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strings"
 
 	"mqbridge/internal/apiclient"
+	"mqbridge/internal/catalog"
 	"mqbridge/internal/drain"
 	"mqbridge/internal/mqsc"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
 
+func (c *call) mqsc() mqsc.Session { return mqsc.Session{Conn: c.conn, Channels: c.h.channels} }
+
 func runMQSC(c *call) error {
 	text, err := c.readBody(smallBodyBytes)
 	if err != nil {
 		return err
 	}
-	r := mqsc.Run(c.conn, string(text))
+	r := c.mqsc().Run(string(text))
 	return c.sendJSON(http.StatusOK,
 		apiclient.MQSCResult{Completion: r.Completion, Reason: int32(r.Reason), Syntax: r.Syntax, Text: r.Text})
 }
@@ -49,7 +53,25 @@ func showStatus(c *call) error {
 			}
 		}
 	}
+	status.Channels = c.channelStatuses()
 	return c.sendJSON(http.StatusOK, status)
+}
+
+// channelStatuses reports on the senders and receivers that the caller may display.
+func (c *call) channelStatuses() (statuses []apiclient.ChannelStatus) {
+	if c.h.channels == nil {
+		return nil
+	}
+	for _, s := range c.h.channels.Statuses() {
+		if _, err := c.conn.Object(catalog.Channel, s.Name); err == nil {
+			statuses = append(statuses, apiclient.ChannelStatus{
+				Name: s.Name, Type: s.Type, State: strings.ToLower(s.State), Problem: s.Trouble,
+				ConnName: s.ConnName, RemoteQMgr: s.RQMName, XmitQueue: s.XmitQ, Backlog: s.Backlog, InDoubt: s.InDoubt,
+				LastSequence: s.LastSeq, Messages: s.Msgs, Batches: s.Batches, LastMessage: s.LastMsg,
+			})
+		}
+	}
+	return statuses
 }
 
 func queueStatus(q mqcore.QueueStatus) apiclient.QueueStatus {

@@ -14,6 +14,7 @@ import (
 
 	"mqbridge/internal/auth"
 	"mqbridge/internal/drain"
+	"mqbridge/internal/mqsc"
 	"mqbridge/internal/replay"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -26,6 +27,8 @@ type Options struct {
 	Users *auth.Users
 	// Sinks is nil where none run.
 	Sinks *drain.Set
+	// Channels is nil where no senders and receivers run.
+	Channels mqsc.Channels
 	// Version is the program's, for the status.
 	Version string
 	Logger  *slog.Logger
@@ -37,11 +40,12 @@ type Options struct {
 // read and write deadlines, so its server needs only a ReadHeaderTimeout and
 // an IdleTimeout; a ReadTimeout or a WriteTimeout would cut waits short.
 type Handler struct {
-	manager *mqcore.Manager
-	users   *auth.Users
-	sinks   *drain.Set
-	version string
-	log     *slog.Logger
+	manager  *mqcore.Manager
+	users    *auth.Users
+	sinks    *drain.Set
+	channels mqsc.Channels
+	version  string
+	log      *slog.Logger
 
 	mux     *http.ServeMux
 	origins *http.CrossOriginProtection
@@ -64,7 +68,7 @@ func New(o Options) *Handler {
 		o.Now = time.Now
 	}
 	h := &Handler{
-		manager: o.Manager, users: o.Users, sinks: o.Sinks, version: o.Version,
+		manager: o.Manager, users: o.Users, sinks: o.Sinks, channels: o.Channels, version: o.Version,
 		log:     cmp.Or(o.Logger, slog.Default()),
 		mux:     http.NewServeMux(),
 		origins: http.NewCrossOriginProtection(),

@@ -25,12 +25,12 @@ func runIBMCommand(c *call) error {
 		if text == "" {
 			return badRequest("runCommand needs an MQSC command in parameters.command")
 		}
-		return c.sendJSON(http.StatusOK, mqsc.Run(c.conn, text).TextResponse())
+		return c.sendJSON(http.StatusOK, c.mqsc().Run(text).TextResponse())
 	case "runCommandJSON":
 		if request.Command == "" || request.Qualifier == "" {
 			return badRequest(`runCommandJSON needs a command and a qualifier, such as "display" and "qlocal"`)
 		}
-		return c.sendJSON(http.StatusOK, mqsc.RunJSON(c.conn, request.JSONCommand).JSONResponse())
+		return c.sendJSON(http.StatusOK, c.mqsc().RunJSON(request.JSONCommand).JSONResponse())
 	}
 	return badRequest("type is %.40q; use runCommand or runCommandJSON", request.Type)
 }

@@ -498,7 +498,25 @@ components:
         problem: {type: string}
         queues: {type: array, items: {$ref: "#/components/schemas/QueueStatus"}}
         sinks: {type: array, items: {$ref: "#/components/schemas/SinkStatus"}}
+        channels: {type: array, items: {$ref: "#/components/schemas/ChannelStatus"}}
         storage: {$ref: "#/components/schemas/Storage"}
+    ChannelStatus:
+      type: object
+      required: [name, type, state, backlog, inDoubt, lastSequence, messages, batches]
+      properties:
+        name: {type: string}
+        type: {type: string, enum: [SDR, RCVR]}
+        state: {type: string, description: "The STATUS of DISPLAY CHSTATUS, in lower case."}
+        problem: {type: string}
+        connName: {type: string}
+        remoteQmgr: {type: string}
+        xmitQueue: {type: string}
+        backlog: {type: integer}
+        inDoubt: {type: boolean}
+        lastSequence: {type: integer}
+        messages: {type: integer}
+        batches: {type: integer}
+        lastMessage: {type: string, format: date-time}
     QueueStatus:
       type: object
       required: [name, depth, maxDepth, uncommitted, inputHandles, outputHandles, puts, gets, expired, copies]

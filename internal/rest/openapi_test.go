@@ -68,7 +68,7 @@ func TestTheDescriptionHasExactlyTheFieldsOfTheWireTypes(t *testing.T) {
 	for _, value := range []any{
 		apiclient.Error{}, apiclient.PutResult{}, apiclient.Unit{}, apiclient.MQSCResult{}, apiclient.Status{},
 		apiclient.RequeueResult{}, apiclient.DrainResult{}, apiclient.DrainedSink{}, apiclient.Missed{}, apiclient.ReplayResult{}, apiclient.RepeatRequest{}, apiclient.Repeat{},
-		apiclient.QueueStatus{}, apiclient.LostCopies{}, apiclient.SinkStatus{}, apiclient.Storage{}, apiclient.SinkResult{},
+		apiclient.QueueStatus{}, apiclient.LostCopies{}, apiclient.SinkStatus{}, apiclient.ChannelStatus{}, apiclient.Storage{}, apiclient.SinkResult{},
 	} {
 		kind := reflect.TypeOf(value)
 		var fields []string

@@ -2,8 +2,8 @@
 // and stops them in order.
 //
 // The start is: lock and recover the data folder, run the scripts, open the
-// ports, start the sinks, serve. The stop is the reverse. A queue manager that
-// fails is stopped in the same way and recovered afresh, within the process.
+// ports, start the sinks and senders, serve. The stop is the reverse. A queue manager
+// that fails is stopped in the same way and recovered afresh, within the process.
 package server
 
 import (
@@ -194,13 +194,13 @@ func (s *server) runManager(ctx context.Context) (err error) {
 		s.connectAddr = connectAPI.addr()
 	}
 
-	set, err := s.startSinks(ctx, m, specs, connectors)
+	running, err := s.startMovers(ctx, m, gate, specs, connectors)
 	if err != nil {
 		return err
 	}
-	defer s.stopSinks(context.Background(), set)
+	defer s.stopMovers(context.Background(), running)
 
-	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: set, Version: s.Version, Logger: s.Logger})
+	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Version: s.Version, Logger: s.Logger})
 	api.serve(handler, s.httpTLS())
 	var mqFailed, connectFailed <-chan error
 	closeConnect := func() {}
@@ -214,7 +214,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	})
 	if clients != nil {
 		var stopMQ func()
-		mqFailed, stopMQ = s.serveMQ(clients, m, gate)
+		mqFailed, stopMQ = s.serveMQ(clients, m, gate, running.channels)
 		defer stopMQ()
 	}
 	if published, err := publishRun(s.settings.DataDir, m.RunID()); err != nil {

@@ -1,0 +1,67 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"mqbridge/internal/auth"
+	"mqbridge/internal/connect"
+	"mqbridge/internal/drain"
+	"mqbridge/internal/mca"
+	"mqbridge/internal/mqsc"
+	"mqbridge/internal/tlsconfig"
+	"mqbridge/mqcore"
+)
+
+// movers are all that takes messages off queues by itself: sinks, connectors, and senders, which are sinks too.
+type movers struct {
+	sinks    *drain.Set
+	channels *mca.Channels
+}
+
+// startMovers takes a nil gate where no port is open for receivers.
+func (s *server) startMovers(ctx context.Context, m *mqcore.Manager, gate *auth.Gate, specs []drain.Spec, connectors *connect.Connectors) (movers, error) {
+	channels := mca.New(mca.Options{
+		Manager: m, Gate: gate, TLS: s.tls, Trust: tlsconfig.Settings{CAFile: s.settings.TLS.ClientCAFile}, Logger: s.Logger,
+	})
+	set, err := s.startSinks(ctx, m, slices.Concat(specs, channels.Specs()), connectors)
+	if err != nil {
+		_ = channels.Close() // Nothing of it runs yet.
+		return movers{}, err
+	}
+	running := movers{set, channels}
+	if err = channels.Attach(ctx, set); err == nil && !s.started { // a recovery must not undo an operator's STOP CHANNEL
+		err = s.switchChannels(m, channels)
+	}
+	if err != nil {
+		s.stopMovers(ctx, running)
+	}
+	return running, err
+}
+
+func (s *server) switchChannels(m *mqcore.Manager, channels *mca.Channels) error {
+	conn, err := privileged(m)
+	if err != nil {
+		return err
+	}
+	mqsc.Session{Conn: conn, Channels: commandable{channels}}.StartupChannels(s.scripts, s.Logger)
+	return conn.Close()
+}
+
+// stopMovers ends receivers and triggers first, so that nothing new reaches the sinks while they finish.
+func (s *server) stopMovers(ctx context.Context, running movers) {
+	if err := running.channels.Close(); err != nil {
+		s.Logger.Warn("closing the message channels", "error", err)
+	}
+	s.stopSinks(ctx, running.sinks)
+}
+
+// commandable is the channels as MQSC and the status see them.
+type commandable struct{ *mca.Channels }
+
+func (c commandable) Statuses() (statuses []mqsc.ChannelStatus) {
+	for _, status := range c.Channels.Statuses() {
+		statuses = append(statuses, mqsc.ChannelStatus(status))
+	}
+	return statuses
+}
