@@ -1,0 +1,2 @@
+// Package channels tests message channels between two real bridge binaries.
+package channels
