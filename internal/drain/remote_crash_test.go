@@ -192,3 +192,16 @@ func idsOfRecords(records []*message.Record) (ids []string) {
 	}
 	return ids
 }
+
+func TestALateTwinIsDeliveredIfTheFarEndHasNotRestarted(t *testing.T) {
+	near, far, sink := newPair(t)
+	far.send(0, "x")
+	far.trapCommit(true)
+	near.start(far.spec(sink))
+	near.eventually("the commit", far.isDown)
+	failures["near crash"](near, far, far.spec(sink))
+	far.send(0, "x")
+	far.setDown(false)
+	near.drainedNow()
+	near.equal(sink.seen().bodies, "x", "x")
+}

@@ -127,11 +127,7 @@ func (k *link) commit(ctx context.Context) error {
 	return nil
 }
 
-// connectionID is nil if the client does not give one, and a restart is then assumed.
 func (k *link) connectionID() []byte {
-	if conn, ok := any(k.conn).(interface{ ID() [24]byte }); ok {
-		id := conn.ID()
-		return id[:]
-	}
-	return nil
+	id := k.conn.ID()
+	return id[:]
 }
