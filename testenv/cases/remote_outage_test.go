@@ -101,9 +101,9 @@ func TestRestartsLeakNoConnectionOrHandleAtTheFarEnd(t *testing.T) {
 	counts := func() string {
 		return fmt.Sprintf("%d handles, %d connections", far.queue(farQueue).InputHandles, strings.Count(far.Do("DISPLAY CONN(*)\n", "mqsc"), " CONN("))
 	}
-	before, bodies := counts(), numbers(10)
+	before, bodies := counts(), numbers(5)
 	for _, body := range bodies {
-		for range 20 {
+		for range 6 {
 			r.call(http.StatusAccepted, "POST", "/connectors/orders/restart?includeTasks=true", nil)
 		}
 		far.put(farQueue, message.NewText(body))

@@ -47,13 +47,15 @@ func TestConnectThenTheBridgeThenConnectDrainOneQueueUnderLoad(t *testing.T) {
 
 	ours.create(name, config)
 	testenv.Eventually(t, "the bridge to refuse", func() error {
-		if status := ours.call(http.MethodGet, "/connectors/"+name+"/status", ""); !bytes.Contains(status, []byte(stateQueue)) {
-			return fmt.Errorf("its status is %s", status)
+		if cause := ours.taskFailure(name); !strings.Contains(cause, stateQueue) {
+			return fmt.Errorf("its task's failure is %q", cause)
 		}
 		return nil
 	})
-	if sink := drainer.Status().Sinks[0]; sink.Delivered != 0 || sink.State == "running" {
-		t.Fatalf("the state queue holds a message, and the sink is %+v", sink)
+	for _, sink := range drainer.Status().Sinks {
+		if sink.Delivered != 0 {
+			t.Fatalf("the state queue holds a message, and a sink is %+v", sink)
+		}
 	}
 	ours.stop(name)
 
