@@ -74,6 +74,9 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 		fmt.Fprintln(out, "\nSINK\tKIND\tQUEUE\tSTATE\tBACKLOG\tOLDEST\tDELIVERED\tDEAD-LETTERED\tSKIPPED\tEXPIRED\tFILTERED\tOVERFLOWED")
 	}
 	for _, s := range status.Sinks {
+		if s.From != "" {
+			notes = append(notes, fmt.Sprintf("Sink %s reads %s on %s.", s.Name, s.Queue, printable(s.From)))
+		}
 		fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", s.Name, cmp.Or(s.Kind, "-"), s.Queue, s.State,
 			s.Backlog, age(s.OldestPut), s.Delivered, s.DeadLettered, s.Skipped, s.Expired, s.Filtered, s.Overflowed)
 		if s.Problem != "" && s.Kind != mca.Kind { // A sender's is told with its channel.

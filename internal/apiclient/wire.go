@@ -160,6 +160,8 @@ type SinkStatus struct {
 	Name  string `json:"name"`
 	Kind  string `json:"kind,omitempty"`
 	Queue string `json:"queue"`
+	// From is the other queue manager that Queue is on, and its addresses.
+	From  string `json:"from,omitempty"`
 	State string `json:"state"`
 	// Problem says what is wrong, and NextStep what to do about it.
 	Problem       string    `json:"problem,omitempty"`

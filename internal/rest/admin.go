@@ -48,7 +48,7 @@ func showStatus(c *call) error {
 	}
 	if c.h.sinks != nil {
 		for _, s := range c.h.sinks.Statuses() {
-			if visible[s.Queue] || c.h.users.Administers(c.user) {
+			if s.From == "" && visible[s.Queue] || c.h.users.Administers(c.user) {
 				status.Sinks = append(status.Sinks, sinkStatus(s))
 			}
 		}
@@ -90,7 +90,7 @@ func queueStatus(q mqcore.QueueStatus) apiclient.QueueStatus {
 
 func sinkStatus(s drain.Status) apiclient.SinkStatus {
 	return apiclient.SinkStatus{
-		Name: s.Name, Kind: s.Kind, Queue: s.Queue, State: string(s.State), Since: s.Since,
+		Name: s.Name, Kind: s.Kind, Queue: s.Queue, From: s.From, State: string(s.State), Since: s.Since,
 		Problem: s.Trouble, NextStep: s.NextStep, Backlog: s.Backlog, OldestPut: s.Oldest,
 		Delivered: s.Delivered, DeadLettered: s.DeadLettered, Skipped: s.Skipped, Filtered: s.Filtered, Overflowed: s.Overflowed,
 		Expired: s.Expired, NonPersistent: s.NonPersistent, LostAtStop: s.LostAtStop,

@@ -550,6 +550,7 @@ components:
       required: [name, queue, state, backlog, delivered, deadLettered, skipped, filtered, overflowed, expired, nonPersistent, lostAtStop]
       properties:
         name: {type: string}
+        from: {type: string, description: "The other queue manager that the queue is on, and its addresses."}
         kind: {type: string}
         queue: {type: string}
         state: {enum: [running, retrying, blocked, halted, paused, unconfigured]}
