@@ -101,14 +101,14 @@ func (c *Connectors) declare(f conf.File) (connector, error) {
 }
 
 // Specs returns the sinks that are to be there from the start, for drain.Start. It leaves
-// to Attach only those that have a claim already, which keeps their messages, and
+// to Attach only those that have a claim or a remote account already, and
 // either stand still or might be refused for a fault that is not in the operator's files,
 // and those that may not yet take over from Kafka Connect.
 func (c *Connectors) Specs() []drain.Spec {
 	var specs []drain.Spec
-	claims := c.o.Manager.Claims()
+	known := drain.Tally(c.o.Manager)
 	for _, k := range c.all() {
-		claimed := slices.ContainsFunc(claims, func(claim *mqcore.Claim) bool { return claim.Name() == k.spec.Name })
+		_, claimed := known[k.spec.Name]
 		due := k.fault == nil && (!claimed || k.State == running && (k.Trusted || !k.Pending))
 		k.spec.StartPaused = k.State != running
 		if due && c.checkCutOver(k) == nil && drain.Check(c.o.Manager, append(slices.Clip(specs), k.spec)) == nil {

@@ -106,7 +106,7 @@ func (c *Connectors) taskState(k connector) (_ state, trace string) {
 	switch sink := c.sinkStatus(k); sink.State {
 	case drain.Running, drain.Retrying:
 		// The loop looks again by itself, but only an operator can empty that queue.
-		if strings.Contains(sink.Trouble, drain.ErrStateQueue.Error()) {
+		if sink.AwaitsCutOver {
 			return failed, describe(sink.Trouble, sink.NextStep)
 		}
 		return running, describe(sink.Trouble, sink.NextStep)

@@ -164,7 +164,13 @@ func (r *runner) reset(ctx context.Context) (string, error) {
 	return fmt.Sprintf("Sink %s starts afresh, with a new identity. %s", r.spec.Name, repeats), nil
 }
 
+// ChannelKind is the Kind of a sender channel's sink.
+const ChannelKind = "channel"
+
 func (r *runner) remove(ctx context.Context) (string, error) {
+	if r.spec.Managed && r.spec.Kind == ChannelKind {
+		return "", r.refusal("it belongs to a sender channel, so delete that with DELETE CHANNEL")
+	}
 	if r.spec.Managed {
 		return "", r.refusal("it belongs to a connector, so delete that")
 	}

@@ -45,6 +45,8 @@ type Spec struct {
 	MaxBacklog int
 	// BatchMessages, unless 0, takes the place of Options.BatchMessages.
 	BatchMessages int
+	// MinBackoff and MaxBackoff, unless 0, take the place of those in Options.
+	MinBackoff, MaxBackoff time.Duration
 	// Managed marks a sink that Put and Retire look after, not the sinks file.
 	Managed bool
 	// StartPaused has Start pause the sink, which so has its claim before any loop runs.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -323,4 +324,13 @@ func TestResumingOneOfTwoReleasedSinksKeepsTheOthersMessages(t *testing.T) {
 	_, err := r.set.Resume(t.Context(), "other")
 	r.must(err)
 	r.eventually("the second sink's delivery", func() bool { return len(second.seen().bodies) == 1 })
+}
+
+func TestRemovingAManagedSinkNamesItsOwner(t *testing.T) {
+	for kind, owner := range map[string]string{"kafka": "connector", ChannelKind: "DELETE CHANNEL"} {
+		r := &runner{spec: Spec{Name: "out", Kind: kind, Managed: true}}
+		if _, err := r.remove(t.Context()); err == nil || !strings.Contains(err.Error(), owner) {
+			t.Errorf("removing a %s sink gave %v", kind, err)
+		}
+	}
 }

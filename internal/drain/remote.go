@@ -106,27 +106,31 @@ func checkEmpty(ctx context.Context, conn *mqclient.Conn, name string) error {
 
 // remoteError is a failure at the far end. It hides its cause, whose reason code
 // would pass for one of this queue manager's.
-type remoteError struct{ text, nextStep string }
+type remoteError struct {
+	text, nextStep string
+	awaitsCutOver  bool
+}
 
 func (e *remoteError) Error() string { return e.text }
 
 func newRemoteError(place string, cause error) error {
-	e := &remoteError{fmt.Sprintf("%s: %v", place, cause), stepRemote}
+	e := &remoteError{text: fmt.Sprintf("%s: %v", place, cause), nextStep: stepRemote}
 	switch {
 	case errors.Is(cause, ErrStateQueue):
-		e.nextStep = stepStateQueue + "; the sink goes on unaided"
+		e.nextStep, e.awaitsCutOver = stepStateQueue+"; the sink goes on unaided", true
 	case errors.Is(cause, message.ReasonObjectInUse):
 		e.nextStep = stepInUse
 	}
 	return e
 }
 
-// stepAfter is what an operator can do about an error that the loop will retry.
-func stepAfter(err error) string {
+// retrying is the condition of a loop that will try again after err.
+func retrying(err error) condition {
+	c := condition{state: Retrying, trouble: err.Error(), nextStep: stepOutage}
 	if e, ok := errors.AsType[*remoteError](err); ok {
-		return e.nextStep
+		c.nextStep, c.awaitsCutOver = e.nextStep, e.awaitsCutOver
 	}
-	return stepOutage
+	return c
 }
 
 // remote returns the sink's source if that is on another queue manager, or nil.

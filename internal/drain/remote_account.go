@@ -75,15 +75,16 @@ func fingerprintOf(m *message.Message) fingerprint {
 type sighting struct {
 	entry
 	*message.Message
+	serial uint64
 }
 
-func sight(m *message.Message) sighting {
+func sight(m *message.Message, token [16]byte) sighting {
 	e := entry{Print: fingerprintOf(m), MsgID: slices.Clone(m.MsgID[:]), Backouts: m.BackoutCount, Shown: m.BackoutCount,
 		Volatile: m.Persistence != message.Persistent}
 	if m.Expiry != message.ExpiryUnlimited {
 		e.Expires = time.Now().UnixMilli() + 100*int64(m.Expiry)
 	}
-	return sighting{e, m}
+	return sighting{e, m, serialOf(token)}
 }
 
 func (e entry) msgID() (id message.ID) {

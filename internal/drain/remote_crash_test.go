@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"mqbridge/internal/mqsc"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )
@@ -101,14 +102,15 @@ func TestRemoteMessagesArriveOnceThroughRunsOfFailures(t *testing.T) {
 	}
 }
 
-func TestALostCommitNeverDropsATwin(t *testing.T) {
+func TestALostCommitNeitherDropsNorRepeatsATwin(t *testing.T) {
 	for _, c := range []struct {
 		name           string
 		before, during []string
 	}{
 		{"queued behind", []string{"x", "x", "x", "x"}, nil},
-		{"behind a witness", []string{"x", "y", "w", "x", "y"}, nil},
-		{"arriving behind a witness", []string{"x", "y", "w"}, []string{"x", "y"}},
+		{"behind another", []string{"x", "y", "w", "x", "y"}, nil},
+		{"arriving behind another", []string{"x", "y", "w"}, []string{"x", "y"}},
+		{"arriving on an empty queue", []string{"x", "y"}, []string{"x", "y"}},
 		{"of one member", []string{"x", "y", "x"}, nil},
 	} {
 		for name, fail := range failures {
@@ -124,11 +126,7 @@ func TestALostCommitNeverDropsATwin(t *testing.T) {
 					far.send(0, c.during...)
 					far.setDown(false)
 					near.drainedNow()
-					want := slices.Concat(c.before, c.during)
-					if c.name == "queued behind" && !lands && (name == "far crash" || name == "both crash") {
-						want = append(want, "x", "x") // Nothing can tell this from a commit that landed.
-					}
-					near.equal(sink.seen().bodies, want...)
+					near.equal(sink.seen().bodies, slices.Concat(c.before, c.during)...)
 				})
 			}
 		}
@@ -193,15 +191,22 @@ func idsOfRecords(records []*message.Record) (ids []string) {
 	return ids
 }
 
-func TestALateTwinIsDeliveredIfTheFarEndHasNotRestarted(t *testing.T) {
-	near, far, sink := newPair(t)
-	far.send(0, "x")
-	far.trapCommit(true)
-	near.start(far.spec(sink))
-	near.eventually("the commit", far.isDown)
-	failures["near crash"](near, far, far.spec(sink))
-	far.send(0, "x")
-	far.setDown(false)
-	near.drainedNow()
-	near.equal(sink.seen().bodies, "x", "x")
+func TestAChannelThatSharesNoConversationsTellsTwinsApartToo(t *testing.T) {
+	for _, lands := range []bool{false, true} {
+		t.Run(fmt.Sprint(lands), func(t *testing.T) {
+			near, far, sink := newPair(t)
+			if result := mqsc.Run(far.conn, "ALTER CHANNEL(C) CHLTYPE(SVRCONN) SHARECNV(0)"); result.Reason != 0 {
+				t.Fatal(result.Text)
+			}
+			far.send(0, "x")
+			far.trapCommit(lands)
+			near.start(far.spec(sink))
+			near.eventually("the commit", far.isDown)
+			far.crash()
+			far.send(0, "x")
+			far.setDown(false)
+			near.drainedNow()
+			near.equal(sink.seen().bodies, "x", "x")
+		})
+	}
 }

@@ -53,7 +53,7 @@ func (k *link) read(ctx context.Context, o mqclient.GetOptions) (sighting, bool,
 	} else if err != nil {
 		return sighting{}, false, err
 	}
-	return sight(m), true, nil
+	return sight(m, k.queue.Token()), true, nil
 }
 
 // get adds the first message with a MsgId, or with any if that is zero, to the unit.
@@ -88,17 +88,17 @@ func (k *link) await(ctx context.Context, wait time.Duration) error {
 	return err
 }
 
-// find browses for entries, and returns their messages, with nil for those that have gone.
-func (k *link) find(ctx context.Context, entries []entry) ([]*message.Message, error) {
-	found, wanted := make([]*message.Message, len(entries)), map[message.ID]int{}
+// find browses for entries, and returns their sightings, with no Message for those that have gone.
+func (k *link) find(ctx context.Context, entries []entry) ([]sighting, error) {
+	found, wanted := make([]sighting, len(entries)), map[message.ID]int{}
 	for _, e := range entries {
 		wanted[e.msgID()]++
 	}
 	for id, n := range wanted {
 		err := k.browse(ctx, id, func(s sighting) bool {
 			for i, e := range entries {
-				if found[i] == nil && e.is(s) {
-					found[i], n = s.Message, n-1
+				if found[i].Message == nil && e.is(s) {
+					found[i], n = s, n-1
 					break
 				}
 			}
@@ -125,9 +125,4 @@ func (k *link) commit(ctx context.Context) error {
 		return fmt.Errorf("commit: %w", err)
 	}
 	return nil
-}
-
-func (k *link) connectionID() []byte {
-	id := k.conn.ID()
-	return id[:]
 }

@@ -96,14 +96,17 @@ func (s *remoteSource) prune() error {
 		return nil
 	}
 	found, err := s.link.find(s.life, frail)
-	if err != nil || !slices.Contains(found, nil) {
+	if err != nil {
 		return err
 	}
 	var gone []entry
 	for i, m := range found {
-		if m == nil {
+		if m.Message == nil {
 			gone = append(gone, frail[i])
 		}
+	}
+	if len(gone) == 0 {
+		return nil
 	}
 	return s.record(func(a *account) { a.Owed, a.Released = without(a.Owed, gone), without(a.Released, gone) })
 }
@@ -176,11 +179,7 @@ func (s *remoteSource) collect(buried map[message.ID]int) (progressed bool, err 
 
 // commit removes the unit's messages, all of which are owed, from the far queue.
 func (s *remoteSource) commit() error {
-	proof, err := s.link.gather(s.life, s.unit)
-	if err != nil {
-		return err
-	}
-	leaving := entriesOf(s.unit)
+	leaving, proof := entriesOf(s.unit), evidenceOf(s.unit)
 	if err := s.record(func(a *account) { a.Owed, a.Leaving, a.Evidence = without(a.Owed, leaving), leaving, proof }); err != nil {
 		return err
 	}

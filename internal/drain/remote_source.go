@@ -233,7 +233,7 @@ func (s *remoteSource) Held() ([]*message.Record, error) {
 		return nil, s.fail(err)
 	}
 	for i, e := range s.held {
-		s.records = append(s.records, s.recordOf(e, found[i]))
+		s.records = append(s.records, s.recordOf(e, found[i].Message))
 	}
 	return s.records, nil
 }

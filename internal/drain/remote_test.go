@@ -94,6 +94,9 @@ func TestNothingIsTakenWhileTheStateQueueHoldsAMessage(t *testing.T) {
 	near.start(s)
 	status := near.await(Retrying, 0)
 	near.mentions(status.Trouble+status.NextStep, "STATE", "run the old connector")
+	if !status.AwaitsCutOver {
+		t.Error("the status does not say that it awaits the cut-over")
+	}
 	near.equal(far.left(near), "a")
 	state, err := far.conn.Open("STATE", mqcore.OpenOptions{Input: true})
 	far.must(err)
@@ -187,8 +190,10 @@ func TestAnAccountOfVersion1IsHonoured(t *testing.T) {
 	near.must(near.conn.SetKey(accountKeySpace, "out", stored))
 	near.must(near.conn.Commit())
 	far.send(0, "leaving", "owed", "released")
-	far.crash()
-	far.setDown(false)
+	orders, err := far.conn.Open("ORDERS", mqcore.OpenOptions{Input: true})
+	far.must(err)
+	_, err = orders.Get(t.Context(), mqcore.GetOptions{Syncpoint: true})
+	far.must(errors.Join(err, far.conn.Backout(), orders.Close()))
 	var ids []string
 	sink.before = func(_ context.Context, b sinks.Batch) error { ids = idsOfRecords(b.Records); return nil }
 	near.start(far.spec(sink))
@@ -198,7 +203,7 @@ func TestAnAccountOfVersion1IsHonoured(t *testing.T) {
 }
 
 func TestTheLargestAccountFitsAKey(t *testing.T) {
-	e := sight(message.NewText("")).entry
+	e := sight(message.NewText(""), [16]byte{}).entry
 	e.ID, e.Backouts, e.Shown, e.Volatile, e.Expires = newIdentity()+"-1000000000000", 99999, 99999, true, math.MaxInt32*1000
 	stored, err := json.Marshal(account{Owed: slices.Repeat([]entry{e}, maxEntries+100)})
 	if err != nil || len(stored) > 256<<10 {

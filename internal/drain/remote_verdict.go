@@ -4,53 +4,29 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
-
-	"mqbridge/mqcore/message"
 )
 
-// evidence is gathered before a far commit, to tell afterwards whether it landed.
-// It matters only if every member seems to be there still and none shows a backout:
+// evidence is noted before a far commit, to tell afterwards whether it landed. It
+// matters only if every member seems to be there still and none shows a backout:
 // either they are all twins, or the far end crashed and forgot its counts.
+// A commit takes all or none, so one member speaks for the rest.
 type evidence struct {
-	// Connection is the id of the connection that commits.
-	Connection []byte `json:"connection,omitempty"`
-	// Marker is a member that had no twin ahead of Witness, or none at all if
-	// that is blank. If Marker is blank, every lasting member had a twin.
-	Marker fingerprint `json:"marker,omitempty"`
-	// Witness is a message that stood behind Marker, and lasts as long.
-	Witness fingerprint `json:"witness,omitempty"`
+	// Serial is that of the member that lasts longest.
+	Serial uint64 `json:"serial,omitempty"`
 }
 
-// gather browses behind the members of the unit. The first message nearly always serves.
-func (k *link) gather(ctx context.Context, unit []sighting) (evidence, error) {
-	e := evidence{Connection: k.connectionID()}
-	lone := slices.DeleteFunc(slices.Clone(unit), func(m sighting) bool { return !m.lasting() })
-	if len(lone) == 0 {
-		return e, nil
-	}
-	marker := longestLived(lone)
-	err := k.browse(ctx, message.ID{}, func(s sighting) bool {
-		twin := func(m sighting) bool { return m.Print == s.Print }
-		if slices.ContainsFunc(unit, twin) {
-			lone = slices.DeleteFunc(lone, twin)
-			marker = longestLived(lone)
-		} else if s.Priority <= marker.Priority && s.outlasts(marker.entry) {
-			e.Witness = s.Print
-		}
-		return len(lone) > 0 && e.Witness == ""
-	})
-	e.Marker = marker.Print
-	return e, err
-}
+// serialOf is the half of a MsgToken that outlasts a restart of mqbridge, which
+// never gives one persistent message's to another. It is 0 if no token came.
+func serialOf(token [16]byte) uint64 { return binary.BigEndian.Uint64(token[8:]) }
 
-// longestLived prefers the last of equals, which has the lowest priority of them.
-func longestLived(members []sighting) (best sighting) {
-	for i, m := range members {
-		if i == 0 || m.outlasts(best.entry) {
-			best = m
+func evidenceOf(unit []sighting) evidence {
+	var marker sighting
+	for i, m := range unit {
+		if i == 0 || m.outlasts(marker.entry) {
+			marker = m
 		}
 	}
-	return best
+	return evidence{marker.serial}
 }
 
 // landed reports whether the commit that would remove the members took effect. It only
@@ -63,40 +39,19 @@ func (k *link) landed(ctx context.Context, members []entry, e evidence) (bool, e
 	}
 	// One look settles the usual case, in which each further one would search the whole queue.
 	found, err := k.find(ctx, lasting[:1])
-	if err == nil && found[0] != nil {
+	if err == nil && found[0].Message != nil {
 		found, err = k.find(ctx, lasting)
 	}
 	if err != nil {
 		return false, err
 	}
-	backedOut := true
+	backedOut, marked := true, false
 	for i, m := range found {
-		if m == nil && lasting[i].lasting() {
+		if m.Message == nil && lasting[i].lasting() {
 			return true, nil
 		}
-		backedOut = backedOut && (m == nil || m.BackoutCount > lasting[i].Backouts)
+		backedOut = backedOut && (m.Message == nil || m.Backouts > lasting[i].Backouts)
+		marked = marked || e.Serial != 0 && m.serial == e.Serial
 	}
-	switch {
-	case backedOut:
-		return false, nil
-	case e.Marker == "" || sameRun(e.Connection, k.connectionID()):
-		return true, nil
-	}
-	ahead := false
-	err = k.browse(ctx, message.ID{}, func(s sighting) bool {
-		ahead = s.Print == e.Marker
-		return !ahead && s.Print != e.Witness
-	})
-	return !ahead, err
-}
-
-// sameRun reports whether a queue manager gave two connection ids without a restart
-// between. Their last eight bytes count up from a number that each start picks anew.
-func sameRun(earlier, later []byte) bool {
-	const length, counter = 24, 16
-	if len(earlier) != length || len(later) != length {
-		return false
-	}
-	gap := binary.BigEndian.Uint64(later[counter:]) - binary.BigEndian.Uint64(earlier[counter:])
-	return gap > 0 && gap < 1<<32
+	return !backedOut && !marked, nil
 }

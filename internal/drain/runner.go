@@ -74,6 +74,7 @@ func (s *Set) newRunner(spec Spec) (*runner, error) {
 	}
 	o := s.options
 	o.BatchMessages = min(cmp.Or(spec.BatchMessages, o.BatchMessages), mqcore.MaxTake)
+	o.MinBackoff, o.MaxBackoff = cmp.Or(spec.MinBackoff, o.MinBackoff), cmp.Or(spec.MaxBackoff, o.MaxBackoff)
 	return &runner{manager: s.manager, spec: spec, peers: s.specs, options: o, sieve: sieve, log: o.Logger.With("sink", spec.Name)}, nil
 }
 
@@ -199,7 +200,7 @@ func (l *loop) run() {
 			}
 		}
 		if l.wanted.Err() == nil {
-			l.complain(Retrying, err.Error(), stepAfter(err))
+			l.complainOf(retrying(err))
 		}
 		if !l.waitToRetry() {
 			l.err = err
@@ -218,9 +219,13 @@ func (l *loop) halt(cause error) error {
 
 // complain reports trouble, and logs it when it begins and now and then after.
 func (l *loop) complain(state State, trouble, nextStep string) {
-	if l.report(state, trouble, nextStep) || time.Since(l.reminded) > reminderInterval {
+	l.complainOf(condition{state: state, trouble: trouble, nextStep: nextStep})
+}
+
+func (l *loop) complainOf(c condition) {
+	if l.reportCondition(c) || time.Since(l.reminded) > reminderInterval {
 		l.reminded = time.Now()
-		l.log.Warn("sink is "+string(state), "trouble", trouble, "next", nextStep, "backlog", l.ledger.source().Status().Backlog)
+		l.log.Warn("sink is "+string(c.state), "trouble", c.trouble, "next", c.nextStep, "backlog", l.ledger.source().Status().Backlog)
 	}
 }
 

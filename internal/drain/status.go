@@ -37,6 +37,8 @@ type Status struct {
 	// Trouble says what is wrong and NextStep what to do. Both are blank when all is well.
 	Trouble  string `json:"trouble,omitempty"`
 	NextStep string `json:"nextStep,omitempty"`
+	// AwaitsCutOver says that the trouble is ErrStateQueue.
+	AwaitsCutOver bool `json:"-"`
 
 	// Backlog is the messages not yet settled, and Oldest the earliest one's put time.
 	Backlog int       `json:"backlog"`
@@ -66,19 +68,24 @@ type condition struct {
 	state             State
 	since             time.Time
 	trouble, nextStep string
+	awaitsCutOver     bool
 	// calling is when the current call of the sink began, or zero.
 	calling time.Time
 }
 
 // report sets the sink's condition, and says whether its state changed.
 func (r *runner) report(state State, trouble, nextStep string) bool {
+	return r.reportCondition(condition{state: state, trouble: trouble, nextStep: nextStep})
+}
+
+func (r *runner) reportCondition(c condition) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	changed := r.condition.state != state
+	changed := r.condition.state != c.state
 	if changed {
-		r.condition.state, r.condition.since = state, time.Now()
+		r.condition.state, r.condition.since = c.state, time.Now()
 	}
-	r.condition.trouble, r.condition.nextStep = trouble, nextStep
+	r.condition.trouble, r.condition.nextStep, r.condition.awaitsCutOver = c.trouble, c.nextStep, c.awaitsCutOver
 	return changed
 }
 
@@ -119,7 +126,7 @@ func (r *runner) status() Status {
 	queued, p := r.queued(), r.ledger.current()
 	return Status{
 		Name: r.spec.Name, Kind: p.Kind, Queue: r.spec.Queue, From: r.spec.From.String(),
-		State: c.state, Since: c.since, Trouble: c.trouble, NextStep: c.nextStep,
+		State: c.state, Since: c.since, Trouble: c.trouble, NextStep: c.nextStep, AwaitsCutOver: c.awaitsCutOver,
 		Backlog: queued.Backlog, Oldest: queued.OldestPut,
 		Delivered: p.Delivered, DeadLettered: p.DeadLettered, Skipped: p.Skipped,
 		Filtered: p.Filtered, Overflowed: queued.Overflowed,

@@ -38,7 +38,6 @@ type Conn struct {
 	*link
 	qmgr, user string
 	info       Info
-	id         [24]byte
 
 	// turn holds a token during a call, and guards what follows.
 	turn chan struct{}
@@ -50,9 +49,6 @@ type Conn struct {
 
 // QMgr returns the queue manager's name.
 func (c *Conn) QMgr() string { return c.qmgr }
-
-// ID returns the id that the queue manager gave the connection.
-func (c *Conn) ID() [24]byte { return c.id }
 
 // Info returns what was learnt while connecting.
 func (c *Conn) Info() Info { return c.info }

@@ -213,12 +213,9 @@ func (c *Conn) login(ctx context.Context, p *plan) error {
 		return err
 	}
 	c.call.Connect(p.qmgr(), cmp.Or(p.Application, "mqbridge"))
-	reply, err := c.exchange(ctx)
-	if err != nil {
+	if _, err := c.exchange(ctx); err != nil {
 		return c.explainLogin(p, err)
 	}
-	const connectionIDAt = 120 + 12 // in the FCNO that follows the connect block
-	copy(c.id[:], reply.Results.Bytes(connectionIDAt, len(c.id)))
 	p.trace("login", "%s", c.who())
 	if err := c.inquireIdentity(ctx); err != nil {
 		return err

@@ -39,8 +39,12 @@ type consumer struct {
 	// index is the last message's, and received its length until the next request has reported that.
 	index, received int32
 	// room is the buffer that MQGET offers.
-	room int32
+	room  int32
+	token [16]byte
 }
+
+// Token is the MsgToken of the message that Get last returned, or zero if the server gave none.
+func (q *Queue) Token() [16]byte { return q.token }
 
 // Get returns the next message, unconverted and with its properties in an RFH2, or
 // ReasonNoMsgAvailable. A context that ends interrupts the wait and leaves the
@@ -176,7 +180,7 @@ func (q *Queue) failureIn(n mqwire.Notification) message.Reason {
 }
 
 func (q *Queue) accept(a arrival) (*message.Message, error) {
-	q.index, q.conn.lastIndex = a.async.Index, a.async.GlobalIndex
+	q.index, q.conn.lastIndex, q.token = a.async.Index, a.async.GlobalIndex, a.async.Token
 	q.received = int32(message.MQMDLength2 + len(a.msg.Body))
 	if len(a.msg.Body) == a.async.TotalLength {
 		return q.described(a.msg), nil
@@ -226,6 +230,7 @@ func (q *Queue) getPlainly(ctx context.Context, o GetOptions) (*message.Message,
 		case length < 0 || length > len(data):
 			return nil, c.fail(fmt.Errorf("only %d of a message's %d bytes came", len(data), length))
 		default:
+			q.token = reply.GotToken(c.dialect)
 			return q.described(&message.Message{Descriptor: md, Body: data[:length:length]}), nil
 		}
 	}

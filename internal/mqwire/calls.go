@@ -187,6 +187,14 @@ func (c *Call) Get(handle, options, waitMillis, room int32, id message.ID) {
 	c.arguments, c.room = c.Order.Append(a, room), int(room)
 }
 
+// GotToken returns the MsgToken in a reply that Got accepts.
+func (r Reply) GotToken(d Dialect) (token [16]byte) {
+	const tokenAt = 80
+	_, options, _ := d.CutDescriptor(r.Results)
+	copy(token[:], options.Bytes(tokenAt, len(token)))
+	return token
+}
+
 // Got reads the reply to Get. Data may be longer than length by its padding, or shorter if it was cut.
 func (r Reply) Got(d Dialect) (md message.Descriptor, length int, data []byte, err error) {
 	md, rest, err := d.CutDescriptor(r.Results)

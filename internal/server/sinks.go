@@ -23,8 +23,8 @@ func (s *server) allSpecs(m *mqcore.Manager) ([]drain.Spec, *connect.Connectors,
 		return nil, nil, err
 	}
 	specs = append(specs, connectors.Specs()...)
-	// A connector that is paused or has failed has no spec yet, but it has its claim.
-	if len(specs) == 0 && len(m.Claims()) == 0 && s.connectAddr == nil && s.settings.File == "" {
+	// A connector that is paused or has failed has no spec yet, but it has its claim or its remote account.
+	if len(specs) == 0 && len(drain.Tally(m)) == 0 && s.connectAddr == nil && s.settings.File == "" {
 		s.Logger.Warn("no sink runs, so nothing reaches Kafka or an archive; list sinks in a file and name it in BRIDGE_CONFIG",
 			"cause", "the default sinks need the local queue "+defaultStreamQueue)
 	}

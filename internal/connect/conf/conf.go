@@ -11,6 +11,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"strings"
+	"time"
 
 	"mqbridge/internal/connect/record"
 	"mqbridge/internal/secret"
@@ -65,13 +66,14 @@ type Treatment struct {
 // Plan is a connector's config, translated. It is usable only if Problems is
 // empty. No problem, warning or treatment holds what a reference resolved to.
 type Plan struct {
-	Name             string
-	Input            Input
-	Tasks, BatchSize int
-	DeadLetterQueue  string
-	Kafka            kafka.Settings
-	Encoder          *record.Encoder
-	Tolerance        kafka.Tolerance
+	Name                   string
+	Input                  Input
+	Tasks, BatchSize       int
+	MinBackoff, MaxBackoff time.Duration
+	DeadLetterQueue        string
+	Kafka                  kafka.Settings
+	Encoder                *record.Encoder
+	Tolerance              kafka.Tolerance
 
 	// Treatments has one entry for each key of the config, in order of key.
 	Treatments []Treatment

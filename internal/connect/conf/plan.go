@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"mqbridge/sinks/kafka"
@@ -39,6 +40,7 @@ func (w *Worker) Plan(c Config, own Listener, trusted bool) *Plan {
 
 	plan.Input = p.input(own)
 	plan.Tasks, plan.BatchSize = p.number("tasks.max"), p.number("mq.batch.size")
+	plan.MinBackoff, plan.MaxBackoff = p.delay("mq.reconnect.delay.min.ms"), p.delay("mq.reconnect.delay.max.ms")
 	plan.DeadLetterQueue = checkedQueue(p.inherited("mqbridge.dead.letter.queue"))
 	plan.Encoder = p.encoder(plan.Input)
 	topic := p.get("topic")
@@ -64,6 +66,12 @@ func (p *Plan) Conceal(text string) string {
 		return text
 	}
 	return p.conceal(text)
+}
+
+// delay reads milliseconds, up to a day so that doubling them cannot overflow.
+func (p *planner) delay(name string) time.Duration {
+	const day = 24 * 60 * 60 * 1000
+	return time.Duration(min(p.number(name), day)) * time.Millisecond
 }
 
 // inherited returns the connector's setting of a key that the worker may have too.

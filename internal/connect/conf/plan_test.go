@@ -18,7 +18,8 @@ func plan(c Config) *Plan {
 func TestAConfigBecomesASinkWithConnectsDefaults(t *testing.T) {
 	p := usable(t, plan(orders()))
 	want := kafka.Settings{Brokers: []string{"localhost:9092"}, Topic: "orders", ClientID: "connector-producer-orders-0", Compression: "none", Delivery: "exactly-once"}
-	if !reflect.DeepEqual(p.Kafka, want) || p.Tasks != 2 || p.BatchSize != 250 || len(p.Treatments) != len(orders()) || p.Warnings != nil {
+	if !reflect.DeepEqual(p.Kafka, want) || p.Tasks != 2 || p.BatchSize != 250 || p.MinBackoff.Milliseconds() != 64 || p.MaxBackoff.Milliseconds() != 8192 ||
+		len(p.Treatments) != len(orders()) || p.Warnings != nil {
 		t.Errorf("got %+v", p)
 	}
 }
