@@ -153,7 +153,6 @@ func (c *Channels) adopt(ctx context.Context, r *receiver) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		r.retries = old.retries
 	}
 }
 
@@ -168,10 +167,12 @@ func (c *Channels) enter(r *receiver) (old *receiver, err error) {
 	if c.ctx.Err() != nil {
 		return nil, errStopped
 	}
-	if i := slices.IndexFunc(c.receivers, func(o *receiver) bool { return o.name == r.name && o.key == r.key }); i >= 0 {
+	if i := slices.IndexFunc(c.receivers, func(o *receiver) bool { return o.partnerID() == r.partnerID() }); i >= 0 {
 		return c.receivers[i], nil
 	}
 	c.receivers = append(c.receivers, r)
+	r.retries = c.retriesOf[r.partnerID()]
+	delete(c.retriesOf, r.partnerID())
 	return nil, nil
 }
 
@@ -180,8 +181,16 @@ func (c *Channels) leave(r *receiver) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.receivers = slices.DeleteFunc(c.receivers, func(o *receiver) bool { return o == r })
+	if r.retries > 0 && len(c.retriesOf) < c.maxPartners {
+		c.retriesOf[r.partnerID()] = r.retries
+	}
 	close(r.done)
 }
+
+// partnerID names one sender of one channel.
+type partnerID struct{ channel, key string }
+
+func (r *receiver) partnerID() partnerID { return partnerID{r.name, r.key} }
 
 // receiversOf returns the connections of one channel, or of all for a blank name.
 func (c *Channels) receiversOf(name string) []*receiver {

@@ -63,12 +63,17 @@ type Channels struct {
 	mu        sync.Mutex
 	senders   map[string]*sender
 	receivers []*receiver
+	// retriesOf carries the count of failed puts to a sender's next connection, as MRRTY may outlast several.
+	retriesOf map[partnerID]int32
 }
 
 // New returns channels that can receive. Give Specs to drain.Start, and then call Attach, for them to send.
 func New(o Options) *Channels {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
-	c := &Channels{Options: o, senders: map[string]*sender{}, maxPartners: maxPartners, refusalEvents: rate.NewLimiter(rate.Every(time.Minute), 20)}
+	c := &Channels{
+		Options: o, senders: map[string]*sender{}, retriesOf: map[partnerID]int32{},
+		maxPartners: maxPartners, refusalEvents: rate.NewLimiter(rate.Every(time.Minute), 20),
+	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c
 }

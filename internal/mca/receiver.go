@@ -218,7 +218,7 @@ func (r *receiver) put(a arrival) *report {
 			obstacle.text += ": " + second.Error()
 		}
 	}
-	obstacle.status = mqwire.StatusCannotStore
+	obstacle.status, r.retries = mqwire.StatusCannotStore, 0
 	return obstacle
 }
 

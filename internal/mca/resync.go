@@ -91,10 +91,12 @@ func explain(mine progress, theirs report, qmgr string, doubt *sinks.Batch) mism
 			"or its data folder was replaced. What was sent to it before may be lost", qmgr, mine.Seq)
 	case theirs.Seq < mine.Seq:
 		text = fmt.Sprintf("%s has received up to sequence number %d and this sender has sent up to %d: its data folder looks restored "+
-			"from a backup. The %d messages between may be lost", qmgr, theirs.Seq, mine.Seq, mine.Seq-theirs.Seq)
+			"from a backup, or RESOLVE CHANNEL ACTION(COMMIT) was given for a batch that had not arrived. "+
+			"The %d messages between may be lost", qmgr, theirs.Seq, mine.Seq, mine.Seq-theirs.Seq)
 	default:
 		text = fmt.Sprintf("%s has received up to sequence number %d, in a batch that this sender, at %d, does not know: this data folder "+
-			"looks restored or cloned. What is on the transmission queue may arrive twice", qmgr, theirs.Seq, mine.Seq)
+			"looks restored or cloned, or RESOLVE CHANNEL ACTION(BACKOUT) was given for a batch that had arrived. "+
+			"What is on the transmission queue may arrive twice", qmgr, theirs.Seq, mine.Seq)
 	}
 	if doubt != nil {
 		text += fmt.Sprintf(", and the %d in doubt will be sent again unless RESOLVE CHANNEL commits them", len(doubt.Records))
