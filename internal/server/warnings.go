@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -95,11 +96,15 @@ func (s *server) warnOfSource(m *mqcore.Manager, conn *mqcore.Conn, q mqcore.Obj
 	case err != nil:
 		warn("which cannot take a message, so %s: %v", outcome(message.ReasonOf(err)), err)
 	case len(reach.QMgrs) > 0:
-		if hasSender(conn) {
+		xmitQ := ""
+		if reach.Topic == "" {
+			xmitQ = transmissionQueue(m, conn, stream)
+		}
+		if hasSender(conn, xmitQ) {
 			break
 		}
-		warn("which leads to the queue manager %s; no sender channel is defined, so the copies wait on the transmission queue until it is full, and then %s",
-			strings.Join(slices.Compact(slices.Sorted(slices.Values(reach.QMgrs))), " and "), outcome(message.ReasonQFull))
+		warn("which leads to the queue manager %s; no sender channel is defined for %s, so the copies wait on the transmission queue until it is full, and then %s",
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(reach.QMgrs))), " and "), cmp.Or(xmitQ, "it"), outcome(message.ReasonQFull))
 	case reach.Topic != "" && len(reach.Queues) == 0:
 		warn("an alias of the topic %s, which has no subscription, so its copies are discarded; add one with DEFINE SUB", reach.Topic)
 	}
@@ -116,9 +121,38 @@ func (s *server) warnOfSource(m *mqcore.Manager, conn *mqcore.Conn, q mqcore.Obj
 	}
 }
 
-func hasSender(conn *mqcore.Conn) bool {
+// transmissionQueue returns where a put to name waits. The name must be known to lead to another queue manager.
+func transmissionQueue(m *mqcore.Manager, conn *mqcore.Conn, name string) string {
+	for seen := map[string]bool{}; !seen[name]; {
+		seen[name] = true
+		if _, err := conn.Object(mqcore.LocalQueue, name); err == nil {
+			return name
+		}
+		if alias, err := conn.Object(mqcore.AliasQueue, name); err == nil {
+			name = alias.Attributes["TARGET"]
+			continue
+		}
+		remote, err := conn.Object(mqcore.RemoteQueue, name)
+		switch a := remote.Attributes; {
+		case err != nil:
+		case a["XMITQ"] != "":
+			return a["XMITQ"]
+		case a["RQMNAME"] == m.Name():
+			name = a["RNAME"]
+		default:
+			name = a["RQMNAME"]
+		}
+	}
+	if name == "" {
+		return ""
+	}
+	return m.Attributes()["DEFXMITQ"]
+}
+
+// hasSender reports whether a sender is defined for xmitQ, or for any queue if that is blank.
+func hasSender(conn *mqcore.Conn, xmitQ string) bool {
 	channels, _ := conn.Objects(catalog.Channel) // with none, the warning stands
 	return slices.ContainsFunc(channels, func(o mqcore.Object) bool {
-		return o.Attributes["CHLTYPE"] == "SDR" && !strings.HasPrefix(o.Name, "SYSTEM.")
+		return o.Attributes["CHLTYPE"] == "SDR" && !strings.HasPrefix(o.Name, "SYSTEM.") && (xmitQ == "" || o.Attributes["XMITQ"] == xmitQ)
 	})
 }
