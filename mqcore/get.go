@@ -108,7 +108,9 @@ func (q *Queue) Browse(ctx context.Context, o GetOptions) (record *message.Recor
 func (q *Queue) Rewind() { q.cursor = 0 }
 
 // Token names the message that the handle last got or browsed, or found too long.
-// It is good on any handle on the queue, until the manager stops.
+// It is good on any handle on the queue, until the manager stops. Its last eight
+// bytes, a persistent message's place, outlast a restart and are never reused:
+// another bridge that drains this queue tells identical messages apart by them.
 func (q *Queue) Token() (token [16]byte) {
 	if q.lastRead != 0 {
 		copy(token[:], q.conn.m.run[:])

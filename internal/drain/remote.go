@@ -63,7 +63,7 @@ func checkRemote(spec Spec, all []Spec) error {
 var ErrStateQueue = errors.New("the old connector's state queue holds a message")
 
 const (
-	stepStateQueue = "run the old connector until it has committed its last batch and emptied that queue, then stop it"
+	stepStateQueue = "have the old connector finish its last batch, as docs/migration.md says under \"Emptying the state queue\""
 	stepRemote     = "check the other queue manager and the way to it, which `bridge ping` does step by step; the sink goes on unaided"
 	stepInUse      = "stop whatever else gets from that queue; after a cut link it is the sink's own last connection, which ends at the channel's heartbeat"
 )

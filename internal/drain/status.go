@@ -141,6 +141,9 @@ const (
 
 // command spells an operator's command for this sink.
 func (r *runner) command(verb string) string {
+	if r.spec.Kind == ChannelKind && verb == "resume" {
+		return "START CHANNEL"
+	}
 	return fmt.Sprintf("`bridge sink %s %s`", verb, r.spec.Name)
 }
 

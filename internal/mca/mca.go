@@ -30,7 +30,7 @@ import (
 )
 
 // Kind is that of a sender's sink.
-const Kind = "channel"
+const Kind = drain.ChannelKind
 
 const senderType, receiverType = "SDR", "RCVR"
 
