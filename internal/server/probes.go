@@ -8,17 +8,25 @@ import (
 
 const probeTimeout = 10 * time.Second
 
-// serveProbes serves /healthz, that the process is alive, and /readyz, that a
-// durable put would succeed. Neither looks at the sinks: beside an application,
-// that would turn an outage of Kafka into an outage of the application.
-func (s *server) serveProbes() {
+// openProbes, unless the port is open already, serves /metrics, /healthz, that the
+// process is alive, and /readyz, that a durable put would succeed. Neither probe looks at
+// the sinks: beside an application, that would turn an outage of Kafka into an outage of
+// the application. The port opens before the journal is read, so that a liveness probe
+// does not end a long recovery.
+func (s *server) openProbes() (err error) {
+	if s.probes != nil {
+		return nil
+	}
+	if s.probes, err = listen("BRIDGE_METRICS_ADDR", s.metricsAddr, s.Logger); err != nil {
+		return err
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		m := s.serving.Load()
-		if m == nil {
+		parts := s.serving.Load()
+		if parts == nil {
 			http.Error(w, "the queue manager is starting, stopping or being recovered", http.StatusServiceUnavailable)
-		} else if err := m.Ready(); err != nil {
+		} else if err := parts.Manager.Ready(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		} else {
 			_, _ = io.WriteString(w, "ok\n")
@@ -26,4 +34,5 @@ func (s *server) serveProbes() {
 	})
 	s.probes.server.ReadTimeout, s.probes.server.WriteTimeout = probeTimeout, probeTimeout
 	s.probes.serve(mux, nil)
+	return nil
 }

@@ -22,6 +22,7 @@ import (
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/drain"
 	"mqbridge/internal/journal"
+	"mqbridge/internal/metrics"
 	"mqbridge/internal/mqsc"
 	"mqbridge/internal/rest"
 	"mqbridge/mqcore"
@@ -80,7 +81,7 @@ type server struct {
 	mqAddr, httpAddr, connectAddr, metricsAddr *net.TCPAddr
 	// probes stays open through a recovery, and serving is nil during one.
 	probes  *port
-	serving atomic.Pointer[mqcore.Manager]
+	serving atomic.Pointer[metrics.Parts]
 	started bool
 }
 
@@ -95,6 +96,8 @@ func Run(ctx context.Context, settings *config.Settings, o Options) error {
 			s.probes.close(func() {})
 		}
 	}()
+	// A failure is met again once the folder is locked: that another server has the folder says more than that it has the port.
+	_ = s.openProbes()
 	for failures := 0; ; {
 		began := time.Now()
 		err := s.runManager(ctx)
@@ -165,11 +168,8 @@ func (s *server) runManager(ctx context.Context) (err error) {
 		return err
 	}
 
-	if s.probes == nil {
-		if s.probes, err = listen("BRIDGE_METRICS_ADDR", s.metricsAddr, s.Logger); err != nil {
-			return err
-		}
-		s.serveProbes()
+	if err := s.openProbes(); err != nil {
+		return err
 	}
 	api, err := listen("BRIDGE_HTTP_ADDR", s.httpAddr, s.Logger)
 	if err != nil {
@@ -222,7 +222,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	} else {
 		defer func() { _ = published.Close() }()
 	}
-	s.serving.Store(m)
+	s.serving.Store(&metrics.Parts{Manager: m, Sinks: running.sinks, Channels: running.channels, Connectors: connectors})
 	defer s.serving.Store(nil)
 	s.announce(m, specs)
 
