@@ -89,6 +89,24 @@ func InBucket(ctx context.Context, bucket *s3.Bucket) Folder {
 	}
 }
 
+// Until returns a Folder that lists and opens nothing once ctx has ended.
+func Until(ctx context.Context, folder Folder) Folder {
+	return folderFuncs{
+		list: func(dir string) ([]vfs.Entry, error) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			return folder.List(dir)
+		},
+		open: func(name string) (Blob, error) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			return folder.Open(name)
+		},
+	}
+}
+
 type folderFuncs struct {
 	list func(dir string) ([]vfs.Entry, error)
 	open func(name string) (Blob, error)

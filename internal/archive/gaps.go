@@ -66,9 +66,9 @@ func (l *listing) warnOfRemovals(folder Folder, s Selection, o Observer) {
 		}
 		switch {
 		case starts.IsZero():
-			o.warn("%s; series %s has nothing before file %d", removed, series, l.start[series])
+			o.warnOfAbsence("%s; series %s has nothing before file %d", removed, series, l.start[series])
 		case s.touchesSpan(Span{Last: starts}):
-			o.warn("%s; the archive now starts at %s for series %s", removed, starts.Format(time.RFC3339), series)
+			o.warnOfAbsence("%s; the archive now starts at %s for series %s", removed, starts.Format(time.RFC3339), series)
 		}
 	}
 }

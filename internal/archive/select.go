@@ -18,6 +18,8 @@ type Observer struct {
 	Progress func(done, total int64)
 	// Warn is told of missing or removed files, and of unfinished batches.
 	Warn func(text string)
+	// Absent is also told those warnings that are of missing or removed files.
+	Absent func(text string)
 	// Missing is also told how many files are missing, for each run that the time range may touch.
 	Missing func(files int)
 }
@@ -25,6 +27,13 @@ type Observer struct {
 func (o Observer) warn(format string, args ...any) {
 	if o.Warn != nil {
 		o.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+func (o Observer) warnOfAbsence(format string, args ...any) {
+	o.warn(format, args...)
+	if o.Absent != nil {
+		o.Absent(fmt.Sprintf(format, args...))
 	}
 }
 
@@ -104,7 +113,7 @@ func Touched(folder Folder, s Selection, o Observer) ([][]File, error) {
 	}
 	for _, g := range l.gaps() {
 		if s.touchesGap(g) {
-			o.warn("%v", g)
+			o.warnOfAbsence("%v", g)
 			if o.Missing != nil {
 				o.Missing(int(g.last - g.first + 1))
 			}
@@ -176,8 +185,7 @@ func (m *merge) readHead(c *cursor) (err error) {
 		if c.reader, err = Open(m.folder, c.files[0]); err != nil {
 			return err
 		}
-		// A tag's times are cut to the microsecond.
-		c.reader.wanted = func(t tag) bool { return m.selection.touches(t.minPut, t.maxPut.Add(time.Microsecond-1)) }
+		c.reader.wanted = m.selection.touchesBatch
 	}
 	line, err := c.reader.Line()
 	if err != nil {

@@ -51,6 +51,11 @@ func (s Selection) touches(first, last time.Time) bool {
 	return (s.Since.IsZero() || !last.Before(s.Since)) && (s.Until.IsZero() || first.Before(s.Until))
 }
 
+// touchesBatch allows for a tag's times being cut to the microsecond.
+func (s Selection) touchesBatch(t tag) bool {
+	return s.touches(t.minPut, t.maxPut.Add(time.Microsecond-1))
+}
+
 func (s Selection) touchesSpan(span Span) bool {
 	return s.touches(span.First, span.Last.Add(time.Second-1))
 }

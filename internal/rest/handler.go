@@ -29,6 +29,8 @@ type Options struct {
 	Sinks *drain.Set
 	// Channels is nil where no senders and receivers run.
 	Channels mqsc.Channels
+	// Archives returns those that a search reads. It is called for each search, and may be nil.
+	Archives func() []Archive
 	// Version is the program's, for the status.
 	Version string
 	Logger  *slog.Logger
@@ -44,6 +46,7 @@ type Handler struct {
 	users    *auth.Users
 	sinks    *drain.Set
 	channels mqsc.Channels
+	archives func() []Archive
 	version  string
 	log      *slog.Logger
 
@@ -54,6 +57,9 @@ type Handler struct {
 	keys    *keys
 	logins  *logins
 	replays *replay.Ledger
+
+	searches   *semaphore.Weighted
+	searchTime time.Duration
 
 	// closing ends when Close begins. mu orders that with additions to running.
 	mu      sync.RWMutex
@@ -77,6 +83,8 @@ func New(o Options) *Handler {
 		keys:    loadKeys(o.Manager, o.Now),
 		logins:  newLogins(o.Now),
 		replays: replay.NewLedger(o.Manager),
+
+		archives: o.Archives, searches: semaphore.NewWeighted(maxSearches), searchTime: searchTime,
 	}
 	h.closing, h.cancel = context.WithCancel(context.Background())
 	h.register()

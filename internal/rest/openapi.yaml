@@ -282,6 +282,24 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Status"}
         default: {$ref: "#/components/responses/Error"}
+  /search:
+    get:
+      operationId: search
+      summary: Find messages by id, on queues and in archives
+      description: Takes one of msgId, correlId and id. Archives are searched only for admin. A third search at once gets 429.
+      parameters:
+        - {$ref: "#/components/parameters/msgId"}
+        - {$ref: "#/components/parameters/correlId"}
+        - {name: id, in: query, description: A MsgId or a CorrelId., schema: {$ref: "#/components/schemas/ID"}}
+        - {name: since, in: query, description: Put at or after this time., schema: {type: string, examples: ["2026-12-25T09:30:00Z", 2h]}}
+        - {name: until, in: query, description: Put before this time., schema: {type: string}}
+      responses:
+        "200":
+          description: What was found, and what was not searched.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SearchResult"}
+        default: {$ref: "#/components/responses/Error"}
   /drain:
     post:
       operationId: drain
@@ -576,6 +594,22 @@ components:
         appendedBytes: {type: integer}
         syncs: {type: integer}
         full: {type: boolean}
+    SearchResult:
+      type: object
+      required: [matches, incomplete]
+      properties:
+        matches: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Match"}}
+        incomplete: {type: array, items: {type: string}, description: "What was not searched, and why. Empty if everything was."}
+    Match:
+      type: object
+      required: [record, bodyBytes]
+      properties:
+        queue: {type: string, description: The queue that holds the message.}
+        archive: {type: string, description: "Or else, the sink whose archive holds it."}
+        file: {type: string, description: The path within that archive.}
+        record: {$ref: "#/components/schemas/Record"}
+        bodyBytes: {type: integer, description: The length of the whole body.}
+        truncated: {type: boolean, description: The record has only the first 16 KiB of the body.}
     DrainResult:
       type: object
       required: [drained, sinks]
