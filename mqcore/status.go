@@ -12,12 +12,18 @@ import (
 // QueueStatus is a local queue at one moment. Its counts start with the manager.
 type QueueStatus struct {
 	Name string
+	// Usage is USAGE, and Description is DESCR.
+	Usage, Description string
 	// Depth is CURDEPTH, which counts uncommitted puts and not uncommitted gets.
 	Depth, MaxDepth int
 	// Uncommitted counts the puts and gets of open units of work.
 	Uncommitted                 int
 	InputHandles, OutputHandles int
 	StreamQueue, StreamQoS      string
+	// StreamRoute is nil unless StreamQueue names something other than a local queue.
+	StreamRoute *StreamRoute
+	// Transmission is USAGE(XMITQ).
+	Transmission bool
 
 	Puts, Gets, Expired uint64
 	// Copies and LostCopies count what this queue has streamed, and failed to.
@@ -61,8 +67,9 @@ func (c *Conn) QueueStatuses() (statuses []QueueStatus, err error) {
 func (m *Manager) statusOf(q *queue) QueueStatus {
 	status := QueueStatus{
 		Name: q.name, Depth: q.depth(), MaxDepth: q.maxDepth, Uncommitted: q.uncommitted(),
+		Usage: q.definition.Attributes["USAGE"], Description: q.definition.Attributes["DESCR"],
 		InputHandles: q.inputs, OutputHandles: q.outputs,
-		StreamQueue: q.streamQ, StreamQoS: string(q.streamQoS),
+		StreamQueue: q.streamQ, StreamQoS: string(q.streamQoS), StreamRoute: m.streamRoute(q), Transmission: q.transmission,
 		Puts: q.puts, Gets: q.gets, Expired: q.expired,
 		Copies: q.copies, LostCopies: maps.Clone(q.lostCopies),
 		LastPut: q.lastPut, LastGet: q.lastGet, Claims: q.claimNames(),

@@ -107,6 +107,8 @@ type Status struct {
 	// Channels are the senders and receivers that have a status.
 	Channels []ChannelStatus `json:"channels,omitempty"`
 	Storage  Storage         `json:"storage"`
+	// Dropped counts the reports, events and publications that had nowhere to go.
+	Dropped uint64 `json:"dropped"`
 }
 
 // ChannelStatus is the state of one message channel. Its counts are those of its latest connection.
@@ -129,7 +131,9 @@ type ChannelStatus struct {
 
 // QueueStatus is the state of one local queue. Its counts start with the process.
 type QueueStatus struct {
-	Name          string       `json:"name"`
+	Name string `json:"name"`
+	// Type is "local" or "transmission".
+	Type          string       `json:"type"`
 	Depth         int          `json:"depth"`
 	MaxDepth      int          `json:"maxDepth"`
 	Uncommitted   int          `json:"uncommitted"`
@@ -137,6 +141,7 @@ type QueueStatus struct {
 	OutputHandles int          `json:"outputHandles"`
 	StreamQueue   string       `json:"streamQueue,omitempty"`
 	StreamQoS     string       `json:"streamQoS,omitempty"`
+	StreamRoute   *StreamRoute `json:"streamRoute,omitempty"`
 	Puts          uint64       `json:"puts"`
 	Gets          uint64       `json:"gets"`
 	Expired       uint64       `json:"expired"`
@@ -146,6 +151,18 @@ type QueueStatus struct {
 	LastGet       time.Time    `json:"lastGet,omitzero"`
 	OldestPut     time.Time    `json:"oldestPut,omitzero"`
 	Sinks         []string     `json:"sinks,omitempty"`
+}
+
+// StreamRoute is where a stream queue that is not a local queue leads.
+type StreamRoute struct {
+	// Type is "alias", "topic" or "remote", or else "broken", and Problem says why.
+	Type string `json:"type"`
+	// Queues are the local ones that may get a copy, and that the caller may display.
+	Queues      []string `json:"queues,omitempty"`
+	Topic       string   `json:"topic,omitempty"`
+	RemoteQueue string   `json:"remoteQueue,omitempty"`
+	RemoteQMgr  string   `json:"remoteQmgr,omitempty"`
+	Problem     string   `json:"problem,omitempty"`
 }
 
 // LostCopies counts the best-effort copies that were not stored for one reason.

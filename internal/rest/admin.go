@@ -37,14 +37,17 @@ func showStatus(c *call) error {
 	status := apiclient.Status{
 		QMgr: c.h.manager.Name(), Version: c.h.version, Ready: true,
 		Queues: []apiclient.QueueStatus{}, Sinks: []apiclient.SinkStatus{},
-		Storage: apiclient.Storage(c.h.manager.Storage()),
+		Storage: apiclient.Storage(c.h.manager.Storage()), Dropped: c.h.manager.Dropped(),
 	}
 	if err := c.h.manager.Ready(); err != nil {
 		status.Ready, status.Problem = false, err.Error()
 	}
 	visible := map[string]bool{}
 	for _, q := range queues {
-		status.Queues, visible[q.Name] = append(status.Queues, queueStatus(q)), true
+		visible[q.Name] = true
+	}
+	for _, q := range queues {
+		status.Queues = append(status.Queues, queueStatus(q, visible))
 	}
 	if c.h.sinks != nil {
 		for _, s := range c.h.sinks.Statuses() {
@@ -74,18 +77,41 @@ func (c *call) channelStatuses() (statuses []apiclient.ChannelStatus) {
 	return statuses
 }
 
-func queueStatus(q mqcore.QueueStatus) apiclient.QueueStatus {
+func queueStatus(q mqcore.QueueStatus, visible map[string]bool) apiclient.QueueStatus {
 	status := apiclient.QueueStatus{
 		Name: q.Name, Depth: q.Depth, MaxDepth: q.MaxDepth, Uncommitted: q.Uncommitted,
 		InputHandles: q.InputHandles, OutputHandles: q.OutputHandles, StreamQueue: q.StreamQueue, StreamQoS: q.StreamQoS,
 		Puts: q.Puts, Gets: q.Gets, Expired: q.Expired, Copies: q.Copies,
 		LastPut: q.LastPut, LastGet: q.LastGet, OldestPut: q.OldestPut, Sinks: q.Claims,
+		Type: "local", StreamRoute: streamRoute(q.StreamRoute, visible),
+	}
+	if q.Transmission {
+		status.Type = "transmission"
 	}
 	for _, reason := range slices.Sorted(maps.Keys(q.LostCopies)) {
 		status.LostCopies = append(status.LostCopies,
 			apiclient.LostCopies{Reason: int32(reason), ReasonName: reason.Name(), Count: q.LostCopies[reason]})
 	}
 	return status
+}
+
+func streamRoute(r *mqcore.StreamRoute, visible map[string]bool) *apiclient.StreamRoute {
+	if r == nil {
+		return nil
+	}
+	route := &apiclient.StreamRoute{
+		Type: "alias", Topic: r.Topic, RemoteQueue: r.RemoteQueue, RemoteQMgr: r.RemoteQMgr, Problem: r.Problem,
+		Queues: slices.DeleteFunc(r.Queues, func(name string) bool { return !visible[name] }),
+	}
+	switch {
+	case r.Problem != "":
+		route.Type = "broken"
+	case r.Topic != "":
+		route.Type = "topic"
+	case r.RemoteQMgr != "":
+		route.Type = "remote"
+	}
+	return route
 }
 
 func sinkStatus(s drain.Status) apiclient.SinkStatus {

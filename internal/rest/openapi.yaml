@@ -508,7 +508,7 @@ components:
         text: {type: array, items: {type: string}}
     Status:
       type: object
-      required: [qmgr, ready, queues, sinks, storage]
+      required: [qmgr, ready, queues, sinks, storage, dropped]
       properties:
         qmgr: {type: string}
         version: {type: string}
@@ -518,6 +518,7 @@ components:
         sinks: {type: array, items: {$ref: "#/components/schemas/SinkStatus"}}
         channels: {type: array, items: {$ref: "#/components/schemas/ChannelStatus"}}
         storage: {$ref: "#/components/schemas/Storage"}
+        dropped: {type: integer, description: "Reports, events and publications that had nowhere to go."}
     ChannelStatus:
       type: object
       required: [name, type, state, backlog, inDoubt, lastSequence, messages, batches]
@@ -537,9 +538,10 @@ components:
         lastMessage: {type: string, format: date-time}
     QueueStatus:
       type: object
-      required: [name, depth, maxDepth, uncommitted, inputHandles, outputHandles, puts, gets, expired, copies]
+      required: [name, type, depth, maxDepth, uncommitted, inputHandles, outputHandles, puts, gets, expired, copies]
       properties:
         name: {type: string}
+        type: {enum: [local, transmission]}
         depth: {type: integer}
         maxDepth: {type: integer}
         uncommitted: {type: integer}
@@ -547,6 +549,7 @@ components:
         outputHandles: {type: integer}
         streamQueue: {type: string}
         streamQoS: {type: string}
+        streamRoute: {$ref: "#/components/schemas/StreamRoute"}
         puts: {type: integer}
         gets: {type: integer}
         expired: {type: integer}
@@ -556,6 +559,17 @@ components:
         lastGet: {type: string, format: date-time}
         oldestPut: {type: string, format: date-time}
         sinks: {type: array, items: {type: string}}
+    StreamRoute:
+      type: object
+      description: Where a stream queue that is not a local queue leads.
+      required: [type]
+      properties:
+        type: {enum: [alias, topic, remote, broken]}
+        queues: {type: array, items: {type: string}, description: "The local queues that may get a copy, and that the user may display."}
+        topic: {type: string}
+        remoteQueue: {type: string}
+        remoteQmgr: {type: string}
+        problem: {type: string, description: Why it is broken.}
     LostCopies:
       type: object
       required: [reason, reasonName, count]
