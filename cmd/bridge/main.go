@@ -12,15 +12,20 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"mqbridge/config"
 	"mqbridge/internal/apiclient"
 )
 
+// stampedVersion is set by -ldflags "-X main.stampedVersion=v1.2.3". Without
+// it, the version is the one in the build info.
+var stampedVersion string
+
 // commands is the command line. A command's Run method may take a
 // context.Context, which SIGINT and SIGTERM end, and the *globals.
 type commands struct {
-	Version kong.VersionFlag `help:"Print the version."`
+	VersionFlag kong.VersionFlag `name:"version" help:"Print the version."`
 
 	Serve   serveCmd   `cmd:"" group:"Server" help:"Run the queue manager and its sinks."`
 	Connect connectCmd `cmd:"" group:"Server" help:"Serve, and run MQ source connectors as Kafka's connect-standalone does."`
@@ -36,9 +41,13 @@ type commands struct {
 	Get     getCmd     `cmd:"" group:"Messages" help:"Print messages and remove them from a queue."`
 	Browse  browseCmd  `cmd:"" group:"Messages" help:"Print messages and leave them on a queue."`
 	Tail    tailCmd    `cmd:"" group:"Messages" help:"Print messages as they arrive on a queue, and take none."`
+	Search  searchCmd  `cmd:"" group:"Messages" help:"Find a MsgId or a CorrelId on the queues and in the archives."`
 	Requeue requeueCmd `cmd:"" group:"Messages" help:"Move dead letters back to where they were bound, or to another queue."`
 	Archive archiveCmd `cmd:"" group:"Messages" help:"Read an archive."`
 	Replay  replayCmd  `cmd:"" group:"Messages" help:"Put archived messages back on their queues, each once."`
+
+	Completion completionCmd `cmd:"" group:"Program" help:"Print a script that makes a shell complete commands and flags."`
+	Version    versionCmd    `cmd:"" group:"Program" help:"Print the version."`
 }
 
 // globals is what every command shares. Data goes to stdout, and notices to stderr.
@@ -63,6 +72,16 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 func (c exitCode) ExitCode() int { return int(c) }
 
+func newParser(ctx context.Context) *kong.Kong {
+	return kong.Must(&commands{},
+		kong.Name("bridge"),
+		kong.Vars{"version": versionLine()},
+		kong.Description("A durable queue manager that streams copies of messages to Kafka and to archives. Settings come from BRIDGE_* variables."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Help(printHelp),
+		kong.BindTo(ctx, (*context.Context)(nil)))
+}
+
 func main() { os.Exit(run()) }
 
 func run() int {
@@ -75,12 +94,8 @@ func run() int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	parser := kong.Must(&commands{},
-		kong.Name("bridge"),
-		kong.Vars{"version": "bridge " + version()},
-		kong.Description("A durable queue manager that streams copies of messages to Kafka and to archives. Settings come from BRIDGE_* variables."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.BindTo(ctx, (*context.Context)(nil)))
+	parser := newParser(ctx)
+	kongplete.Complete(parser) // answers and exits if a shell is asking
 	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "bridge: %v; see `bridge --help`\n", err)

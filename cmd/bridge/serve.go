@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"runtime/debug"
 
 	"mqbridge/config"
 	"mqbridge/internal/server"
@@ -26,11 +25,4 @@ func serve(ctx context.Context, g *globals, settings *config.Settings) error {
 		Version: version(),
 		Started: func(info server.Info) { welcome(g.stderr, invocation(), settings, info) },
 	})
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
 }
