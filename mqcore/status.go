@@ -22,8 +22,6 @@ type QueueStatus struct {
 	StreamQueue, StreamQoS      string
 	// StreamRoute is nil unless StreamQueue names something other than a local queue.
 	StreamRoute *StreamRoute
-	// Transmission is USAGE(XMITQ).
-	Transmission bool
 
 	Puts, Gets, Expired uint64
 	// Copies and LostCopies count what this queue has streamed, and failed to.
@@ -69,7 +67,7 @@ func (m *Manager) statusOf(q *queue) QueueStatus {
 		Name: q.name, Depth: q.depth(), MaxDepth: q.maxDepth, Uncommitted: q.uncommitted(),
 		Usage: q.definition.Attributes["USAGE"], Description: q.definition.Attributes["DESCR"],
 		InputHandles: q.inputs, OutputHandles: q.outputs,
-		StreamQueue: q.streamQ, StreamQoS: string(q.streamQoS), StreamRoute: m.streamRoute(q), Transmission: q.transmission,
+		StreamQueue: q.streamQ, StreamQoS: string(q.streamQoS), StreamRoute: m.streamRoute(q),
 		Puts: q.puts, Gets: q.gets, Expired: q.expired,
 		Copies: q.copies, LostCopies: maps.Clone(q.lostCopies),
 		LastPut: q.lastPut, LastGet: q.lastGet, Claims: q.claimNames(),

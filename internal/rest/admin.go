@@ -85,7 +85,7 @@ func queueStatus(q mqcore.QueueStatus, visible map[string]bool) apiclient.QueueS
 		LastPut: q.LastPut, LastGet: q.LastGet, OldestPut: q.OldestPut, Sinks: q.Claims,
 		Type: "local", StreamRoute: streamRoute(q.StreamRoute, visible),
 	}
-	if q.Transmission {
+	if q.Usage == "XMITQ" {
 		status.Type = "transmission"
 	}
 	for _, reason := range slices.Sorted(maps.Keys(q.LostCopies)) {

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -19,6 +20,32 @@ func TestStatusCountsLostCopiesByReason(t *testing.T) {
 	lost := []apiclient.LostCopies{{Reason: 2053, ReasonName: "MQRC_Q_FULL", Count: 2}}
 	if !status.Ready || status.Storage.Syncs == 0 || q.Depth != 3 || q.Copies != 1 || !slices.Equal(q.LostCopies, lost) {
 		t.Errorf("got %+v", status)
+	}
+}
+
+func TestStatusShowsWhereStreamQueuesLead(t *testing.T) {
+	f := start(t, "DEFINE QLOCAL(COPY)", "DEFINE QLOCAL(FAR) USAGE(XMITQ)", "DEFINE QALIAS(A) TARGET(COPY)",
+		"DEFINE QREMOTE(R) RNAME(IN) RQMNAME(FAR)", "DEFINE TOPIC(NEWS) TOPICSTR('news')",
+		"DEFINE QALIAS(T) TARGET(NEWS) TARGTYPE(TOPIC)", "DEFINE SUB(S) TOPICSTR('news') DEST(A)")
+	statusOf := func(name string) apiclient.QueueStatus {
+		queues := must(f.client.Status(t.Context())).Queues
+		return queues[slices.IndexFunc(queues, func(q apiclient.QueueStatus) bool { return q.Name == name })]
+	}
+	for name, want := range map[string]*apiclient.StreamRoute{
+		"COPY": nil,
+		"A":    {Type: "alias", Queues: []string{"COPY"}},
+		"T":    {Type: "topic", Queues: []string{"COPY"}, Topic: "news"},
+		"R":    {Type: "remote", Queues: []string{"FAR"}, RemoteQueue: "IN", RemoteQMgr: "FAR"},
+	} {
+		f.mqsc("ALTER QLOCAL(Q) STREAMQ(" + name + ")")
+		if got := statusOf("Q").StreamRoute; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s leads to %+v, want %+v", name, got, want)
+		}
+	}
+	f.mqsc("ALTER QLOCAL(Q) STREAMQ(ABSENT)")
+	f.do("GET /api/v1/status", "").want(200, `"streamRoute":{"type":"broken","problem":"`, `"dropped":0`)
+	if q, far := statusOf("Q").Type, statusOf("FAR").Type; q != "local" || far != "transmission" {
+		t.Errorf("got the types %s and %s", q, far)
 	}
 }
 
