@@ -72,6 +72,10 @@ var examples = map[string][]example{
 		{"Watch a queue", "bridge tail ORDERS"},
 		{"Catch the next ten that match", `bridge tail ORDERS --selector "region = 'EU'" --count 10 --json`},
 	},
+	"search": {
+		{"Find where a message is", `bridge search "$MSG_ID"`},
+		{"Print the last two hours' replies to it", `bridge search "$MSG_ID" --since 2h --json`},
+	},
 	"requeue": {
 		{"Send dead letters back, once the cause is mended", "bridge requeue DEV.DEAD.LETTER.QUEUE"},
 		{"Move ten elsewhere", "bridge requeue ORDERS.REJECTED --to ORDERS.REVIEW --count 10"},
