@@ -200,7 +200,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	}
 	defer s.stopMovers(context.Background(), running)
 
-	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Version: s.Version, Logger: s.Logger})
+	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Archives: s.archives, Version: s.Version, Logger: s.Logger})
 	api.serve(handler, s.httpTLS())
 	var mqFailed, connectFailed <-chan error
 	closeConnect := func() {}
