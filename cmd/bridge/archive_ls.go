@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 	"unicode"
 
@@ -79,7 +78,7 @@ func printFileObjects(w io.Writer, listed []listedFile) error {
 }
 
 func printFileTable(g *globals, listed []listedFile, selecting bool) error {
-	out := tabwriter.NewWriter(g.stdout, 0, 0, 2, ' ', 0)
+	out := newTable(g.stdout)
 	if len(listed) > 0 {
 		fmt.Fprintln(out, "FIRST PUT\tLAST PUT\tMESSAGES\tSIZE\tSTATE\tFILE")
 	}

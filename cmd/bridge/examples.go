@@ -18,6 +18,7 @@ var examples = map[string][]example{
 	},
 	"check": {
 		{"Rehearse a first start", "BRIDGE_MQSC=queues.mqsc BRIDGE_CONFIG=sinks.yaml bridge check"},
+		{"Test each destination too", "BRIDGE_CONFIG=sinks.yaml bridge check --connect"},
 		{"See what becomes of each key of a connector", "bridge check worker.properties mq-source.properties"},
 	},
 	"drain": {

@@ -29,7 +29,7 @@ type commands struct {
 
 	Serve   serveCmd   `cmd:"" group:"Server" help:"Run the queue manager and its sinks."`
 	Connect connectCmd `cmd:"" group:"Server" help:"Serve, and run MQ source connectors as Kafka's connect-standalone does."`
-	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts, sinks and connectors, offline."`
+	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts, sinks and connectors, with no server."`
 	Drain   drainCmd   `cmd:"" group:"Server" help:"Deliver all that is queued now, seal the archives, and exit."`
 	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies and sinks."`
 	Health  healthCmd  `cmd:"" group:"Server" help:"Exit 0 if the server can take a durable put."`

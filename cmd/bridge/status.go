@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"mqbridge/internal/apiclient"
@@ -54,7 +53,7 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 	if !status.Ready {
 		readiness = "NOT ready: " + status.Problem
 	}
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := newTable(w)
 	fmt.Fprintf(out, "Queue manager %s is %s. Its journal takes %v.\n", status.QMgr, readiness, file.Size(status.Storage.DiskBytes))
 
 	var notes []string
@@ -68,6 +67,10 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 		for _, lost := range q.LostCopies {
 			notes = append(notes, fmt.Sprintf("Queue %s: lost copies: %d (reason %d, %s).", q.Name, lost.Count, lost.Reason, lost.ReasonName))
 		}
+	}
+
+	if status.Dropped > 0 {
+		notes = append(notes, fmt.Sprintf("Reports, events and publications dropped for want of a queue to take them: %d. The server's log says why.", status.Dropped))
 	}
 
 	if len(status.Sinks) > 0 {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,12 +117,11 @@ func (c *userListCmd) Run(g *globals) error {
 		return err
 	}
 	groups := file.Groups()
+	table := newTable(g.stdout)
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		if _, err := fmt.Fprintln(g.stdout, strings.TrimSpace(name+"\t"+strings.Join(groups[name], ","))); err != nil {
-			return err
-		}
+		fmt.Fprintf(table, "%s\t%s\n", name, cmp.Or(strings.Join(groups[name], ","), "-"))
 	}
-	return nil
+	return table.Flush()
 }
 
 func (f usersFileFlag) read() (*auth.UsersFile, error) {

@@ -43,7 +43,7 @@ func TestUsersAreAddedChangedAndRemoved(t *testing.T) {
 	info, err := os.Stat(file.File)
 	testenv.Require(t, err)
 	left, _ := filepath.Glob(file.File + "?*")
-	if listed.String() != "ann\tstaff,mqm\nkim\n" || info.Mode().Perm() != 0o600 || left != nil {
+	if listed.String() != "ann  staff,mqm\nkim  -\n" || info.Mode().Perm() != 0o600 || left != nil {
 		t.Errorf("listed %q with mode %v, and left %v", &listed, info.Mode(), left)
 	}
 }
