@@ -58,6 +58,8 @@ type Status struct {
 	Expired       uint64 `json:"expired"`
 	NonPersistent uint64 `json:"nonPersistent"`
 	LostAtStop    uint64 `json:"lostAtStop"`
+	// Errors counts the attempts that ended in a retry or a block, since the sink was last configured.
+	Errors uint64 `json:"-"`
 }
 
 // slowCall is how long a destination may take before the status mentions it.
@@ -71,6 +73,7 @@ type condition struct {
 	awaitsCutOver     bool
 	// calling is when the current call of the sink began, or zero.
 	calling time.Time
+	errors  uint64
 }
 
 // report sets the sink's condition, and says whether its state changed.
@@ -84,6 +87,9 @@ func (r *runner) reportCondition(c condition) bool {
 	changed := r.condition.state != c.state
 	if changed {
 		r.condition.state, r.condition.since = c.state, time.Now()
+	}
+	if c.state == Retrying || c.state == Blocked {
+		r.condition.errors++
 	}
 	r.condition.trouble, r.condition.nextStep, r.condition.awaitsCutOver = c.trouble, c.nextStep, c.awaitsCutOver
 	return changed
@@ -131,6 +137,7 @@ func (r *runner) status() Status {
 		Delivered: p.Delivered, DeadLettered: p.DeadLettered, Skipped: p.Skipped,
 		Filtered: p.Filtered, Overflowed: queued.Overflowed,
 		Expired: queued.Expired, NonPersistent: queued.NonPersistent, LostAtStop: queued.LostAtStop,
+		Errors: c.errors,
 	}
 }
 

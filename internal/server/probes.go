@@ -4,6 +4,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"mqbridge/internal/metrics"
 )
 
 const probeTimeout = 10 * time.Second
@@ -21,6 +23,7 @@ func (s *server) openProbes() (err error) {
 		return err
 	}
 	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", metrics.Handler(metrics.Source{Version: s.Version, Serving: s.serving.Load}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		parts := s.serving.Load()

@@ -1,0 +1,64 @@
+package metrics
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+var (
+	queueDepth       = gauge("ibmmq_queue_depth", "CURDEPTH.")
+	queueMaxDepth    = gauge("ibmmq_queue_attribute_max_depth", "MAXDEPTH.")
+	queueUncommitted = gauge("ibmmq_queue_uncommitted_messages", "Puts and gets of open units of work.")
+	queueInputs      = gauge("ibmmq_queue_input_handles", "Handles open for input.")
+	queueOutputs     = gauge("ibmmq_queue_output_handles", "Handles open for output.")
+	queueOldest      = gauge("ibmmq_queue_oldest_message_age", "Seconds since the put time of the oldest message.")
+	queueSincePut    = gauge("ibmmq_queue_time_since_put", "Seconds since the last put.")
+	queueSinceGet    = gauge("ibmmq_queue_time_since_get", "Seconds since the last get.")
+	queuePuts        = untyped("ibmmq_queue_mqput_mqput1_count", "Messages put, as a counter.")
+	queueGets        = untyped("ibmmq_queue_mqget_count", "Messages got, as a counter.")
+	queueExpired     = untyped("ibmmq_queue_expired_messages", "Messages expired, as a counter.")
+
+	streamInfo = gauge("mqbridge_stream_info", "1 for a queue that streams, with its STREAMQ and STRMQOS in the labels.")
+	copiesMade = counter("mqbridge_stream_copies_total", "Copies that the queue has streamed.")
+	copiesLost = counter("mqbridge_stream_copies_lost_total", "Copies that the queue failed to stream under BESTEF.")
+)
+
+func (s *scrape) queue(q mqcore.QueueStatus) {
+	l := s.ibm.with("queue", q.Name, "usage", q.Usage, "description", q.Description)
+	s.add(queueDepth, l, float64(q.Depth))
+	s.add(queueMaxDepth, l, float64(q.MaxDepth))
+	s.add(queueUncommitted, l, float64(q.Uncommitted))
+	s.add(queueInputs, l, float64(q.InputHandles))
+	s.add(queueOutputs, l, float64(q.OutputHandles))
+	s.add(queueOldest, l, s.age(q.OldestPut))
+	s.add(queuePuts, l, float64(q.Puts))
+	s.add(queueGets, l, float64(q.Gets))
+	s.add(queueExpired, l, float64(q.Expired))
+	if !q.LastPut.IsZero() {
+		s.add(queueSincePut, l, s.age(q.LastPut))
+	}
+	if !q.LastGet.IsZero() {
+		s.add(queueSinceGet, l, s.age(q.LastGet))
+	}
+	if q.StreamQueue != "" || q.Copies > 0 || len(q.LostCopies) > 0 {
+		s.stream(q)
+	}
+}
+
+func (s *scrape) stream(q mqcore.QueueStatus) {
+	l := s.own.with("queue", q.Name)
+	if q.StreamQueue != "" {
+		s.add(streamInfo, l.with("stream_queue", q.StreamQueue, "qos", q.StreamQoS), 1)
+	}
+	s.add(copiesMade, l, float64(q.Copies))
+	// The usual reason starts at 0, since rate() cannot see a series' first value.
+	lost := map[message.Reason]uint64{message.ReasonQFull: 0}
+	maps.Copy(lost, q.LostCopies)
+	for _, reason := range slices.Sorted(maps.Keys(lost)) {
+		s.add(copiesLost, l.with("reason", reason.Name(), "code", strconv.Itoa(int(reason))), float64(lost[reason]))
+	}
+}
