@@ -1,0 +1,183 @@
+# promtool test rules alerts_test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: BridgeDown is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'up{job="mqbridge",instance="a"}', values: 1 1 0x9}
+      - {series: 'up{job="other",instance="b"}', values: 0x11}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: BridgeDown, exp_alerts: []}
+      - eval_time: 4m
+        alertname: BridgeDown
+        exp_alerts:
+          - exp_labels: {severity: critical, job: mqbridge, instance: a}
+            exp_annotations: {summary: "Prometheus cannot reach the bridge at a.", runbook: "docs/runbook.md#bridgedown"}
+
+  - name: BridgeNotReady is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_ready{instance="a"}', values: 0 0 1 0x9}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: BridgeNotReady, exp_alerts: []}
+      - eval_time: 6m
+        alertname: BridgeNotReady
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "The bridge at a cannot take a durable put.", runbook: "docs/runbook.md#bridgenotready"}
+
+  - name: BridgeDiskFull is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_journal_full{qmgr="QM1"}', values: 0 0 1 1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: BridgeDiskFull, exp_alerts: []}
+      - eval_time: 2m
+        alertname: BridgeDiskFull
+        exp_alerts:
+          - exp_labels: {severity: critical, qmgr: QM1}
+            exp_annotations: {summary: "The disk of QM1 is full, and puts are refused.", runbook: "docs/runbook.md#bridgediskfull"}
+
+  - name: BridgeCopiesLost is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_stream_copies_lost_total{queue="ORDERS",reason="MQRC_Q_FULL"}', values: 0 0 0 4x9}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: BridgeCopiesLost, exp_alerts: []}
+      - eval_time: 4m
+        alertname: BridgeCopiesLost
+        exp_alerts:
+          - exp_labels: {severity: critical, queue: ORDERS, reason: MQRC_Q_FULL}
+            exp_annotations: {summary: "ORDERS has lost copies, with MQRC_Q_FULL.", runbook: "docs/runbook.md#bridgecopieslost"}
+
+  - name: One loss for a new reason fires and resolves, and a gap in the scrapes does not revive it
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_stream_copies_lost_total{queue="ORDERS",reason="MQRC_PUT_INHIBITED"}', values: _ _ _ 1x30 stale _x9 1x30}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: BridgeCopiesLost, exp_alerts: []}
+      - eval_time: 4m
+        alertname: BridgeCopiesLost
+        exp_alerts:
+          - exp_labels: {severity: critical, queue: ORDERS, reason: MQRC_PUT_INHIBITED}
+            exp_annotations: {summary: "ORDERS has lost copies, with MQRC_PUT_INHIBITED.", runbook: "docs/runbook.md#bridgecopieslost"}
+      - {eval_time: 25m, alertname: BridgeCopiesLost, exp_alerts: []}
+      - {eval_time: 55m, alertname: BridgeCopiesLost, exp_alerts: []}
+
+  - name: BridgeQueueFilling is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'ibmmq_queue_depth{instance="a",queue="ORDERS"}', values: 80x3 81x9}
+      - {series: 'ibmmq_queue_attribute_max_depth{instance="a",queue="ORDERS"}', values: 100x13}
+      - {series: 'mqbridge_build_info{instance="a"}', values: 1x13}
+      - {series: 'ibmmq_queue_depth{instance="ibm",queue="FULL"}', values: 100x13}
+      - {series: 'ibmmq_queue_attribute_max_depth{instance="ibm",queue="FULL"}', values: 100x13}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: BridgeQueueFilling, exp_alerts: []}
+      - eval_time: 7m
+        alertname: BridgeQueueFilling
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, queue: ORDERS}
+            exp_annotations: {summary: "ORDERS is over 80% of its MAXDEPTH.", runbook: "docs/runbook.md#bridgequeuefilling"}
+
+  - name: BridgeSinkStopped is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_sink_state{sink="kafka",queue="ORDERS.COPY",state="halted"}', values: 0 0 1x9}
+      - {series: 'mqbridge_sink_state{sink="kafka",queue="ORDERS.COPY",state="paused"}', values: 1 1 0x9}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: BridgeSinkStopped, exp_alerts: []}
+      - eval_time: 4m
+        alertname: BridgeSinkStopped
+        exp_alerts:
+          - exp_labels: {severity: critical, sink: kafka, queue: ORDERS.COPY, state: halted}
+            exp_annotations: {summary: "Sink kafka is halted, and needs an operator.", runbook: "docs/runbook.md#bridgesinkstopped"}
+
+  - name: BridgeSinkRetrying is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_sink_state{sink="kafka",queue="ORDERS.COPY",state="retrying"}', values: 1 1 1 0 1x9}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: BridgeSinkRetrying, exp_alerts: []}
+      - eval_time: 10m
+        alertname: BridgeSinkRetrying
+        exp_alerts:
+          - exp_labels: {severity: warning, sink: kafka, queue: ORDERS.COPY, state: retrying}
+            exp_annotations: {summary: "Sink kafka has been retrying for 5 minutes.", runbook: "docs/runbook.md#bridgesinkretrying"}
+
+  - name: BridgeSinkTrouble is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_sink_trouble{sink="kafka",queue="ORDERS.COPY"}', values: 1x40}
+      - {series: 'mqbridge_sink_state{sink="kafka",queue="ORDERS.COPY",state="running"}', values: 0x19 1x20}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: BridgeSinkTrouble, exp_alerts: []}
+      - eval_time: 36m
+        alertname: BridgeSinkTrouble
+        exp_alerts:
+          - exp_labels: {severity: warning, sink: kafka, queue: ORDERS.COPY}
+            exp_annotations: {summary: "Sink kafka runs, but reports trouble.", runbook: "docs/runbook.md#bridgesinktrouble"}
+
+  - name: BridgeSinkBehind is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_sink_oldest_message_age_seconds{sink="kafka",queue="ORDERS.COPY"}', values: 0+60x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: BridgeSinkBehind, exp_alerts: []}
+      - eval_time: 22m
+        alertname: BridgeSinkBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, sink: kafka, queue: ORDERS.COPY}
+            exp_annotations: {summary: "The oldest message of sink kafka is over 15 minutes old.", runbook: "docs/runbook.md#bridgesinkbehind"}
+
+  - name: BridgeDeadLetters is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_sink_dead_letters_total{sink="kafka",queue="ORDERS.COPY"}', values: 7x4 8x4}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: BridgeDeadLetters, exp_alerts: []}
+      - eval_time: 6m
+        alertname: BridgeDeadLetters
+        exp_alerts:
+          - exp_labels: {severity: warning, sink: kafka, queue: ORDERS.COPY}
+            exp_annotations: {summary: "Sink kafka has dead-lettered messages.", runbook: "docs/runbook.md#bridgedeadletters"}
+
+  - name: BridgeMessagesMissed is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_sink_missed_total{sink="kafka",queue="ORDERS.COPY",reason="expired"}', values: 0x4 2x4}
+      - {series: 'mqbridge_sink_missed_total{sink="kafka",queue="ORDERS.COPY",reason="overflowed"}', values: 0+9x9}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: BridgeMessagesMissed, exp_alerts: []}
+      - eval_time: 6m
+        alertname: BridgeMessagesMissed
+        exp_alerts:
+          - exp_labels: {severity: warning, sink: kafka, queue: ORDERS.COPY, reason: expired}
+            exp_annotations: {summary: "Sink kafka will never deliver some messages: expired.", runbook: "docs/runbook.md#bridgemessagesmissed"}
+
+  - name: BridgeConnectorFailed is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_connector_state{connector="orders",state="failed"}', values: 0 0 1x9}
+      - {series: 'mqbridge_connector_state{connector="orders",state="running"}', values: 1 1 0x9}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: BridgeConnectorFailed, exp_alerts: []}
+      - eval_time: 4m
+        alertname: BridgeConnectorFailed
+        exp_alerts:
+          - exp_labels: {severity: critical, connector: orders, state: failed}
+            exp_annotations: {summary: "Connector orders has failed.", runbook: "docs/runbook.md#bridgeconnectorfailed"}
+
+  - name: BridgeMessagesDropped is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_dropped_messages_total{qmgr="QM1"}', values: 0x4 1x4}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: BridgeMessagesDropped, exp_alerts: []}
+      - eval_time: 6m
+        alertname: BridgeMessagesDropped
+        exp_alerts:
+          - exp_labels: {severity: warning, qmgr: QM1}
+            exp_annotations: {summary: "QM1 has dropped reports, events or publications.", runbook: "docs/runbook.md#bridgemessagesdropped"}
