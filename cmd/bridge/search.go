@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"mqbridge/internal/apiclient"
@@ -63,7 +62,7 @@ func (c *searchCmd) Run(ctx context.Context, g *globals) error {
 }
 
 func printMatches(w io.Writer, id message.ID, matches []apiclient.Match) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := newTable(w)
 	fmt.Fprintln(out, "PUT\tMATCHES\tBYTES\tSOURCE\tWHERE")
 	for _, m := range matches {
 		field, where := "CorrelId", "queue "+m.Queue
