@@ -48,7 +48,8 @@ func TestInstalledFromACloneItRunsTheMainJob(t *testing.T) {
 	if install == nil {
 		t.Fatal("no line of the README starts with `go install`")
 	}
-	shell(t, clone, append(os.Environ(), "GOBIN="+bin), string(install))
+	// In a new folder the module's own packages miss the build cache, so they are compiled the quick way.
+	shell(t, clone, append(os.Environ(), "GOBIN="+bin, "GOFLAGS='-gcflags=mqbridge/...=-N -l' -ldflags=-w"), string(install))
 	testenv.Require(t, os.RemoveAll(clone))
 	runMainJob(t, bin)
 }
@@ -89,7 +90,7 @@ func runMainJob(t *testing.T, bin string) {
 
 	shell(t, dir, env, "bridge archive verify data/archive")
 	copied := shell(t, dir, env, "bridge archive cat data/archive")
-	msgID := regexp.MustCompile(`"msgId":"\w{48}"`).FindString(original)
+	msgID := regexp.MustCompile(`"MsgId":"\w{48}"`).FindString(original)
 	if msgID == "" || strings.Count(original, "\n") != 1 || strings.Count(copied, "\n") != 1 {
 		t.Fatalf("want one original and one copy, got\n%sand\n%s", original, copied)
 	}
