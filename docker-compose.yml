@@ -1,9 +1,12 @@
-# The bridge beside a one-node Kafka, for trying things out.
+# The bridge with a one-node Kafka, a little traffic, Prometheus and Grafana, for
+# trying things out. Ports are published on loopback only.
 #
 #   export BRIDGE_ADMIN_PASSWORD=choose-one
 #   docker compose up --build --wait
 #   echo hello | docker compose exec -T bridge bridge put DEV.QUEUE.1
 #   kcat -C -b 127.0.0.1:9092 -t mq.stream -X isolation.level=read_committed
+#
+# Console: http://127.0.0.1:9080    Dashboard: http://127.0.0.1:3000
 name: mqbridge
 
 services:
@@ -56,6 +59,48 @@ services:
       - kafka-data:/var/lib/kafka/data
     restart: unless-stopped
 
+  # The bridge's image has no shell, so the producer and consumer run in curl's.
+  traffic:
+    image: curlimages/curl:8.11.1
+    entrypoint: [sh, /traffic.sh]
+    init: true
+    environment:
+      BRIDGE_URL: http://bridge:9080
+      BRIDGE_PASSWORD: ${BRIDGE_ADMIN_PASSWORD:?choose a password for the user admin}
+    volumes:
+      - ./deploy/demo/traffic.sh:/traffic.sh:ro
+    read_only: true
+    restart: unless-stopped
+    depends_on:
+      bridge:
+        condition: service_healthy
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    ports:
+      - 127.0.0.1:9090:9090
+    volumes:
+      - ./deploy/prometheus:/etc/prometheus:ro
+      - prometheus-data:/prometheus
+    restart: unless-stopped
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      GF_SECURITY_ADMIN_PASSWORD: ${BRIDGE_ADMIN_PASSWORD:?choose a password for the user admin}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /var/lib/grafana/dashboards/mqbridge.json
+    ports:
+      - 127.0.0.1:3000:3000
+    volumes:
+      - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./deploy/grafana/dashboards:/var/lib/grafana/dashboards:ro
+    restart: unless-stopped
+    depends_on:
+      - prometheus
+
 volumes:
   bridge-data:
   kafka-data:
+  prometheus-data:

@@ -1,0 +1,175 @@
+package deploy
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"mqbridge/testenv"
+)
+
+// resource has the parts of a ConfigMap or a workload that the tests act on.
+type resource struct {
+	Kind     string
+	Metadata struct{ Name string }
+	Data     map[string]string
+	Spec     struct {
+		Template    struct{ Spec podSpec }
+		JobTemplate *resource `yaml:"jobTemplate"`
+	}
+}
+
+type podSpec struct {
+	InitContainers []containerSpec `yaml:"initContainers"`
+	Containers     []containerSpec
+	Volumes        []struct {
+		Name      string
+		ConfigMap struct{ Name string } `yaml:"configMap"`
+		Secret    *struct{}
+		Claim     *struct{} `yaml:"persistentVolumeClaim"`
+	}
+}
+
+type containerSpec struct {
+	Args   []string
+	Env    []struct{ Name, Value string }
+	Mounts []struct {
+		Name string
+		Path string `yaml:"mountPath"`
+	} `yaml:"volumeMounts"`
+	Startup   probe `yaml:"startupProbe"`
+	Readiness probe `yaml:"readinessProbe"`
+	Liveness  probe `yaml:"livenessProbe"`
+}
+
+type probe struct {
+	Get struct{ Path string } `yaml:"httpGet"`
+}
+
+// podContainer lays out the first container of a manifest's pod, with its
+// variables, its ConfigMap, its volumes, and a Secret with these keys.
+func podContainer(t *testing.T, manifest string, secretKeys ...string) (*container, containerSpec) {
+	t.Helper()
+	var pod podSpec
+	configMaps := map[string]map[string]string{}
+	for documents := yaml.NewDecoder(strings.NewReader(readFile(t, "deploy/kubernetes/"+manifest))); ; {
+		var r resource
+		err := documents.Decode(&r)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		testenv.Require(t, err)
+		switch r.Kind {
+		case "ConfigMap":
+			configMaps[r.Metadata.Name] = r.Data
+		case "StatefulSet", "Deployment":
+			pod = r.Spec.Template.Spec
+		case "CronJob":
+			pod = r.Spec.JobTemplate.Spec.Template.Spec
+		}
+	}
+
+	c, spec := newContainer(t), slices.Concat(pod.InitContainers, pod.Containers)[0]
+	for _, variable := range spec.Env {
+		c.extraEnv = append(c.extraEnv, variable.Name+"="+variable.Value)
+	}
+	for _, mount := range spec.Mounts {
+		for _, volume := range pod.Volumes {
+			switch {
+			case volume.Name != mount.Name:
+			case volume.Secret != nil:
+				for _, key := range secretKeys {
+					c.mountFile(filepath.Join(mount.Path, key), password)
+				}
+			case volume.Claim != nil:
+				dir := filepath.Join(c.root, mount.Path)
+				testenv.Require(t, errors.Join(os.MkdirAll(dir, 0o755), os.Chown(dir, int(c.uid), int(c.gid))))
+			default:
+				for name, content := range configMaps[volume.ConfigMap.Name] {
+					c.mountFile(filepath.Join(mount.Path, name), content)
+				}
+			}
+		}
+	}
+	c.bridge("", "check")
+	return c, spec
+}
+
+func wantProbesToPass(t *testing.T, spec containerSpec) {
+	t.Helper()
+	for _, p := range []probe{spec.Startup, spec.Readiness, spec.Liveness} {
+		fetch(t, p.Get.Path)
+	}
+}
+
+func TestManifestsDecodeStrictly(t *testing.T) {
+	t.Parallel()
+	if testing.Short() {
+		t.Skip("builds Kubernetes's types")
+	}
+	tool := filepath.Join(t.TempDir(), "kubeschema")
+	output(t, exec.Command("go", "build", "-C", "kubeschema", "-buildvcs=false", "-o", tool, "."))
+	for name, kind := range map[string]string{"sidecar.yaml": "StatefulSet", "drain.yaml": "Deployment", "archive-cronjob.yaml": "CronJob"} {
+		manifest := readFile(t, "deploy/kubernetes/"+name)
+		decode := exec.Command(tool)
+		decode.Stdin = strings.NewReader(manifest)
+		wantText(t, output(t, decode), kind)
+
+		decode = exec.Command(tool)
+		decode.Stdin = strings.NewReader(strings.Replace(manifest, "mountPath", "mountpath", 1))
+		out, _ := decode.CombinedOutput()
+		wantText(t, string(out), "unknown field")
+	}
+}
+
+func TestSidecarIsReadyAndTakesPutsWithoutKafka(t *testing.T) {
+	t.Parallel()
+	isolateNetwork(t)
+	c, spec := podContainer(t, "sidecar.yaml", "mqAdminPassword", "mqAppPassword")
+	stop := c.start()
+	c.bridge("order-1\n", "put", "ORDERS")
+	wantText(t, c.bridge("", "browse", "ORDERS.COPY"), "order-1")
+	wantProbesToPass(t, spec)
+	// As a consumer in another pod connects.
+	c.bridge("", "ping", "--conn-name", "127.0.0.2(1414)", "--qmgr", "QM1", "--channel", "APP.SVRCONN",
+		"--user", "app", "--password-file", "/run/secrets/mqAppPassword", "ORDERS")
+	stop()
+}
+
+func TestDrainDeploymentIsReadyWithBothEndsDown(t *testing.T) {
+	t.Parallel()
+	isolateNetwork(t)
+	c, spec := podContainer(t, "drain.yaml", "password")
+	stop := c.start()
+	wantProbesToPass(t, spec)
+	stop()
+}
+
+func TestCronJobArchivesEachMessageOfAnotherQueueManagerOnce(t *testing.T) {
+	t.Parallel()
+	isolateNetwork(t)
+	far := newContainer(t, "BRIDGE_ADMIN_PASSWORD=admin-"+password, "BRIDGE_APP_PASSWORD="+password)
+	far.mountFile("/etc/mqm/far.mqsc", "DEFINE QLOCAL(ORDERS.ARCHIVE)\nDEFINE CHANNEL(APP.SVRCONN) CHLTYPE(SVRCONN)\n")
+	far.start()
+
+	job, spec := podContainer(t, "archive-cronjob.yaml", "password")
+	job.mountFile("/etc/hosts", "127.0.0.1 mq.example.com\n")
+	for _, order := range []string{"order-1", "order-2"} {
+		far.bridge(order+"\n", "put", "ORDERS.ARCHIVE")
+		job.bridge("", spec.Args...)
+	}
+	archived := job.bridge("", "archive", "cat", "/archive")
+	if strings.Count(archived, "order-1") != 1 || strings.Count(archived, "order-2") != 1 {
+		t.Errorf("want each order once in:\n%s", archived)
+	}
+	if left := far.bridge("", "browse", "ORDERS.ARCHIVE"); strings.Contains(left, "order-") {
+		t.Errorf("still queued:\n%s", left)
+	}
+}
