@@ -1,0 +1,54 @@
+// One message: a line that opens into its body, properties and descriptor.
+
+import { bodyView, dataOf } from "./body.js";
+import { h } from "./dom.js";
+import { bytes, instant } from "./format.js";
+import { queueLink, searchLink } from "./links.js";
+
+const PREVIEW_LENGTH = 160;
+
+const meanings = {
+  Persistence: { 0: "not persistent", 1: "persistent" },
+  MsgType: { 1: "request", 2: "reply", 4: "report", 8: "datagram" },
+  Expiry: { "-1": "unlimited" },
+  CCSID: { 1208: "UTF-8" },
+};
+
+/** Whether a descriptor field says nothing. */
+const unset = ([name, value]) =>
+  !meanings[name] && name !== "Priority" && (/^0*$/.test(value ?? "") || (name === "OriginalLength" && value === -1));
+
+/**
+ * @param {import("./api.js").MessageRecord} record
+ * @param {{open?: boolean, queue?: string}} options With the queue that it is on, it has a link of its own.
+ */
+export function messageView(record, { open, queue }) {
+  const element = h("details.message", { open }, h("summary", {},
+    h("time", {}, instant(record.headers.PutTime)),
+    h("span.preview", { class: !record.body && "muted" }, record.body?.slice(0, PREVIEW_LENGTH) || (record.bodyBase64 ? "binary data" : "empty")),
+    h("small", {}, bytes(dataOf(record).length))));
+  const expand = () => element.children.length === 1 && element.append(details(record, queue));
+  element.ontoggle = expand;
+  if (open) expand();
+  return element;
+}
+
+const pairs = (rows) => h("dl.pairs", {}, rows.map(([name, ...value]) => [h("dt", {}, name), h("dd", {}, value)]));
+
+function details(record, queue) {
+  const { MsgId } = record.headers, properties = record.properties ?? [];
+  const fields = Object.entries(record.headers);
+  return h("div.parts", {},
+    h("div", {}, bodyView(record), h("h3", {}, "Properties"),
+      properties.length ? pairs(properties.map((p) => [p.name, p.value, " ", h("small", {}, p.type)])) : h("p.muted", {}, "None")),
+    h("div", {},
+      h("div.line", {}, h("h3", {}, "Descriptor"), queue && h("a", { href: queueLink(queue, { msgId: MsgId }) }, "Link to this message")),
+      pairs(fields.filter((f) => !unset(f)).map(descriptorRow)),
+      h("p", {}, h("small", {}, `Zero, blank or unset: ${fields.filter(unset).map(([name]) => name).join(", ")}`))));
+}
+
+function descriptorRow([name, value]) {
+  const by = { MsgId: "msgId", CorrelId: "correlId" }[name];
+  if (by) return [name, h("a", { href: searchLink(by, value), title: "Search queues and archives" }, value)];
+  return [name, String(value), " ", h("small", {}, meanings[name]?.[value])];
+}

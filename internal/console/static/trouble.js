@@ -1,0 +1,68 @@
+// Says what is wrong with a queue, sink or channel, and what to do about it.
+
+import { age, count, number, sentence } from "./format.js";
+
+/** @typedef {{level: "bad" | "warn", title: string, detail?: string, next?: string}} Trouble */
+
+const NEARLY_FULL = 0.8;
+
+const sinkStates = {
+  running: ["warn", "needs a look"],
+  retrying: ["warn", "cannot deliver, and keeps trying"],
+  paused: ["warn", "is paused"],
+  unconfigured: ["warn", "is no longer configured"],
+  blocked: ["bad", "is stuck at a message"],
+  halted: ["bad", "has halted"],
+};
+
+/** @param {import("./api.js").Sink} s @returns {Trouble[]} */
+export function sinkTrouble(s) {
+  if (s.state === "running" && !s.problem) return [];
+  const [level, words] = sinkStates[s.state] ?? ["warn", `is ${s.state}`];
+  const since = s.since && s.state !== "running" ? ` (${age(s.since)})` : "";
+  return [{ level, title: `Sink ${s.name} ${words}${since}`, detail: s.problem && sentence(s.problem), next: s.nextStep }];
+}
+
+/** @param {import("./api.js").Channel} c @returns {Trouble[]} */
+export function channelTrouble(c) {
+  const stranded = c.state === "inactive" && c.backlog > 0;
+  if (!c.problem && !stranded && c.state !== "stopped" && c.state !== "retrying") return [];
+  return [{
+    level: c.state === "stopped" && c.problem ? "bad" : "warn",
+    title: `Channel ${c.name} is ${c.state}`,
+    detail: c.problem && sentence(c.problem),
+    next: c.state === "stopped" || stranded
+      ? `mend any cause, then run \`START CHANNEL(${c.name})\``
+      : "check the other queue manager; messages stay queued meanwhile",
+  }];
+}
+
+/** @param {import("./api.js").Queue} q @returns {Trouble[]} */
+export function queueTrouble(q) {
+  const troubles = [];
+  if (q.depth > 0 && q.depth >= NEARLY_FULL * q.maxDepth) {
+    const full = q.depth >= q.maxDepth;
+    troubles.push({
+      level: full ? "bad" : "warn",
+      title: `${q.name} is ${full ? "full" : "nearly full"}`,
+      detail: `It holds ${number(q.depth)} of ${count(q.maxDepth, "message")}. A full queue refuses puts and copies.`,
+      next: "get whatever reads it going again, or raise its `MAXDEPTH`",
+    });
+  }
+  if (q.lostCopies?.length) {
+    const total = q.lostCopies.reduce((sum, lost) => sum + lost.count, 0);
+    troubles.push({
+      level: "bad",
+      title: `${q.name} has lost ${count(total, "copy", "copies")} since the server started`,
+      detail: `Its stream queue refused them: ${q.lostCopies.map((lost) => lost.reasonName).join(", ")}. The originals were put.`,
+      next: "mend the stream queue; with `STRMQOS(MUSTDUP)` a put fails rather than lose its copy",
+    });
+  }
+  return troubles;
+}
+
+/** 2 if any is bad, 1 if there are only warnings, or 0. @param {Trouble[]} troubles */
+export const severity = (troubles) => (troubles.some((t) => t.level === "bad") ? 2 : Math.min(1, troubles.length));
+
+/** The class that colours whatever has these troubles. @param {Trouble[]} troubles */
+export const tone = (troubles) => ["ok", "warn", "bad"][severity(troubles)];
