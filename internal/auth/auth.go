@@ -48,8 +48,8 @@ type Settings struct {
 // Users checks passwords, and is the queue manager's mqcore.Authorizer.
 type Users struct {
 	key      []byte
-	builtIn  map[string]digest
-	file     *reload.Value[accounts] // nil without a users file
+	digests  atomic.Pointer[map[string]digest] // of the built-in users
+	file     *reload.Value[accounts]           // nil without a users file
 	hashing  *semaphore.Weighted
 	failures *throttle
 	policy   atomic.Pointer[policy]
@@ -79,21 +79,45 @@ func Load(s Settings, logger *slog.Logger) (u *Users, err error) {
 
 func newUsers(s Settings, logger *slog.Logger) *Users {
 	u := &Users{
-		key:     []byte(rand.Text()),
-		builtIn: map[string]digest{},
+		key: []byte(rand.Text()),
 		// Logins leave half the processors to messages.
 		hashing:  semaphore.NewWeighted(int64(max(runtime.GOMAXPROCS(0)/2, 1))),
 		failures: newThrottle(),
 		loginLog: newRefusalLog(logger), accessLog: newRefusalLog(logger),
 	}
-	for user, password := range map[string]string{Admin: s.AdminPassword, App: s.AppPassword} {
-		if password != "" {
-			u.builtIn[user] = u.digest(password)
-		}
-	}
+	u.digests.Store(new(u.digestsOf(s.AdminPassword, s.AppPassword)))
 	u.policy.Store(newPolicy())
 	return u
 }
+
+// Stage reads the users file again. It and the given passwords take effect when apply is called.
+// TrustsLocal never changes, as the addresses that are served were chosen by it.
+func (u *Users) Stage(adminPassword, appPassword string) (apply func(), err error) {
+	digests, applyFile := u.digestsOf(adminPassword, appPassword), func() {}
+	if u.file != nil {
+		if applyFile, err = u.file.Stage(); err != nil {
+			return nil, err
+		}
+	} else if (len(digests) == 0) != u.TrustsLocal() {
+		return nil, errors.New("setting the first password, or removing the last, needs a restart")
+	}
+	return func() {
+		applyFile()
+		u.digests.Store(&digests)
+	}, nil
+}
+
+func (u *Users) digestsOf(adminPassword, appPassword string) map[string]digest {
+	digests := map[string]digest{}
+	for user, password := range map[string]string{Admin: adminPassword, App: appPassword} {
+		if password != "" {
+			digests[user] = u.digest(password)
+		}
+	}
+	return digests
+}
+
+func (u *Users) builtIn() map[string]digest { return *u.digests.Load() }
 
 func (u *Users) digest(password string) digest {
 	mac := hmac.New(sha256.New, u.key)
@@ -103,7 +127,7 @@ func (u *Users) digest(password string) digest {
 
 // TrustsLocal reports that there is no password and no users file, so that local
 // callers act as Admin and all others must be refused. Emptying the file does not bring it about.
-func (u *Users) TrustsLocal() bool { return len(u.builtIn) == 0 && u.file == nil }
+func (u *Users) TrustsLocal() bool { return len(u.builtIn()) == 0 && u.file == nil }
 
 // Administers reports whether the user is privileged: it may do everything to
 // the queue manager, and operate the server itself, such as its sinks.
@@ -125,11 +149,11 @@ func (u *Users) groupsOf(user string) []string {
 // password, so that a session can end then. It must stay in memory.
 func (u *Users) Stamp(user string) string {
 	if u.file != nil {
-		if a := u.file.Fresh().byName[user]; a != nil && u.builtIn[user] == nil {
+		if a := u.file.Fresh().byName[user]; a != nil && u.builtIn()[user] == nil {
 			return a.hash
 		}
 	}
-	return string(u.builtIn[user])
+	return string(u.builtIn()[user])
 }
 
 func (u *Users) hasPassword(user string) bool { return u.Stamp(user) != "" }
@@ -161,10 +185,10 @@ func (u *Users) login(ctx context.Context, from netip.Addr, user, password strin
 func (u *Users) check(ctx context.Context, attempt attempt, user, password string) (bool, error) {
 	given := u.digest(password)
 	if u.file == nil {
-		return hmac.Equal(given, u.builtIn[user]), nil
+		return hmac.Equal(given, u.builtIn()[user]), nil
 	}
 	all := u.file.Fresh()
-	if want := u.builtIn[user]; want != nil {
+	if want := u.builtIn()[user]; want != nil {
 		return hmac.Equal(given, want), nil
 	}
 	a := all.byName[user]

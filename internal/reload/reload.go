@@ -67,3 +67,18 @@ func unchanged(a, b os.FileInfo) bool {
 	}
 	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode()
 }
+
+// Stage reads the files whether or not they seem to have changed. Their value takes effect when apply is called.
+func (v *Value[T]) Stage() (apply func(), err error) {
+	seen := v.stat()
+	value, err := v.read()
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.seen = seen
+		v.value.Store(value)
+	}, nil
+}
