@@ -39,6 +39,8 @@ type topicInfo struct {
 
 func (t topicInfo) compacted() bool { return strings.Contains(t.cleanupPolicy, "compact") }
 
+func (t topicInfo) weak() bool { return t.replicas < 3 || t.minInSync < 2 }
+
 func (s Settings) topics() []string {
 	if s.transactional() {
 		return []string{s.Topic, s.StateTopic}
@@ -57,8 +59,8 @@ func (s *sink) prepareTopics(ctx context.Context) (d destination, err error) {
 	if s.topic, err = s.ensureTopic(ctx, s.settings.Topic, creation.Partitions, configs); err != nil {
 		return d, err
 	}
-	if l, ok := s.encoder.(*layout); ok && !l.keyed() && s.topic.compacted() {
-		return d, fmt.Errorf("topic %s is compacted, so it takes only records with a key; set key, or use another topic", s.topic.name)
+	if err := s.checkFit(s.topic); err != nil {
+		return d, err
 	}
 	written := []topicInfo{s.topic}
 	if name := s.tolerance.DeadLetterTopic; name != "" {
@@ -82,11 +84,26 @@ func (s *sink) prepareTopics(ctx context.Context) (d destination, err error) {
 	if err != nil {
 		return d, err
 	}
-	if markers.cleanupPolicy != "compact" {
-		return d, fmt.Errorf("state topic %s has cleanup.policy=%s, which would delete the sink's progress; set it to compact", markers.name, markers.cleanupPolicy)
+	if err := s.checkFit(markers); err != nil {
+		return d, err
 	}
 	s.warnIfWeak(append(written, markers)...)
 	return destination{Topic: topicID{s.topic.name, s.topic.id}, StateTopic: topicID{markers.name, markers.id}}, nil
+}
+
+// checkFit refuses a topic whose cleanup policy does not suit its part.
+func (s *sink) checkFit(t topicInfo) error {
+	if l, ok := s.encoder.(*layout); ok && t.name == s.settings.Topic && !l.keyed() && t.compacted() {
+		return fmt.Errorf("topic %s is compacted, so it takes only records with a key; set key, or use another topic", t.name)
+	}
+	if s.settings.transactional() && t.name == s.settings.StateTopic && t.cleanupPolicy != "compact" {
+		return fmt.Errorf("state topic %s has cleanup.policy=%s, which would delete the sink's progress; set it to compact", t.name, t.cleanupPolicy)
+	}
+	return nil
+}
+
+func errNoTopic(name string) error {
+	return fmt.Errorf("topic %s does not exist; create it, or remove topicCreation.disabled", name)
 }
 
 func (s *sink) ensureTopic(ctx context.Context, name string, partitions int32, config map[string]*string) (topicInfo, error) {
@@ -97,7 +114,7 @@ func (s *sink) ensureTopic(ctx context.Context, name string, partitions int32, c
 	case name == s.state.Topic.Name || name == s.state.StateTopic.Name:
 		return topic, fmt.Errorf("topic %s, which this sink has used, no longer exists; if it was deleted on purpose, run bridge sink reset %s", name, s.session.Name)
 	case s.settings.TopicCreation.Disabled && !s.settings.asProducer:
-		return topic, fmt.Errorf("topic %s does not exist; create it, or remove topicCreation.disabled", name)
+		return topic, errNoTopic(name)
 	case s.settings.TopicCreation.Disabled && name != s.conn.stateTopic:
 		return s.conn.autoCreate(ctx, name)
 	}
@@ -136,7 +153,7 @@ func (c *connection) autoCreate(ctx context.Context, name string) (topicInfo, er
 // a write before it is on disk, so its replicas are all that protect it.
 func (s *sink) warnIfWeak(topics ...topicInfo) {
 	for _, t := range topics {
-		if !s.warned && (t.replicas < 3 || t.minInSync < 2) {
+		if !s.warned && t.weak() {
 			s.session.Logger.Warn("losing one broker can lose what this Kafka topic has acknowledged; give it 3 replicas and min.insync.replicas=2",
 				"topic", t.name, "replicas", t.replicas, "minInSync", t.minInSync)
 		}

@@ -14,20 +14,30 @@ import (
 
 // findStream returns the stream that stores the subject, which it may create.
 func (s *sink) findStream() (*jetstream.StreamInfo, error) {
-	subject, wanted := s.settings.Subject, s.settings.Stream
-	name, err := ask(s.conn, func(ctx context.Context) (string, error) { return s.conn.js.StreamNameBySubject(ctx, subject) })
-	switch {
-	case errors.Is(err, jetstream.ErrStreamNotFound):
+	name, err := s.conn.streamOf(s.settings)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		name, err = s.settings.newStreamName(), s.createStream()
-	case err != nil:
-		err = fmt.Errorf("find the stream for subject %s: %w", subject, err)
-	case wanted != "" && name != wanted:
-		err = fmt.Errorf("subject %s is stored by stream %s, not %s; change subject or stream", subject, name, wanted)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return s.conn.streamInfo(name)
+}
+
+// streamOf names the stream that stores the subject. With none, the error is jetstream.ErrStreamNotFound.
+func (c *connection) streamOf(s Settings) (string, error) {
+	name, err := ask(c, func(ctx context.Context) (string, error) { return c.js.StreamNameBySubject(ctx, s.Subject) })
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("find the stream for subject %s: %w", s.Subject, err)
+	case s.Stream != "" && name != s.Stream:
+		return "", fmt.Errorf("subject %s is stored by stream %s, not %s; change subject or stream", s.Subject, name, s.Stream)
+	}
+	return name, nil
+}
+
+func errNoStream(subject string) error {
+	return fmt.Errorf("no stream stores subject %s; create one, or remove streamCreation.disabled", subject)
 }
 
 // redirected reports whether the settings now ask for another place than the one last used.
@@ -43,7 +53,7 @@ func (s *sink) createStream() error {
 		return fmt.Errorf("stream %s is gone, or no longer stores subject %s; bring it back, or start afresh with `bridge sink reset %s`",
 			s.state.Stream, subject, s.session.Name)
 	case s.settings.StreamCreation.Disabled:
-		return fmt.Errorf("no stream stores subject %s; create one, or remove streamCreation.disabled", subject)
+		return errNoStream(subject)
 	}
 	_, err := ask(s.conn, func(ctx context.Context) (jetstream.Stream, error) {
 		return s.conn.js.CreateStream(ctx, jetstream.StreamConfig{
