@@ -63,6 +63,13 @@ type variables struct {
 	AppPassword   secretVariable `envPrefix:"BRIDGE_APP_"`
 	UsersFile     string         `env:"BRIDGE_USERS"`
 
+	IBMAdminPassword string `env:"MQ_ADMIN_PASSWORD"`
+	IBMAppPassword   string `env:"MQ_APP_PASSWORD"`
+
+	LogFormat    string `env:"BRIDGE_LOG_FORMAT"`
+	IBMLogFormat string `env:"MQ_LOGGING_CONSOLE_FORMAT"`
+	LogLevel     string `env:"BRIDGE_LOG_LEVEL"`
+
 	TLSCert     string `env:"BRIDGE_TLS_CERT"`
 	TLSKey      string `env:"BRIDGE_TLS_KEY"`
 	TLSClientCA string `env:"BRIDGE_TLS_CLIENT_CA"`
@@ -115,11 +122,9 @@ func parseEnvironment(environ []string) (variables, environment, error) {
 		Environment: e.values,
 		OnSet:       func(name string, _ any, _ bool) { e.used[name] = true },
 	})
+	v.adoptIBMPasswords(ibmSecrets)
 	return v, e, err
 }
-
-// ibmScripts is where IBM's container image looks for start-up scripts.
-const ibmScripts = "/etc/mqm"
 
 // Load reads a server's settings from environ, which is in the form of
 // os.Environ. It reads the files that they name, and does not use the network.
@@ -143,6 +148,7 @@ func Load(environ []string) (*Settings, error) {
 	if !isOff(v.MQAddr) {
 		s.MQAddr, mqErr = v.MQAddr, checkAddr("BRIDGE_MQ_ADDR", v.MQAddr)
 	}
+	_, logErr := v.log()
 	s.TLS, tlsErr = v.serverTLS()
 	s.AdminPassword, adminErr = v.AdminPassword.read("BRIDGE_ADMIN_PASSWORD")
 	s.AppPassword, appErr = v.AppPassword.read("BRIDGE_APP_PASSWORD")
@@ -154,7 +160,7 @@ func Load(environ []string) (*Settings, error) {
 		s.Sinks, sinksErr = defaultSinks(s.DataDir, kafkaDefaults)
 	}
 	err = errors.Join(checkQMgr(s.QMgr), checkAddr("BRIDGE_HTTP_ADDR", s.HTTPAddr), checkAddr("BRIDGE_METRICS_ADDR", s.MetricsAddr),
-		checkDataDir(s.DataDir), mqErr, tlsErr, adminErr, appErr, connectErr, sinksErr)
+		checkDataDir(s.DataDir), mqErr, logErr, tlsErr, adminErr, appErr, connectErr, sinksErr)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -11,9 +12,10 @@ import (
 type checkCmd struct {
 	Worker     string   `arg:"" optional:"" help:"A Kafka Connect worker file, to check the start of 'bridge connect'."`
 	Connectors []string `arg:"" optional:"" name:"connector" help:"Its connectors."`
+	Connect    bool     `help:"Also test each destination and remote queue. Nothing is delivered, and running sinks are not disturbed."`
 }
 
-func (c *checkCmd) Run(g *globals) error {
+func (c *checkCmd) Run(ctx context.Context, g *globals) error {
 	settings, err := connectSettings(c.Worker, c.Connectors)
 	if err != nil {
 		return err
@@ -44,8 +46,32 @@ func (c *checkCmd) Run(g *globals) error {
 			fmt.Fprintf(g.stdout, "  %s\n", note)
 		}
 	}
-	_, err = fmt.Fprintf(g.stdout, "OK: queue manager %s, scripts: %d, sinks: %d. No destination was contacted.\n", report.QMgr, report.Scripts, len(report.Sinks))
+	contacted := "No destination was contacted."
+	if c.Connect {
+		if err := printContacts(g.stdout, report.Connect(ctx)); err != nil {
+			return err
+		}
+		contacted = "Nothing was delivered."
+	}
+	_, err = fmt.Fprintf(g.stdout, "OK: queue manager %s, scripts: %d, sinks: %d, connectors: %d. %s\n",
+		report.QMgr, report.Scripts, len(report.Sinks), report.Connectors, contacted)
 	return err
+}
+
+func printContacts(w io.Writer, contacts []server.Contact) error {
+	failed := 0
+	for _, c := range contacts {
+		verdict, detail := "ok", c.Found
+		if c.Err != nil {
+			verdict, detail = "FAIL", c.Err.Error()
+			failed++
+		}
+		fmt.Fprintf(w, "%-4s  %s: %s\n", verdict, printable(c.Subject), printable(detail))
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %d connection tests failed; mend what the FAIL lines name", failed, len(contacts))
+	}
+	return nil
 }
 
 // warningsTo returns the log of a command that borrows the server's code.

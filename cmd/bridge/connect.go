@@ -13,11 +13,7 @@ type connectCmd struct {
 }
 
 func (c *connectCmd) Run(ctx context.Context, g *globals) error {
-	settings, err := connectSettings(c.Worker, c.Connectors)
-	if err != nil {
-		return err
-	}
-	return serve(ctx, g, settings)
+	return serve(ctx, g, func() (*config.Settings, error) { return connectSettings(c.Worker, c.Connectors) })
 }
 
 // connectSettings are those of `bridge connect`, or of `bridge serve` if worker is blank.

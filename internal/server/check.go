@@ -19,6 +19,10 @@ type Report struct {
 	Sinks   []config.Sink
 	// Channels are the SVRCONN channels, other than SYSTEM.*. There are none if MQ clients are not served.
 	Channels []mqcore.Object
+	// Connectors counts those that are declared in files.
+	Connectors int
+
+	contacts []contact
 }
 
 // Check rehearses a first start on a scratch queue manager. It changes neither
@@ -50,7 +54,10 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	if err := s.warnOfSetup(m, specs); err != nil {
 		return report, err
 	}
-	report = Report{QMgr: m.Name(), Scripts: len(s.scripts)}
+	report = Report{QMgr: m.Name(), Scripts: len(s.scripts), Connectors: len(s.declared)}
+	if report.contacts, err = s.contacts(specs); err != nil {
+		return report, err
+	}
 	for _, spec := range specs {
 		if spec.Managed {
 			continue
@@ -73,6 +80,9 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	}
 	if report.Queues, err = conn.QueueStatuses(); err == nil {
 		report.Channels, err = s.clientChannels(conn)
+	}
+	if err == nil {
+		err = s.warnOfLosses(m, conn, specs)
 	}
 	return report, errors.Join(err, conn.Close())
 }

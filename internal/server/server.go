@@ -9,17 +9,20 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"sync/atomic"
 	"time"
 
 	"mqbridge/config"
 	"mqbridge/internal/auth"
 	"mqbridge/internal/connect/conf"
+	"mqbridge/internal/console"
 	"mqbridge/internal/drain"
 	"mqbridge/internal/journal"
 	"mqbridge/internal/metrics"
@@ -46,6 +49,9 @@ type Options struct {
 	Version string
 	// Started, if set, is called once, when the server first takes requests.
 	Started func(Info)
+	// At each signal on Reload, which may be nil, the sinks and users become those that Load returns.
+	Reload <-chan os.Signal
+	Load   func() (*config.Settings, error)
 
 	// open stands in for mqcore.Open in tests.
 	open func(dir string, o mqcore.Options) (*mqcore.Manager, error)
@@ -77,6 +83,9 @@ type server struct {
 	// worker is nil without a worker file.
 	worker   *conf.Worker
 	declared []Connector
+	// configured takes the place of settings.Sinks, which a reload leaves behind.
+	configured  atomic.Pointer[[]config.Sink]
+	connectSums map[string][sha256.Size]byte
 
 	mqAddr, httpAddr, connectAddr, metricsAddr *net.TCPAddr
 	// probes stays open through a recovery, and serving is nil during one.
@@ -129,6 +138,8 @@ func newServer(settings *config.Settings, o Options) (s *server, err error) {
 		o.Logger.Warn(warning)
 	}
 	s = &server{Options: o, settings: settings}
+	s.configured.Store(&settings.Sinks)
+	s.connectSums = connectSums(settings)
 	if err := s.loadAccess(); err != nil {
 		return nil, err
 	}
@@ -201,7 +212,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	defer s.stopMovers(context.Background(), running)
 
 	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Archives: s.archives, Version: s.Version, Logger: s.Logger})
-	api.serve(handler, s.httpTLS())
+	api.serve(console.Handler(handler), s.httpTLS())
 	var mqFailed, connectFailed <-chan error
 	closeConnect := func() {}
 	if connectAPI != nil {
@@ -226,18 +237,22 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	defer s.serving.Store(nil)
 	s.announce(m, specs)
 
-	select {
-	case <-ctx.Done():
-		s.Logger.Info("stopping")
-		return nil
-	case <-m.Done():
-		return m.Err()
-	case err := <-mqFailed:
-		return err
-	case err := <-connectFailed:
-		return err
-	case err := <-api.failed:
-		return err
+	for {
+		select {
+		case <-s.Reload:
+			s.reload(ctx, m, running.sinks)
+		case <-ctx.Done():
+			s.Logger.Info("stopping")
+			return nil
+		case <-m.Done():
+			return m.Err()
+		case err := <-mqFailed:
+			return err
+		case err := <-connectFailed:
+			return err
+		case err := <-api.failed:
+			return err
+		}
 	}
 }
 

@@ -57,20 +57,22 @@ type running struct {
 	client *apiclient.Client
 	// reopen decides each recovery, which waits for it.
 	reopen chan error
+	reload chan os.Signal
 	wait   func() error
 	cancel context.CancelFunc
 }
 
 func start(t *testing.T, environ ...string) *running {
 	t.Parallel()
-	settings, err := config.Load(append(environ, "BRIDGE_DATA_DIR="+t.TempDir(),
-		"BRIDGE_MQ_ADDR=127.0.0.1:0", "BRIDGE_HTTP_ADDR=127.0.0.1:0", "BRIDGE_METRICS_ADDR=127.0.0.1:0"))
+	environ = append(environ, "BRIDGE_DATA_DIR="+t.TempDir(), "BRIDGE_MQ_ADDR=127.0.0.1:0", "BRIDGE_HTTP_ADDR=127.0.0.1:0", "BRIDGE_METRICS_ADDR=127.0.0.1:0")
+	settings, err := config.Load(environ)
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
-	r := &running{disk: simdisk.New(), reopen: make(chan error, maxRecoveries), cancel: cancel}
+	r := &running{disk: simdisk.New(), reopen: make(chan error, maxRecoveries), reload: make(chan os.Signal), cancel: cancel}
 	r.reopen <- nil
 	started, ended := make(chan Info, 1), make(chan error, 1)
 	options := Options{Logger: slog.New(slog.NewTextHandler(t.Output(), nil)), Started: func(i Info) { started <- i }}
+	options.Reload, options.Load = r.reload, func() (*config.Settings, error) { return config.Load(environ) }
 	options.open = func(_ string, o mqcore.Options) (*mqcore.Manager, error) {
 		select {
 		case <-ctx.Done():

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 
 // allSpecs returns the specs of the configured sinks, and then of the connectors.
 func (s *server) allSpecs(m *mqcore.Manager) ([]drain.Spec, *connect.Connectors, error) {
-	specs, err := s.sinkSpecs(m)
+	specs, err := s.sinkSpecs(m, *s.configured.Load())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,9 +44,9 @@ func (s *server) startSinks(ctx context.Context, m *mqcore.Manager, specs []drai
 }
 
 // sinkSpecs builds the configured sinks, and checks them against the queues.
-func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
-	specs := make([]drain.Spec, len(s.settings.Sinks))
-	for i, sink := range s.settings.Sinks {
+func (s *server) sinkSpecs(m *mqcore.Manager, sinks []config.Sink) ([]drain.Spec, error) {
+	specs := make([]drain.Spec, len(sinks))
+	for i, sink := range sinks {
 		spec := drain.Spec{Name: sink.Name, Queue: sink.Queue, DeadLetterQueue: sink.DeadLetterQueue, Filter: sink.Filter, MaxBacklog: sink.MaxBacklog}
 		err := s.checkRemoteTarget(sink)
 		if err == nil {
@@ -64,11 +63,7 @@ func (s *server) sinkSpecs(m *mqcore.Manager) ([]drain.Spec, error) {
 	if s.settings.File == "" {
 		return placeDefaultSinks(m, specs), nil
 	}
-	err := drain.Check(m, specs)
-	if fault, ok := errors.AsType[*drain.SpecError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %w", s.settings.File, s.sink(fault.Name).Line, err)
-	}
-	return specs, err
+	return specs, s.withLine(sinks, drain.Check(m, specs))
 }
 
 // placeDefaultSinks makes do with the queues that there are. Nobody asked for
@@ -86,8 +81,10 @@ func placeDefaultSinks(m *mqcore.Manager, specs []drain.Spec) []drain.Spec {
 }
 
 // sink returns the settings of a configured sink, and none for a connector's.
-func (s *server) sink(name string) config.Sink {
-	for _, sink := range s.settings.Sinks {
+func (s *server) sink(name string) config.Sink { return sinkNamed(*s.configured.Load(), name) }
+
+func sinkNamed(sinks []config.Sink, name string) config.Sink {
+	for _, sink := range sinks {
 		if sink.Name == name {
 			return sink
 		}
