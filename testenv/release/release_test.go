@@ -44,9 +44,9 @@ func TestInstalledFromACloneItRunsTheMainJob(t *testing.T) {
 	shell(t, clone, append(os.Environ(), "URL=file://"+root), `git clone --quiet --depth 1 "$URL" .`)
 	readme, err := os.ReadFile(filepath.Join(clone, "README.md"))
 	testenv.Require(t, err)
-	install := regexp.MustCompile(`(?m)^go install .*$`).Find(readme)
+	install := regexp.MustCompile(`go install \./[\w/.]+`).Find(readme)
 	if install == nil {
-		t.Fatal("no line of the README starts with `go install`")
+		t.Fatal("the README has no `go install` command")
 	}
 	// In a new folder the module's own packages miss the build cache, so they are compiled the quick way.
 	shell(t, clone, append(os.Environ(), "GOBIN="+bin, "GOFLAGS='-gcflags=mqbridge/...=-N -l' -ldflags=-w"), string(install))
