@@ -93,7 +93,7 @@ func TestNothingIsTakenWhileTheStateQueueHoldsAMessage(t *testing.T) {
 	}
 	near.start(s)
 	status := near.await(Retrying, 0)
-	near.mentions(status.Trouble+status.NextStep, "STATE", "run the old connector")
+	near.mentions(status.Trouble+status.NextStep, "STATE", "have the old connector")
 	if !status.AwaitsCutOver {
 		t.Error("the status does not say that it awaits the cut-over")
 	}
