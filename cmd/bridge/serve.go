@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -47,6 +48,7 @@ func serve(ctx context.Context, g *globals, load func() (*config.Settings, error
 		return err
 	}
 	started := func(info server.Info) {
+		defer debug.FreeOSMemory() // An idle server would keep the garbage of its start for minutes.
 		if format.JSON {
 			var text strings.Builder
 			welcome(&text, invocation(), settings, info)
