@@ -13,7 +13,7 @@
  *   channels?: Channel[], storage: {diskBytes: number}}} Status
  * @typedef {{id: string, headers: Record<string, any>, body?: string, bodyBase64?: string,
  *   properties?: {name: string, type: string, value: string | null}[]}} MessageRecord
- * @typedef {{queue?: string, archive?: string, file?: string, record: MessageRecord}} Match
+ * @typedef {{queue?: string, archive?: string, file?: string, record: MessageRecord, bodyBytes: number}} Match
  * @typedef {{name: string, admin: boolean}} User
  */
 

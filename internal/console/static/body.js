@@ -31,8 +31,8 @@ function download(data, name) {
   URL.revokeObjectURL(href);
 }
 
-/** @param {import("./api.js").MessageRecord} record */
-export function bodyView(record) {
+/** @param {import("./api.js").MessageRecord} record @param {number} size The length of the whole body. */
+export function bodyView(record, size) {
   const data = dataOf(record), shown = data.subarray(0, SHOWN_BYTES);
   const view = h("pre.body", { tabindex: 0, "aria-label": "Body" });
   const modes = { Text: () => new TextDecoder().decode(shown), Hex: () => hexDump(shown) };
@@ -45,8 +45,9 @@ export function bodyView(record) {
   show(record.bodyBase64 == null ? "Text" : "Hex");
   return [
     h("div.line", {},
-      h("h3", {}, "Body", data.length > shown.length && ` (the first ${bytes(shown.length)})`),
-      h("div.actions", {}, buttons, h("button.small", { onclick: () => download(data, `${record.headers.MsgId}.bin`) }, "Download"))),
+      h("h3", {}, "Body", size > shown.length && ` (the first ${bytes(shown.length)})`),
+      h("div.actions", {}, buttons,
+        data.length === size && h("button.small", { onclick: () => download(data, `${record.headers.MsgId}.bin`) }, "Download"))),
     view,
   ];
 }

@@ -8,7 +8,7 @@ import { sinkActions } from "./sink-actions.js";
 import { channelTrouble, queueTrouble, sinkTrouble, tone } from "./trouble.js";
 import { troubleNote } from "./widgets.js";
 
-const SOURCES_SHOWN = 4;
+const SOURCES_SHOWN = 3;
 export const TROUBLES_SHOWN = 3;
 const kinds = { file: "archive", http: "webhook", kafka: "Kafka", nats: "NATS" };
 
@@ -41,11 +41,12 @@ function wire(perSecond, label, level) {
 }
 
 function queueNode(q) {
+  const [puts, gets] = [rateOf("puts", q.name), rateOf("gets", q.name)];
   return h("a.node", { href: queueLink(q.name), class: tone(queueTrouble(q)) },
     h("div.line", {}, h("span.name", {}, q.name), sparkline(historyOf("puts", q.name))),
     h("div.line", {},
       h("span.depth", {}, h("b", {}, number(q.depth)), " queued"),
-      h("small", {}, `in ${rate(rateOf("puts", q.name))} · out ${rate(rateOf("gets", q.name))}`)),
+      h("small", {}, puts || gets ? `in ${rate(puts)} · out ${rate(gets)}` : "idle")),
     q.depth >= q.maxDepth / 100 && q.depth > 0 && h("progress", { value: q.depth, max: q.maxDepth, "aria-label": "Share of MAXDEPTH" }));
 }
 

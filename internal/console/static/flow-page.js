@@ -2,7 +2,7 @@
 
 import { h, patch } from "./dom.js";
 import { flowCard, TROUBLES_SHOWN } from "./flow-card.js";
-import { arrange, narrow, queueBusy } from "./flows.js";
+import { arrange, narrow, queueBusy, sinksOf } from "./flows.js";
 import { age, bytes, count, number, rate, sentence } from "./format.js";
 import { flowLink, queueLink } from "./links.js";
 import { rateOf } from "./rates.js";
@@ -12,6 +12,8 @@ import { emptyNote, figureList, troubleNote } from "./widgets.js";
 /** Quiet flows and queues are folded once a list is longer than this, and even busy ones past the second. */
 const FLOWS_SHOWN = [3, 12];
 const QUEUES_SHOWN = [8, 25];
+
+const isSystem = (q) => q.name.startsWith("SYSTEM.");
 
 /**
  * Cuts a list to its first few, with a button for the rest.
@@ -23,7 +25,7 @@ export function flowPage(query, live) {
   const open = new Set(query.get("show")?.split(","));
   const summary = h("div.heading"), body = h("div.sections");
   const filter = h("input", {
-    type: "search", id: "filter", value: query.get("filter"), placeholder: "Filter queues, sinks and channels  ( / )",
+    type: "search", id: "filter", value: query.get("filter"), placeholder: "Filter queues, sinks and channels (press /)",
     "aria-label": "Filter by name", autocomplete: "off", spellcheck: "false", oninput: changed,
   });
 
@@ -70,7 +72,7 @@ function verdict(status, { flows, others }) {
   const words = problems ? `${count(problems, "thing needs", "things need")} attention` : "All is well";
   return h("div", {},
     h("h1.verdict", { class: status.ready ? tone(troubles) : "bad" }, status.ready ? words : "Not taking messages"),
-    h("p.muted", {}, [count(status.queues.length, "queue"), count(status.sinks.length, "sink"), `${bytes(status.storage.diskBytes)} on disk`].join(" · ")));
+    h("p.muted", {}, [count(status.queues.filter((q) => !isSystem(q)).length, "queue"), count(sinksOf(status).length, "sink"), `${bytes(status.storage.diskBytes)} on disk`].join(" · ")));
 }
 
 function totals({ queues, sinks }) {
@@ -99,7 +101,7 @@ function flowSection(flows, live, fold) {
 
 function queueSection(queues, filtered, fold) {
   const troubled = (q) => queueTrouble(q).length;
-  const { own = [], system = [] } = Object.groupBy(queues, (q) => (q.name.startsWith("SYSTEM.") && !filtered && !troubled(q) ? "system" : "own"));
+  const { own = [], system = [] } = Object.groupBy(queues, (q) => (isSystem(q) && !filtered && !troubled(q) ? "system" : "own"));
   const folds = [
     foldQuiet(fold, "queue", own, QUEUES_SHOWN, troubled, (q) => queueBusy(q) || q.depth > 0),
     fold("system", system, 0, (n) => count(n, "SYSTEM queue")),

@@ -20,9 +20,15 @@ import { channelTrouble, queueTrouble, severity, sinkTrouble } from "./trouble.j
 /** @param {Queue} q */
 export const queueBusy = (q) => moved("puts", q.name) || moved("gets", q.name);
 
+/**
+ * A sender channel runs as a sink, and the status lists it as both. This leaves those sinks out.
+ * @param {import("./api.js").Status} status
+ */
+export const sinksOf = (status) => status.sinks.filter((s) => s.kind !== "channel" || !status.channels?.some((c) => s.name === `channel.${c.name}`));
+
 /** Troubled first, then busy, then holding messages. Figures are left out, so that rows keep still. */
 const queueRank = (q) => 4 * severity(queueTrouble(q)) + 2 * queueBusy(q) + (q.depth > 0);
-const flowRank = (f) => 2 * severity(f.troubles) + f.busy;
+const flowRank = (f) => 4 * severity(f.troubles) + 2 * f.busy + (f.sinks.length + f.channels.length > 0);
 const ranked = (items, rank) =>
   items.map((item) => [rank(item), item]).sort(([a, x], [b, y]) => b - a || x.name.localeCompare(y.name)).map(([, item]) => item);
 
@@ -43,7 +49,7 @@ export function arrange(status) {
   };
   const sorted = ranked(status.queues, queueRank);
   for (const q of sorted) if (q.streamQueue) flowAt(q.streamQueue).sources.push(q);
-  for (const s of status.sinks) flowAt(s.queue, s.from).sinks.push(s);
+  for (const s of sinksOf(status)) flowAt(s.queue, s.from).sinks.push(s);
   for (const c of status.channels ?? []) {
     (c.type === "SDR" ? flowAt(c.xmitQueue ?? "") : flowAt(c.remoteQmgr || "Sender", c.connName || c.name)).channels.push(c);
   }

@@ -20,14 +20,15 @@ const unset = ([name, value]) =>
 
 /**
  * @param {import("./api.js").MessageRecord} record
- * @param {{open?: boolean, queue?: string}} options With the queue that it is on, it has a link of its own.
+ * @param {{open?: boolean, queue?: string, size?: number}} options With the queue that it is on, it has a link
+ *   of its own. The size is that of the whole body, of which a search returns only the start.
  */
-export function messageView(record, { open, queue }) {
+export function messageView(record, { open, queue, size = dataOf(record).length }) {
   const element = h("details.message", { open }, h("summary", {},
     h("time", {}, instant(record.headers.PutTime)),
     h("span.preview", { class: !record.body && "muted" }, record.body?.slice(0, PREVIEW_LENGTH) || (record.bodyBase64 ? "binary data" : "empty")),
-    h("small", {}, bytes(dataOf(record).length))));
-  const expand = () => element.children.length === 1 && element.append(details(record, queue));
+    h("small", {}, bytes(size))));
+  const expand = () => element.children.length === 1 && element.append(details(record, queue, size));
   element.ontoggle = expand;
   if (open) expand();
   return element;
@@ -35,11 +36,11 @@ export function messageView(record, { open, queue }) {
 
 const pairs = (rows) => h("dl.pairs", {}, rows.map(([name, ...value]) => [h("dt", {}, name), h("dd", {}, value)]));
 
-function details(record, queue) {
+function details(record, queue, size) {
   const { MsgId } = record.headers, properties = record.properties ?? [];
   const fields = Object.entries(record.headers);
   return h("div.parts", {},
-    h("div", {}, bodyView(record), h("h3", {}, "Properties"),
+    h("div", {}, bodyView(record, size), h("h3", {}, "Properties"),
       properties.length ? pairs(properties.map((p) => [p.name, p.value, " ", h("small", {}, p.type)])) : h("p.muted", {}, "None")),
     h("div", {},
       h("div.line", {}, h("h3", {}, "Descriptor"), queue && h("a", { href: queueLink(queue, { msgId: MsgId }) }, "Link to this message")),

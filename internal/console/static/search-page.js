@@ -43,10 +43,10 @@ export function searchPage(query, _live, signal) {
 function found({ matches, incomplete }) {
   const gaps = (incomplete ?? []).map((why) => troubleNote({ level: "warn", title: "The search is incomplete", detail: sentence(why) }));
   if (!matches.length) {
-    return [gaps, emptyNote("No message found", "One that has left its queue is found only if an archive holds it.")];
+    return [gaps, emptyNote(gaps.length ? "No message found in what was searched" : "No message found", "One that has left its queue is found only if an archive holds it.")];
   }
   return [gaps, h("h2", {}, count(matches.length, "match", "matches")), matches.map((match, i) => h("div.card", {},
     h("div.place", {}, h("span.pill", {}, match.queue ? "queue" : "archive"),
       match.queue ? h("a.name", { href: queueLink(match.queue) }, match.queue) : [h("span.name", {}, match.archive), h("small", {}, match.file)]),
-    messageView(match.record, { queue: match.queue, open: i === 0 })))];
+    messageView(match.record, { queue: match.queue, open: i === 0, size: match.bodyBytes })))];
 }

@@ -54,7 +54,7 @@ export function queueTrouble(q) {
     troubles.push({
       level: "bad",
       title: `${q.name} has lost ${count(total, "copy", "copies")} since the server started`,
-      detail: `Its stream queue refused them: ${q.lostCopies.map((lost) => lost.reasonName).join(", ")}. The originals were put.`,
+      detail: `Its stream queue answered ${q.lostCopies.map((lost) => lost.reasonName).join(", ")}. The originals were put.`,
       next: "mend the stream queue; with `STRMQOS(MUSTDUP)` a put fails rather than lose its copy",
     });
   }
