@@ -66,9 +66,9 @@ spec:
             - {name: BRIDGE_MQ_ADDR, value: "off"}
           ports:
             - {name: metrics, containerPort: 9157}
-          # The port opens after recovery, for which this allows ten minutes.
+          # Recovery may take ten minutes.
           startupProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet: {path: /startupz, port: metrics}
             periodSeconds: 1
             failureThreshold: 600
           # Ready means that a durable put would succeed, whatever the sinks' state.

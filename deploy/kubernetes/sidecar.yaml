@@ -74,9 +74,9 @@ spec:
           ports:
             - {name: mq, containerPort: 1414}
             - {name: metrics, containerPort: 9157}
-          # The port opens after recovery, for which this allows ten minutes.
+          # Holds the application back until it can connect. Recovery may take ten minutes.
           startupProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet: {path: /startupz, port: metrics}
             periodSeconds: 1
             failureThreshold: 600
           # Ready means that a durable put would succeed, whatever the sinks' state.

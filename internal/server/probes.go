@@ -8,13 +8,16 @@ import (
 	"mqbridge/internal/metrics"
 )
 
-const probeTimeout = 10 * time.Second
+const (
+	probeTimeout = 10 * time.Second
+	notServing   = "the queue manager is starting, stopping or being recovered"
+)
 
 // openProbes, unless the port is open already, serves /metrics, /healthz, that the
-// process is alive, and /readyz, that a durable put would succeed. Neither probe looks at
-// the sinks: beside an application, that would turn an outage of Kafka into an outage of
-// the application. The port opens before the journal is read, so that a liveness probe
-// does not end a long recovery.
+// process is alive, /startupz, that clients can connect, and /readyz, that a durable put
+// would succeed. No probe looks at the sinks: beside an application, that would turn an
+// outage of Kafka into an outage of the application. The port opens before the journal
+// is read, so that a liveness probe does not end a long recovery.
 func (s *server) openProbes() (err error) {
 	if s.probes != nil {
 		return nil
@@ -25,10 +28,18 @@ func (s *server) openProbes() (err error) {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", metrics.Handler(metrics.Source{Version: s.Version, Serving: s.serving.Load}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	// This passes on a full disk, as the application that waits for it may be the consumer that frees space.
+	mux.HandleFunc("GET /startupz", func(w http.ResponseWriter, _ *http.Request) {
+		if s.serving.Load() == nil {
+			http.Error(w, notServing, http.StatusServiceUnavailable)
+		} else {
+			_, _ = io.WriteString(w, "ok\n")
+		}
+	})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		parts := s.serving.Load()
 		if parts == nil {
-			http.Error(w, "the queue manager is starting, stopping or being recovered", http.StatusServiceUnavailable)
+			http.Error(w, notServing, http.StatusServiceUnavailable)
 		} else if err := parts.Manager.Ready(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		} else {

@@ -29,8 +29,10 @@ func wantAliveButUnready(t *testing.T, addr net.Addr) {
 	if code, _ := fetchProbe(t, addr, "/healthz"); code != http.StatusOK {
 		t.Errorf("/healthz is %d", code)
 	}
-	if code, _ := fetchProbe(t, addr, "/readyz"); code != http.StatusServiceUnavailable {
-		t.Errorf("/readyz is %d", code)
+	for _, path := range []string{"/startupz", "/readyz"} {
+		if code, _ := fetchProbe(t, addr, path); code != http.StatusServiceUnavailable {
+			t.Errorf("%s is %d", path, code)
+		}
 	}
 	if code, body := fetchProbe(t, addr, "/metrics"); code != http.StatusOK || !strings.Contains(body, "\nmqbridge_ready 0\n") {
 		t.Errorf("/metrics is %d:\n%s", code, body)
@@ -56,8 +58,10 @@ func TestProbesAnswerWhileTheJournalIsFirstRead(t *testing.T) {
 			return openOn(simdisk.New(), o)
 		},
 		Started: func(Info) {
-			if code, body := fetchProbe(t, addr, "/readyz"); code != http.StatusOK {
-				t.Errorf("once started, /readyz is %d: %s", code, body)
+			for _, path := range []string{"/startupz", "/readyz"} {
+				if code, body := fetchProbe(t, addr, path); code != http.StatusOK {
+					t.Errorf("once started, %s is %d: %s", path, code, body)
+				}
 			}
 			cancel()
 		},
