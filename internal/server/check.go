@@ -37,7 +37,7 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 		return report, fmt.Errorf("make a scratch queue manager: %w; set TMPDIR to a writable folder", err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	log, err := journal.Open(scratch, journal.Options{SegmentBytes: 256 << 10, Logger: s.Logger})
+	log, err := journal.Open(scratch, journal.Options{SegmentBytes: s.scratchSegmentBytes(), Logger: s.Logger})
 	if err != nil {
 		return report, err
 	}
@@ -85,6 +85,17 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 		err = s.warnOfLosses(m, conn, specs)
 	}
 	return report, errors.Join(err, conn.Close())
+}
+
+// scratchSegmentBytes keeps the scratch journal small, yet with room for the scripts:
+// a journal does not grow until they have run.
+func (s *server) scratchSegmentBytes() int64 {
+	const least, perStatement, most = 256 << 10, 4 << 10, 16 << 20
+	size := int64(least)
+	for _, script := range s.scripts {
+		size += perStatement * int64(len(script.Statements))
+	}
+	return min(size, most)
 }
 
 // checkArchiveDir refuses a dir that can never be made. A server starts all the
