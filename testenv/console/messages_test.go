@@ -1,6 +1,9 @@
 package console
 
 import (
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -94,4 +97,72 @@ func TestALoginLeadsToTheBookmarkedPageWithTheUsersAuthority(t *testing.T) {
 	b.write("[name=password]", "admin-secret\r")
 	b.click(`[aria-label="Pause recovery"]`)
 	b.see(".flow", "paused")
+}
+
+// jmsRecord is a JMS text message with one property, as a line for put --json.
+func jmsRecord(msgID string, order binary.AppendByteOrder, encoding, ccsid uint32, text string) string {
+	folder := "<usr><region>&lt;u&gt;EU&lt;/u&gt;</region></usr>"
+	folder += strings.Repeat(" ", -len(folder)&3)
+	data := []byte("RFH ")
+	for _, n := range []uint32{2, uint32(40 + len(folder)), encoding, ccsid} {
+		data = order.AppendUint32(data, n)
+	}
+	data = append(data, "MQSTR   "...)
+	for _, n := range []uint32{0, 1208, uint32(len(folder))} {
+		data = order.AppendUint32(data, n)
+	}
+	return fmt.Sprintf(`{"headers":{"MsgId":%q,"Format":"MQHRF2","CCSID":1208,"Encoding":%d},"bodyBase64":%q}`+"\n",
+		msgID, encoding, base64.StdEncoding.EncodeToString(append(data, folder+text...)))
+}
+
+func TestTextBehindAnRFH2OrInEBCDICOpensAsText(t *testing.T) {
+	needBrowser(t)
+	const html, ebcdicHTML = "<img src=x>Grüße", "\x4c\xa4\x6e\xc8\xc9"
+	id := func(digit string) string { return strings.Repeat(digit, 48) }
+	server := bridge.Run(t, bridge.Options{MQSC: shop, Config: archiveSink(t)})
+	server.Do(jmsRecord(id("1"), binary.BigEndian, 273, 1208, html)+jmsRecord(id("2"), binary.LittleEndian, 546, 1208, html)+
+		jmsRecord(id("3"), binary.BigEndian, 273, 500, ebcdicHTML)+jmsRecord(id("3"), binary.BigEndian, 273, 500, "\xd5\xd6"),
+		"put", "ORDERS", "--json")
+	b := open(t, server)
+	for _, digit := range []string{"1", "2"} {
+		b.visit("#/queue?name=ORDERS&msgId=" + id(digit))
+		b.see(".preview", html)
+		b.see(`.body[data-mode="Text"]`, html)
+		b.see(".pairs", "region", "<u>EU</u>")
+		b.count("main img, main u", 0)
+	}
+	b.click("[name=Hex]")
+	b.see(".body", "52 46 48 20")
+
+	b.visit("#/queue?name=ORDERS&msgId=" + id("3"))
+	b.click(".message summary")
+	b.see(`.body[data-mode="Text"]`, "<u>HI")
+	b.count("main u", 0)
+	b.click(".message:nth-child(2) summary")
+	b.see(".message:nth-child(2)", "text in CCSID 500", "An earlier message has the same MsgId")
+
+	server.AwaitDrained("file")
+	b.visit("#/search?msgId=" + id("1"))
+	b.see(".card ~ .card", "recovery", html)
+}
+
+func TestASearchIsNarrowedByPutTime(t *testing.T) {
+	needBrowser(t)
+	id := strings.Repeat("ab", 24)
+	server := bridge.Run(t, bridge.Options{MQSC: shop})
+	server.Do(`{"headers":{"MsgId":"`+id+`","PutTime":"2020-06-01T12:00:00Z"},"body":"old"}`+"\n", "put", "SALES.COPY", "--json")
+	b := open(t, server, "status of 400")
+	b.visit("#/search?msgId=" + id)
+	b.count(".place", 1)
+	b.write("[name=since]", "2h\r")
+	b.see("main", "No message found")
+	b.visit("#/search?since=2020-06-01&msgId=" + id)
+	b.count(".place", 1)
+	b.shoot("times")
+	b.write("[name=until]", "2020-06-01 11:00\r")
+	b.see("main", "No message found")
+	b.count(`[name=since][value="2020-06-01"]`, 1)
+	b.visit("#/search?until=<u>soon&msgId=" + id)
+	b.see("main", "Could not search", "<u>soon")
+	b.count("main u", 0)
 }

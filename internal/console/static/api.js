@@ -2,8 +2,9 @@
 
 /**
  * @typedef {{name: string, depth: number, maxDepth: number, puts: number, gets: number, copies: number,
- *   streamQueue?: string, streamQoS?: string, oldestPut?: string,
+ *   streamQueue?: string, streamQoS?: string, streamRoute?: StreamRoute, oldestPut?: string,
  *   lostCopies?: {reasonName: string, count: number}[]}} Queue
+ * @typedef {{type: "alias" | "topic" | "remote" | "broken", queues?: string[], topic?: string, problem?: string}} StreamRoute
  * @typedef {{name: string, kind?: string, queue: string, from?: string, state: string, problem?: string,
  *   nextStep?: string, since?: string, backlog: number, oldestPut?: string, delivered: number,
  *   deadLettered: number, skipped: number}} Sink
@@ -19,6 +20,7 @@
 
 const API = "../api/v1";
 const LOGIN = "../ibmmq/rest/v3/login";
+const MESSAGING = "../ibmmq/rest/v3/messaging";
 const STATUS_TIMEOUT_MS = 8000;
 /** A browse ends with the message that reaches this many characters. */
 const BROWSE_LIMIT = 16 << 20;
@@ -63,7 +65,7 @@ export const logOut = () => call("DELETE", LOGIN);
 
 /**
  * Reads messages without removing them.
- * @param {string} queue @param {Record<string, string>} query @param {AbortSignal} signal
+ * @param {string} queue @param {Record<string, string>} query @param {AbortSignal} [signal]
  * @returns {Promise<{records: MessageRecord[], cut: boolean}>} With cut, their size ended the browse.
  */
 export async function browse(queue, query, signal) {
@@ -89,6 +91,23 @@ export async function browse(queue, query, signal) {
 }
 
 /**
+ * Browses a message's text, which the server converts from its CCSID. That route finds the
+ * first message with a MsgId, which need not be unique, so this checks that it is the one meant.
+ * @param {string} qmgr @param {string} queue @param {MessageRecord} record
+ */
+export async function convertedText(qmgr, queue, { id, headers: { MsgId } }) {
+  async function requireFirst() {
+    const { records: [first] } = await browse(queue, { msgId: MsgId, count: "1" });
+    if (first?.id !== id) throw new Error(first ? "An earlier message has the same MsgId." : "It has left the queue.");
+  }
+  await requireFirst();
+  const path = `qmgr/${encodeURIComponent(qmgr)}/queue/${encodeURIComponent(queue)}/message`;
+  const text = await (await call("GET", `${MESSAGING}/${path}?messageId=ID:${MsgId}`)).text();
+  await requireFirst();
+  return text;
+}
+
+/**
  * @param {string} queue @param {object} record
  * @param {string} key Makes the put safe to repeat.
  * @returns {Promise<{msgIds: string[]}>}
@@ -105,7 +124,7 @@ export const operate = (sink, verb, query = {}) =>
   json("POST", `${API}/sinks/${encodeURIComponent(sink)}/${verb}?${new URLSearchParams(query)}`);
 
 /**
- * @param {"msgId" | "correlId"} by @param {string} id @param {AbortSignal} signal
+ * @param {"msgId" | "correlId"} by @param {string} id @param {{since?: string, until?: string}} times @param {AbortSignal} signal
  * @returns {Promise<{matches: Match[], incomplete?: string[]}>}
  */
-export const search = (by, id, signal) => json("GET", `${API}/search?${new URLSearchParams({ [by]: id })}`, { signal });
+export const search = (by, id, times, signal) => json("GET", `${API}/search?${new URLSearchParams({ [by]: id, ...times })}`, { signal });

@@ -1,17 +1,10 @@
 // Shows a message's data as text or in hex.
 
 import { fill, h } from "./dom.js";
-import { bytes } from "./format.js";
+import { bytes, sentence } from "./format.js";
+import { payloadOf, textStart } from "./payload.js";
 
 const SHOWN_BYTES = 64 << 10;
-
-/** @param {import("./api.js").MessageRecord} record @returns {Uint8Array} */
-export function dataOf(record) {
-  if (record.bodyBase64 == null) return new TextEncoder().encode(record.body ?? "");
-  const binary = atob(record.bodyBase64), data = new Uint8Array(binary.length);
-  for (let i = 0; i < data.length; i++) data[i] = binary.charCodeAt(i);
-  return data;
-}
 
 /** @param {Uint8Array} data */
 function hexDump(data) {
@@ -31,23 +24,37 @@ function download(data, name) {
   URL.revokeObjectURL(href);
 }
 
-/** @param {import("./api.js").MessageRecord} record @param {number} size The length of the whole body. */
-export function bodyView(record, size) {
-  const data = dataOf(record), shown = data.subarray(0, SHOWN_BYTES);
-  const view = h("pre.body", { tabindex: 0, "aria-label": "Body" });
-  const modes = { Text: () => new TextDecoder().decode(shown), Hex: () => hexDump(shown) };
+/**
+ * Text is the application's data alone. Hex and the download are all of it, headers included.
+ * @param {import("./api.js").MessageRecord} record
+ * @param {number} size The length of the whole body.
+ * @param {() => Promise<string>} [convert] Has the server convert the text, which it can for a message on a queue.
+ */
+export function bodyView(record, size, convert) {
+  const { whole, data, format, ccsid, isUTF8 } = payloadOf(record), shown = whole.subarray(0, SHOWN_BYTES);
+  const view = h("pre.body", { tabindex: 0, "aria-label": "Body" }), note = h("p.muted");
+  const modes = { Text: () => textStart(data, SHOWN_BYTES), Hex: () => hexDump(shown) };
   const buttons = Object.keys(modes).map((mode) => h("button.small", { name: mode, onclick: () => show(mode) }, mode));
   function show(mode) {
     for (const button of buttons) button.ariaPressed = String(button.name === mode);
     view.dataset.mode = mode;
     fill(view, modes[mode]());
   }
-  show(record.bodyBase64 == null ? "Text" : "Hex");
+  function showConverted(text) {
+    modes.Text = () => text.slice(0, SHOWN_BYTES);
+    fill(note, `Text is converted from ${format === "MQSTR" ? `CCSID ${ccsid}` : "the message's CCSID"}.`);
+    show("Text");
+  }
+  show(isUTF8 ? "Text" : "Hex");
+  if (!isUTF8 && (format === "MQSTR" || format === "MQHRF2")) {
+    if (convert) convert().then(showConverted, (error) => fill(note, `Not converted to text. ${sentence(error.message)}`));
+    else fill(note, "Not converted to text, as it is in an archive.");
+  }
   return [
     h("div.line", {},
       h("h3", {}, "Body", size > shown.length && ` (the first ${bytes(shown.length)})`),
       h("div.actions", {}, buttons,
-        data.length === size && h("button.small", { onclick: () => download(data, `${record.headers.MsgId}.bin`) }, "Download"))),
-    view,
+        whole.length === size && h("button.small", { onclick: () => download(whole, `${record.headers.MsgId}.bin`) }, "Download"))),
+    view, note,
   ];
 }

@@ -25,7 +25,7 @@ export function flowCard(flow, live, fold) {
   return h("article.flow.card", { "data-key": flow.key, "aria-label": `Flow through ${flow.name}` },
     h("div.diagram", {},
       h("div.lanes.in", {},
-        sources.shown.map((q) => h("div.lane", { "data-key": q.name }, queueNode(q), wire(rateOf("copies", q.name), q.streamQoS))),
+        sources.shown.map((q) => h("div.lane", { "data-key": q.name }, queueNode(q, via(q, flow)), wire(rateOf("copies", q.name), q.streamQoS))),
         sources.toggle && h("div.lane", {}, sources.toggle, wire(folded.reduce((sum, q) => sum + rateOf("copies", q.name), 0))),
         !flow.sources.length && h("div.lane", {}, ghost(flow.from ? "Another queue manager" : "No local queue streams here"), wire(0))),
       h("div.hub", {}, flow.hub ? queueNode(flow.hub) : distantNode(flow)),
@@ -40,18 +40,26 @@ function wire(perSecond, label, level) {
     h("b", {}, perSecond > 0 && rate(perSecond)), h("small", {}, label));
 }
 
-function queueNode(q) {
+const indirections = { alias: "alias", topic: "topic", remote: "remote queue" };
+
+/** Names what stands between a source and the hub. */
+const via = (q, flow) => q.streamQueue !== flow.name && `via ${indirections[q.streamRoute.type]} ${q.streamQueue}`;
+
+function queueNode(q, note) {
   const [puts, gets] = [rateOf("puts", q.name), rateOf("gets", q.name)];
   return h("a.node", { href: queueLink(q.name), class: tone(queueTrouble(q)) },
     h("div.line", {}, h("span.name", {}, q.name), sparkline(historyOf("puts", q.name))),
     h("div.line", {},
       h("span.depth", {}, h("b", {}, number(q.depth)), " queued"),
       h("small", {}, puts || gets ? `in ${rate(puts)} · out ${rate(gets)}` : "idle")),
+    note && h("small", {}, note),
     q.depth >= q.maxDepth / 100 && q.depth > 0 && h("progress", { value: q.depth, max: q.maxDepth, "aria-label": "Share of MAXDEPTH" }));
 }
 
-const distantNode = (flow) => h("div.node", {},
-  h("span.name", {}, flow.name), h("small", {}, flow.from ?? "An alias, a remote queue, or not found"));
+const deadEnds = { broken: "Leads nowhere", topic: "A topic with no subscription to show" };
+
+const distantNode = (flow) => h("div.node", {}, h("span.name", {}, flow.name),
+  h("small", {}, flow.from ?? deadEnds[flow.sources[0]?.streamRoute?.type] ?? "Not a queue that you may display"));
 
 function sparkline(rates) {
   const top = Math.max(...rates);

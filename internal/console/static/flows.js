@@ -26,6 +26,9 @@ export const queueBusy = (q) => moved("puts", q.name) || moved("gets", q.name);
  */
 export const sinksOf = (status) => status.sinks.filter((s) => s.kind !== "channel" || !status.channels?.some((c) => s.name === `channel.${c.name}`));
 
+/** Where a queue's copies land: behind any alias, topic or remote queue, or failing that at the STREAMQ's own name. */
+const hubsOf = (q) => (q.streamRoute?.queues?.length ? q.streamRoute.queues : [q.streamQueue].filter(Boolean));
+
 /** Troubled first, then busy, then holding messages. Figures are left out, so that rows keep still. */
 const queueRank = (q) => 4 * severity(queueTrouble(q)) + 2 * queueBusy(q) + (q.depth > 0);
 const flowRank = (f) => 4 * severity(f.troubles) + 2 * f.busy + (f.sinks.length + f.channels.length > 0);
@@ -48,7 +51,7 @@ export function arrange(status) {
     return flows.get(key);
   };
   const sorted = ranked(status.queues, queueRank);
-  for (const q of sorted) if (q.streamQueue) flowAt(q.streamQueue).sources.push(q);
+  for (const q of sorted) for (const name of hubsOf(q)) flowAt(name).sources.push(q);
   for (const s of sinksOf(status)) flowAt(s.queue, s.from).sinks.push(s);
   for (const c of status.channels ?? []) {
     (c.type === "SDR" ? flowAt(c.xmitQueue ?? "") : flowAt(c.remoteQmgr || "Sender", c.connName || c.name)).channels.push(c);
@@ -73,7 +76,7 @@ export function narrow({ flows, others }, text) {
   return {
     flows: flows.flatMap((f) => {
       if ([f, ...f.sinks, ...f.channels].some(matches)) return [f];
-      const sources = f.sources.filter(matches);
+      const sources = f.sources.filter((q) => matches(q) || matches({ name: q.streamQueue }));
       return sources.length ? [{ ...f, sources }] : [];
     }),
     others: others.filter(matches),

@@ -12,8 +12,8 @@ export const flowLink = (query) => link("", query);
 /** @param {string} name @param {{msgId?: string}} [query] */
 export const queueLink = (name, query) => link("queue", { name, ...query });
 
-/** @param {string} by @param {string} id */
-export const searchLink = (by, id) => link("search", { [by]: id });
+/** @param {string} by @param {string} id @param {{since?: string, until?: string}} [times] */
+export const searchLink = (by, id, times) => link("search", { [by]: id, ...times });
 
 export function currentRoute() {
   const [, page, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);

@@ -13,6 +13,12 @@ import { emptyNote, errorNote, figureList, troubleNote } from "./widgets.js";
 const FIRST_PAGE = 50;
 const MOST = 1000;
 
+/** Only local queues have a page, so an alias, topic or remote queue is followed by those behind it. */
+function streamTargets({ streamQueue, streamRoute }) {
+  const link = (name) => h("a", { href: queueLink(name) }, name);
+  return streamRoute ? [streamQueue, (streamRoute.queues ?? []).map((name, i) => [i ? ", " : " → ", link(name)])] : link(streamQueue);
+}
+
 /** @type {import("./main.js").Page} */
 export function queuePage(query, live, signal) {
   const name = query.get("name") ?? "", msgId = query.get("msgId");
@@ -28,7 +34,7 @@ export function queuePage(query, live, signal) {
     }
   }
 
-  const messages = (records) => h("div.card", {}, records.map((r) => messageView(r, { queue: name, open: records.length === 1 })));
+  const messages = (records) => h("div.card", {}, records.map((r) => messageView(r, { queue: name, qmgr: live.status.qmgr, open: records.length === 1 })));
 
   const nothing = () => (msgId
     ? [emptyNote("That message is not on this queue", "It may have been taken."), h("a", { href: searchLink("msgId", msgId) }, "Search all queues and archives for it")]
@@ -49,7 +55,7 @@ export function queuePage(query, live, signal) {
     patch(summary,
       h("div", {}, h("h1", {}, name), h("p.muted", {},
         q && `Holds up to ${count(q.maxDepth, "message")}`,
-        q?.streamQueue && [" · streams to ", h("a", { href: queueLink(q.streamQueue) }, q.streamQueue)],
+        q?.streamQueue && [" · streams to ", streamTargets(q)],
         sinks.length > 0 && ` · drained by ${sinks.map((s) => s.name).join(", ")}`)),
       q && figureList([
         ["Depth", number(q.depth)], ["In", rate(rateOf("puts", name))], ["Out", rate(rateOf("gets", name))],

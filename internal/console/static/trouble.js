@@ -49,6 +49,14 @@ export function queueTrouble(q) {
       next: "get whatever reads it going again, or raise its `MAXDEPTH`",
     });
   }
+  if (q.streamRoute?.type === "broken") {
+    troubles.push({
+      level: "bad",
+      title: `${q.name} cannot stream to ${q.streamQueue}`,
+      detail: sentence(q.streamRoute.problem),
+      next: "define what is missing, or change `STREAMQ`",
+    });
+  }
   if (q.lostCopies?.length) {
     const total = q.lostCopies.reduce((sum, lost) => sum + lost.count, 0);
     troubles.push({
