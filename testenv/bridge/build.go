@@ -30,6 +30,9 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
+// BuildIn does for a command what Main does for tests: it gives the binary a folder.
+func BuildIn(dir string) { binaryDir = dir }
+
 // Binary returns the path of the bridge binary, which is built on first use,
 // with the race detector if the test has it.
 func Binary(t testing.TB) string {

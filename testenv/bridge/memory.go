@@ -28,3 +28,6 @@ func (s *Server) PeakRSS() int64 {
 	testenv.Require(s.t, err)
 	return kibibytes << 10
 }
+
+// PID returns the running server's process id.
+func (s *Server) PID() int { return s.process.PID() }
