@@ -39,7 +39,7 @@ func (j *Journal) syncLocked(target Position) error {
 
 // flushLocked writes every chunk, and syncs if asked. It releases mu meanwhile.
 func (j *Journal) flushLocked(sync bool) {
-	batch := j.chunks
+	batch, zeros := j.chunks, j.wantsZerosLocked()
 	for _, c := range batch {
 		c.taken = true
 	}
@@ -50,7 +50,7 @@ func (j *Journal) flushLocked(sync bool) {
 	j.thisTurn, j.nextTurn = j.nextTurn, j.thisTurn
 
 	j.mu.Unlock()
-	syncs, err := j.write(batch, sync)
+	syncs, err := j.write(batch, zeros, sync)
 	j.mu.Lock()
 
 	j.flushing = false
@@ -74,7 +74,7 @@ func (j *Journal) flushLocked(sync bool) {
 }
 
 // write stores the chunks, and returns how many syncs it made.
-func (j *Journal) write(batch []*chunk, sync bool) (syncs int64, err error) {
+func (j *Journal) write(batch []*chunk, zeros, sync bool) (syncs int64, err error) {
 	w := &j.writer
 	for _, c := range batch {
 		segment := c.start.Segment()
@@ -92,9 +92,14 @@ func (j *Journal) write(batch []*chunk, sync bool) (syncs int64, err error) {
 			if w.file, err = j.fs.Open(j.path(segment)); err != nil {
 				return syncs, err
 			}
-			w.segment = segment
+			w.segment, w.zeroed = segment, 0
 		}
 		if _, err := w.file.WriteAt(c.data, c.start.offset()); err != nil {
+			return syncs, err
+		}
+	}
+	if zeros {
+		if err := j.zeroAhead(batch[len(batch)-1]); err != nil {
 			return syncs, err
 		}
 	}

@@ -50,6 +50,7 @@ type Journal struct {
 	writer struct {
 		segment Segment
 		file    vfs.File
+		zeroed  int64 // the offset up to which zeros were written
 	}
 
 	// mu guards the rest, and is never held across I/O.
@@ -59,6 +60,7 @@ type Journal struct {
 	epoch            uint32
 	oldest, last     Segment // as in the manifest
 	full             bool
+	recycled         map[Segment]bool // kept segments whose files this run has reused
 
 	end       Position // where the next frame goes
 	recordEnd Position // where the last record ends
@@ -111,6 +113,7 @@ func Open(dir string, o Options) (*Journal, error) {
 		manifest: m,
 		oldest:   m.oldest,
 		last:     m.last,
+		recycled: map[Segment]bool{},
 		end:      position(m.oldest, firstFrame),
 	}
 	j.thisTurn, j.nextTurn = sync.NewCond(&j.mu), sync.NewCond(&j.mu)

@@ -178,12 +178,14 @@ func (j *Journal) dropSegments(through, head Segment) error {
 	}
 	for n := from; n <= through; n++ {
 		j.readers.forget(n)
+		j.setRecycled(n, false)
 		if last >= head+maxSpares {
 			if err := j.fs.Remove(j.path(n)); err != nil {
 				return err
 			}
 		} else if err := j.recycle(n, last+1); err == nil {
 			last++
+			j.setRecycled(last, true)
 		} else if !vfs.IsNoSpace(err) {
 			return err
 		}
