@@ -33,6 +33,8 @@ type conversation struct {
 	lastHandle  int32
 	scratch     []byte
 	async       asyncPuts
+	// putting is the message of the put under way, kept here to save an allocation.
+	putting message.Message
 	// spoiled is set if the unit of work is not what the client thinks, so that its commit must fail.
 	spoiled bool
 
@@ -55,7 +57,21 @@ func (c *conversation) spareBuffer() []byte {
 	}
 }
 
+// hangUp is how the socket's reader says that no more calls will come.
+func (c *conversation) hangUp() {
+	c.partial.share.Release()
+	close(c.calls)
+}
+
+// dropCalls frees the calls that were never run. It returns once the reader has hung up.
+func (c *conversation) dropCalls() {
+	for request := range c.calls {
+		request.share.Release()
+	}
+}
+
 func (c *conversation) run() {
+	defer c.dropCalls()
 	defer c.disconnect()
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
@@ -86,7 +102,9 @@ func (c *conversation) run() {
 
 // take handles a call, and reports whether to go on.
 func (c *conversation) take(request call) bool {
-	if err := c.handle(&request); err != nil {
+	err := c.handle(&request)
+	request.share.Release()
+	if err != nil {
 		c.end(err)
 		return false
 	}
@@ -147,6 +165,8 @@ type invocation struct {
 	warning       message.Reason
 	// unanswered is set if the reply comes later, or never.
 	unanswered bool
+	// refused is set if the call did not fit in memory.
+	refused error
 }
 
 func (c *conversation) dispatch(request *call) error {
@@ -155,13 +175,20 @@ func (c *conversation) dispatch(request *call) error {
 		return err
 	}
 	in := invocation{header: request.Header, handle: handle, completion: request.fields().Int(4), arguments: arguments, results: arguments.Data}
-	if err = c.invoke(&in); !in.unanswered {
+	in.refused = request.refused
+	err = c.invoke(&in)
+	request.share.Release() // A client that has its reply must find the room free for its next put.
+	if !in.unanswered {
 		c.reply(&in, err)
 	}
 	return nil
 }
 
 func (c *conversation) invoke(in *invocation) error {
+	// A put has more to do about a refusal, as it may be one that gets no reply.
+	if t := in.header.Type; in.refused != nil && t != mqwire.TypePut && t != mqwire.TypePut1 {
+		return in.refused
+	}
 	if in.header.Type == mqwire.TypeConnect {
 		return c.connect(in)
 	}
@@ -207,7 +234,7 @@ func (c *conversation) reply(in *invocation, err error) {
 	if err != nil {
 		completion, reason = mqwire.CompletionFailed, message.ReasonOf(err)
 		// The wire has room for the reason alone. Some need their text to be understood.
-		if reason == message.ReasonFunctionNotSupported || reason == message.ReasonUnexpectedError {
+		if reason == message.ReasonFunctionNotSupported || reason == message.ReasonUnexpectedError || in.refused != nil {
 			c.complain("an MQ client's call was refused", "channel", c.peer.Channel, "error", err)
 		}
 	} else if reason != message.ReasonNone {

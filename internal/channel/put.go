@@ -19,7 +19,8 @@ func (c *conversation) put(in *invocation) (err error) {
 			return message.Errorf(message.ReasonODError, "%w", err)
 		}
 	}
-	var msg message.Message
+	msg := &c.putting
+	defer func() { *msg = message.Message{} }()
 	descriptor, version, rest, err := mqwire.CutDescriptor(md)
 	if err != nil {
 		return message.Errorf(message.ReasonMDError, "%w", err)
@@ -36,11 +37,14 @@ func (c *conversation) put(in *invocation) (err error) {
 			c.spoiled = c.spoiled || err != nil && pmo.Options()&mqwire.PutSyncpoint != 0
 		}()
 	}
+	if in.refused != nil {
+		return in.refused
+	}
 	// The data is padded to a multiple of four bytes.
 	if msg.Descriptor, msg.Body = descriptor, rest.Bytes(4, int(rest.Int(0))); msg.Body == nil || len(msg.Body) > int(c.terms.MessageSize) {
 		return message.ReasonDataLengthError
 	}
-	options, err := c.putOptions(pmo, &msg)
+	options, err := c.putOptions(pmo, msg)
 	if err != nil {
 		return err
 	}
@@ -66,7 +70,7 @@ func (c *conversation) put(in *invocation) (err error) {
 		}
 		defer func() { _ = queue.Close() }() // The put's outcome is what matters.
 	}
-	if err := queue.Put(&msg, options); err != nil {
+	if err := queue.Put(msg, options); err != nil {
 		return err
 	}
 	// "As queue default" stays as it was, since applications put again with the same descriptor.

@@ -124,8 +124,7 @@ func (q *Queue) Put(ctx context.Context, m *message.Message, o PutOptions) error
 		return c.explain(err, "put to", q.name)
 	}
 	if m.MsgID.IsZero() {
-		md, _, _ := c.dialect.CutDescriptor(reply.Results) // The put has happened, whatever this holds.
-		m.MsgID = md.MsgID
+		m.MsgID = reply.PutMsgID()
 	}
 	return nil
 }

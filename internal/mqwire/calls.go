@@ -204,3 +204,10 @@ func (r Reply) Got(d Dialect) (md message.Descriptor, length int, data []byte, e
 	fixed, rest, err := rest.Cut("the answer to MQGET", getOptionsBytes+4)
 	return md, int(fixed.Int(getOptionsBytes)), rest.Data, err
 }
+
+// PutMsgID returns the MsgId in the descriptor of an MQPUT's reply, or zero if that is cut short.
+func (r Reply) PutMsgID() (id message.ID) {
+	const offset = 48
+	copy(id[:], r.Results.Bytes(offset, len(id)))
+	return id
+}

@@ -22,6 +22,8 @@ const (
 	nameBytes    = 48
 )
 
+const padding = "                                                "
+
 // structureWriter appends fields, with text as it is and padded with blanks.
 type structureWriter struct {
 	data  []byte
@@ -51,8 +53,8 @@ func (w *structureWriter) number(field *int32) {
 func (w *structureWriter) text(field *string, width int) {
 	start := len(w.data)
 	w.data = append(w.data, (*field)[:min(len(*field), width)]...)
-	for range width - len(*field) {
-		w.data = append(w.data, ' ')
+	for missing := width - len(*field); missing > 0; missing -= len(padding) {
+		w.data = append(w.data, padding[:min(missing, len(padding))]...)
 	}
 	if w.ebcdic != nil {
 		for i, b := range w.data[start:] {
@@ -118,10 +120,21 @@ func layTime(l layout, field *time.Time) {
 	const form, seconds = "20060102150405.00", len("20060102150405")
 	var digits string
 	if !field.IsZero() {
-		digits = strings.Replace(field.UTC().Format(form), ".", "", 1)
+		digits = timeDigits(field.UTC())
 	}
 	written := digits
 	if l.text(&digits, len(form)-1); digits != written && len(digits) > seconds {
 		*field, _ = time.Parse(form, digits[:seconds]+"."+digits[seconds:])
 	}
+}
+
+// timeDigits is on the path of every put, where Time.Format is a measurable cost.
+func timeDigits(t time.Time) string {
+	year, month, day := t.Date()
+	hour, minute, second := t.Clock()
+	digits := make([]byte, 0, 16)
+	for _, pair := range [...]int{year / 100, year % 100, int(month), day, hour, minute, second, t.Nanosecond() / 1e7} {
+		digits = append(digits, byte('0'+pair/10), byte('0'+pair%10))
+	}
+	return string(digits)
 }
