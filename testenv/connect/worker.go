@@ -50,6 +50,8 @@ type Worker struct {
 	URL string
 	// LogPath is the file that holds the worker's warnings and errors.
 	LogPath string
+	// PID is the JVM's process id.
+	PID int
 }
 
 // RequireJar returns the path of IBM's connector, or skips the test. It skips
@@ -95,6 +97,7 @@ func Run(t testing.TB, o Options) *Worker {
 	java.Env = append(os.Environ(), "CLASSPATH="+strings.Join([]string{classPath, pluginManifest(t), jar}, string(filepath.ListSeparator)))
 	process, err := testenv.StartProcess(java, w.LogPath)
 	testenv.Require(t, err)
+	w.PID = process.PID()
 	t.Cleanup(func() {
 		process.Kill()
 		if t.Failed() {
