@@ -168,6 +168,7 @@ func (c *Claim) Take(ctx context.Context, maxMessages, maxBytes int) ([]*message
 
 // take holds what the claim owes from an earlier batch, or else passes new entries.
 func (c *Claim) take(maxMessages, maxBytes int) (batch []stored) {
+	batch = make([]stored, 0, max(0, min(maxMessages, c.backlog)))
 	fits := func(e *store.Entry) bool {
 		located := c.m.locate(e)
 		maxBytes -= located.size()

@@ -1,6 +1,7 @@
 package mqcore
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strconv"
@@ -103,9 +104,10 @@ func (m *Manager) reading(work func() error) (err error) {
 // readRecords reads located entries of a queue. It lets go of the lock meanwhile.
 func (m *Manager) readRecords(q *queue, entries ...stored) ([]*message.Record, error) {
 	records, now := make([]*message.Record, len(entries)), m.now()
-	err := m.reading(func() (err error) {
+	err := m.reading(func() error {
+		contents, err := m.readContents(entries)
 		for i := 0; i < len(entries) && err == nil; i++ {
-			records[i], err = m.readRecord(q.name, &entries[i], now)
+			records[i], err = m.decodeRecord(q.name, &entries[i], contents[i], now)
 		}
 		return err
 	})
@@ -120,6 +122,10 @@ func (m *Manager) readRecord(queueName string, s *stored, now time.Time) (*messa
 	if err != nil {
 		return nil, err
 	}
+	return m.decodeRecord(queueName, s, data, now)
+}
+
+func (m *Manager) decodeRecord(queueName string, s *stored, data []byte, now time.Time) (*message.Record, error) {
 	record := &message.Record{QMgr: m.name, SourceQueue: queueName}
 	origin, err := store.ReadContent(data, &record.Message)
 	if record.Expiry = expiryLeft(now, s.Expires); err == nil {
@@ -128,9 +134,38 @@ func (m *Manager) readRecord(queueName string, s *stored, now time.Time) (*messa
 	if err != nil {
 		return nil, fmt.Errorf("%w: a message of %s: %w", journal.ErrDamaged, queueName, err)
 	}
-	record.ID = hexOf(origin.Run) + "-" + strconv.FormatUint(s.Place.Seq(), 10)
+	record.ID = recordID(origin.Run, s.Place)
 	record.BackoutCount = s.Backouts
 	return record, nil
+}
+
+func recordID(run store.Run, place store.Place) string {
+	var buffer [40]byte
+	return string(strconv.AppendUint(append(hex.AppendEncode(buffer[:0], run[:]), '-'), place.Seq(), 10))
+}
+
+// readContents reads a batch's small messages together, as they are mostly neighbours in the log.
+func (m *Manager) readContents(entries []stored) ([][]byte, error) {
+	if len(entries) == 1 {
+		data, err := m.readContent(&entries[0])
+		return [][]byte{data}, err
+	}
+	small := make([]store.Extent, 0, len(entries))
+	for i := range entries {
+		if extents := entries[i].extents; len(extents) == 1 {
+			small = append(small, extents[0])
+		}
+	}
+	pieces, err := m.log.ReadMany(small)
+	contents := make([][]byte, len(entries))
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if len(entries[i].extents) == 1 {
+			contents[i], pieces = pieces[0][len(store.ContentPrefix):], pieces[1:]
+		} else {
+			contents[i], err = m.readContent(&entries[i])
+		}
+	}
+	return contents, err
 }
 
 func (m *Manager) readContent(s *stored) ([]byte, error) {

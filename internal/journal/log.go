@@ -65,6 +65,10 @@ type Log interface {
 	// was appended at the position, whether or not it is durable yet.
 	Read(at Position, size int) ([]byte, error)
 
+	// ReadMany is Read for each extent, at less cost for those that lie close
+	// together and in order. The records may share an allocation, but no bytes.
+	ReadMany(extents []Extent) ([][]byte, error)
+
 	// Release durably gives up every segment up to and including the given one,
 	// which must be older than the head. The caller has synced whatever replaces
 	// their records, and reads them no more.

@@ -211,7 +211,7 @@ func (s *State) readAdd(r *pack.Reader, ref Ref, c *Commit) {
 		e.Hashes[kind] = r.Uint32()
 	}
 	e.Route = s.Routes.Add(r.Text())
-	extent := func() Extent { return Extent{journal.Position(r.Uvarint()), int(uint32(r.Uvarint()))} }
+	extent := func() Extent { return Extent{At: journal.Position(r.Uvarint()), Size: int(uint32(r.Uvarint()))} }
 	switch extents := r.Uvarint(); {
 	case extents > 0:
 		e.Content = s.Contents.Add(extent())

@@ -7,10 +7,7 @@ import "mqbridge/internal/journal"
 type ContentID uint32
 
 // Extent is one record of a content.
-type Extent struct {
-	At   journal.Position
-	Size int
-}
+type Extent = journal.Extent
 
 // Contents knows where in the log each live content is, and how many entries
 // and open puts share it. Moving a content changes one slot, whoever points at it.
@@ -87,7 +84,7 @@ func (c *Contents) Release(id ContentID) {
 // AppendExtents appends a content's extents, in order.
 func (c *Contents) AppendExtents(dst []Extent, id ContentID) []Extent {
 	s := c.slot(id)
-	return append(append(dst, Extent{s.at, int(s.size)}), c.tails[id]...)
+	return append(append(dst, Extent{At: s.at, Size: int(s.size)}), c.tails[id]...)
 }
 
 // Piece is one extent of one content.

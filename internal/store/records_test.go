@@ -45,7 +45,7 @@ func FuzzRecordsNeverPanic(f *testing.F) {
 	m := fullMessage()
 	f.Add(AppendHeader(nil, Origin{}, &m.Descriptor, m.Properties))
 	s := New()
-	entry := Entry{Place: NewPlace(4, s.NextSeq()), Content: s.Contents.Add(Extent{1 << 32, 9}), Persistent: true}
+	entry := Entry{Place: NewPlace(4, s.NextSeq()), Content: s.Contents.Add(Extent{At: 1 << 32, Size: 9}), Persistent: true}
 	ref := Ref{1, entry.Place, true}
 	commit, _ := s.AppendCommit([]byte{kindCommit, 0}, &Commit{
 		Clears: []QueueID{3}, Removals: []Ref{ref}, Backouts: []Backout{{ref, 2}},

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-const pageSize = 128
+// pageSize entries fill 4 KiB, which the allocator does not round up.
+const pageSize = 102
 
 // sortKey orders by group, and by place within a group.
 type sortKey struct {
