@@ -71,11 +71,10 @@ func Headers(r *message.Record, o Options) iter.Seq2[string, string] {
 	}
 }
 
-// prefixed saves joining Prefix to every name of every message.
-var prefixed = func() map[string]string {
-	names := map[string]string{}
+// prefixed saves joining Prefix to every name of every message. It is in the order of Record.Headers.
+var prefixed = func() (names []string) {
 	for name := range new(message.Record).Headers() {
-		names[name] = Prefix + name
+		names = append(names, Prefix+name)
 	}
 	return names
 }()
@@ -85,18 +84,20 @@ func (o Options) yieldDescriptor(r *message.Record, yield func(string, string) b
 		return yield(Prefix+"MsgId", r.MsgID.String()) && yield(Prefix+"CorrelId", r.CorrelID.String())
 	}
 	format, ccsid, encoding := o.Value.describe(r)
+	names := prefixed
 	for name, value := range r.Headers() {
-		switch name {
-		case "Format":
+		switch {
+		case name == "Format":
 			value = format
-		case "CCSID":
+		case name == "CCSID" && ccsid != r.CCSID:
 			value = strconv.Itoa(int(ccsid))
-		case "Encoding":
+		case name == "Encoding" && encoding != r.Encoding:
 			value = strconv.Itoa(int(encoding))
 		}
-		if !yield(prefixed[name], value) {
+		if !yield(names[0], value) {
 			return false
 		}
+		names = names[1:]
 	}
 	return true
 }

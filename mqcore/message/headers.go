@@ -53,20 +53,24 @@ var headers = [...]header{
 // control characters and bytes that are not UTF-8.
 func (r *Record) Headers() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for _, h := range &headers {
-			if !yield(h.name, fieldText(h.field(r))) {
+		// The values that need formatting are cut from one string.
+		var ends [len(headers)]int
+		buffer := make([]byte, 0, 512)
+		for i := range headers {
+			buffer = appendField(buffer, headers[i].field(r))
+			ends[i] = len(buffer)
+		}
+		formatted, start := string(buffer), 0
+		for i := range headers {
+			value := formatted[start:ends[i]]
+			if text, ok := headers[i].field(r).(*string); ok {
+				value = *text
+			}
+			if start = ends[i]; !yield(headers[i].name, value) {
 				return
 			}
 		}
 	}
-}
-
-func fieldText(field any) string {
-	if text, ok := field.(*string); ok {
-		return *text
-	}
-	var buffer [64]byte
-	return string(appendField(buffer[:0], field))
 }
 
 // appendField appends any field but a string. What it appends needs no escaping.
@@ -93,10 +97,13 @@ func appendTime(dst []byte, t time.Time) []byte {
 	case t.Nanosecond()%hundredth != 0:
 		return t.UTC().AppendFormat(dst, time.RFC3339Nano)
 	}
-	return t.UTC().AppendFormat(dst, "2006-01-02T15:04:05.00Z")
+	// The standard layout is several times faster than one with hundredths.
+	dst = t.UTC().AppendFormat(dst, time.RFC3339)
+	n := byte(t.Nanosecond() / hundredth)
+	return append(dst[:len(dst)-len("Z")], '.', '0'+n/10, '0'+n%10, 'Z')
 }
 
-// setField is the inverse of fieldText.
+// setField reads a value as Headers yields it.
 func setField(field any, text string) (err error) {
 	switch v := field.(type) {
 	case *string:

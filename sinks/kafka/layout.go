@@ -41,14 +41,16 @@ func (l *layout) EncodeRefused(m *message.Record, _ error) Record {
 
 // headerArena cuts the headers of many records from a few allocations, which it never reuses.
 type headerArena struct {
-	scratch []Header
-	headers []Header
+	headers []Header // empty, with the capacity that is left
 	values  []byte
 }
 
 func (a *headerArena) of(m *message.Record, options envelope.Options) []Header {
-	const valueBytesPerBlock, headersPerBlock = 32 << 10, 1024
-	a.scratch = a.scratch[:0]
+	const valueBytesPerBlock, headersPerBlock, usualHeaders = 32 << 10, 800, 40
+	if cap(a.headers) < usualHeaders {
+		a.headers = make([]Header, 0, headersPerBlock)
+	}
+	headers := a.headers
 	for name, value := range envelope.Headers(m, options) {
 		// The block is never nil, so that an empty value is not sent as a null.
 		if len(value) >= cap(a.values)-len(a.values) {
@@ -56,12 +58,8 @@ func (a *headerArena) of(m *message.Record, options envelope.Options) []Header {
 		}
 		start := len(a.values)
 		a.values = append(a.values, value...)
-		a.scratch = append(a.scratch, Header{Key: name, Value: a.values[start:]})
+		headers = append(headers, Header{Key: name, Value: a.values[start:]})
 	}
-	if len(a.scratch) > cap(a.headers)-len(a.headers) {
-		a.headers = make([]Header, 0, len(a.scratch)+headersPerBlock)
-	}
-	start := len(a.headers)
-	a.headers = append(a.headers, a.scratch...)
-	return slices.Clip(a.headers[start:])
+	a.headers = headers[len(headers):]
+	return slices.Clip(headers)
 }
