@@ -66,6 +66,9 @@ type loop struct {
 	err       error
 }
 
+// paced is a sink that takes the place of Options.BatchInterval with its own.
+type paced interface{ BatchInterval() time.Duration }
+
 // newRunner returns a runner that has yet to be given its ledger.
 func (s *Set) newRunner(spec Spec) (*runner, error) {
 	sieve, err := spec.Filter.compile()
@@ -74,6 +77,9 @@ func (s *Set) newRunner(spec Spec) (*runner, error) {
 	}
 	o := s.options
 	o.BatchMessages = min(cmp.Or(spec.BatchMessages, o.BatchMessages), mqcore.MaxTake)
+	if sink, ok := spec.Sink.(paced); ok {
+		o.BatchInterval = sink.BatchInterval()
+	}
 	o.MinBackoff, o.MaxBackoff = cmp.Or(spec.MinBackoff, o.MinBackoff), cmp.Or(spec.MaxBackoff, o.MaxBackoff)
 	return &runner{manager: s.manager, spec: spec, peers: s.specs, options: o, sieve: sieve, log: o.Logger.With("sink", spec.Name)}, nil
 }

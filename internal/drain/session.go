@@ -146,7 +146,8 @@ func (l *loop) nextBatch(due time.Time) error {
 		l.stride = len(m.decided) + 1
 	}
 	l.stride = min(2*l.stride, l.options.BatchMessages)
-	if waiting <= 0 && len(records) < limit && l.cut == (cut{}) {
+	// Under load a few messages are always waiting, for their commits to be synced.
+	if waiting < len(records) && len(records) < limit && l.cut == (cut{}) {
 		l.sleep(l.options.BatchInterval - time.Since(began))
 	}
 	return nil

@@ -93,6 +93,9 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 	return s.receipt(len(batch.Records)), nil
 }
 
+// BatchInterval is long, as each batch takes syncs from the disk that puts wait for.
+func (*sink) BatchInterval() time.Duration { return 25 * time.Millisecond }
+
 // receipt moves the position past a batch. Only the settlement may save it: with
 // the batch still in doubt, the next Open would take the batch for missing.
 func (s *sink) receipt(held int) sinks.Receipt {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -15,6 +16,9 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 	receipt, err := s.deliver(ctx, batch)
 	return receipt, explain(err)
 }
+
+// BatchInterval is short, as consumers are waiting, and a transaction takes long enough to gather the next batch.
+func (*sink) BatchInterval() time.Duration { return 2 * time.Millisecond }
 
 func (s *sink) deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, error) {
 	if s.conn.spent {
