@@ -68,7 +68,7 @@ type Treatment struct {
 type Plan struct {
 	Name                   string
 	Input                  Input
-	Tasks, BatchSize       int
+	Tasks, BatchSize       int // A BatchSize of 0 leaves it to the drain loop.
 	MinBackoff, MaxBackoff time.Duration
 	DeadLetterQueue        string
 	Kafka                  kafka.Settings

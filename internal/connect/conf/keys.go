@@ -100,7 +100,7 @@ var connectorKeys = []key{
 	{name: "mq.ssl.truststore.password", typ: typePassword, label: "Trust store password", group: "mq", order: 17,
 		doc: "Opens the trust store."},
 	{name: "mq.batch.size", typ: typeInt, fallback: "250", least: 1, label: "Batch size", group: "mq", order: 18, importance: low,
-		doc: "The most messages in one batch."},
+		doc: "The most messages in one batch. If it is not set, exactly-once delivery from a local queue takes up to 5,000."},
 	{name: "mq.message.mqmd.read", typ: typeBoolean, fallback: "false", label: "Read MQMD fields", group: "mq", order: 19, importance: low, width: short,
 		doc: "Whether the fields of the message descriptor count as JMS properties."},
 	{name: "mq.user.authentication.mqcsp", typ: typeBoolean, fallback: "true", label: "Log in with MQCSP", group: "mq", order: 20, importance: low, width: short,

@@ -48,6 +48,9 @@ func (w *Worker) Plan(c Config, own Listener, trusted bool) *Plan {
 		topic = plan.Encoder.Topic()
 	}
 	plan.Kafka = p.kafka(plan.Name, topic)
+	if plan.Input.Local && plan.Kafka.Delivery == "exactly-once" && !p.has("mq.batch.size") {
+		plan.BatchSize = 0 // Here the default would bound neither a unit of work nor repeats.
+	}
 	plan.Tolerance = p.tolerance(plan)
 	if len(found.problems) == 0 {
 		// The sink has the last word, so that a plan without problems can start.

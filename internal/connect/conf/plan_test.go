@@ -15,10 +15,26 @@ func plan(c Config) *Plan {
 	return DefaultWorker([]string{"localhost:9092"}, Allowed{}).Plan(c, ownListener, false)
 }
 
+func TestTheDefaultBatchSizeHoldsOnlyWhereItBoundsSomething(t *testing.T) {
+	for name, test := range map[string]struct {
+		config Config
+		want   int
+	}{
+		"local":         {orders(), 0},
+		"given":         {orders("mq.batch.size", "250"), 250},
+		"at least once": {orders("mqbridge.delivery", "at-least-once"), 250},
+		"remote":        {remote(), 250},
+	} {
+		if got := usable(t, plan(test.config)).BatchSize; got != test.want {
+			t.Errorf("%s: got %d, want %d", name, got, test.want)
+		}
+	}
+}
+
 func TestAConfigBecomesASinkWithConnectsDefaults(t *testing.T) {
 	p := usable(t, plan(orders()))
 	want := kafka.Settings{Brokers: []string{"localhost:9092"}, Topic: "orders", ClientID: "connector-producer-orders-0", Compression: "none", Delivery: "exactly-once"}
-	if !reflect.DeepEqual(p.Kafka, want) || p.Tasks != 2 || p.BatchSize != 250 || p.MinBackoff.Milliseconds() != 64 || p.MaxBackoff.Milliseconds() != 8192 ||
+	if !reflect.DeepEqual(p.Kafka, want) || p.Tasks != 2 || p.MinBackoff.Milliseconds() != 64 || p.MaxBackoff.Milliseconds() != 8192 ||
 		len(p.Treatments) != len(orders()) || p.Warnings != nil {
 		t.Errorf("got %+v", p)
 	}
