@@ -43,6 +43,7 @@ func serve(ctx context.Context, g *globals, load func() (*config.Settings, error
 		return err
 	}
 	limitMemory(log)
+	paceCollector()
 	settings, err := load()
 	if err != nil {
 		return err
