@@ -71,6 +71,7 @@ public final class Sessions {
             session.commit();
             return "committed" + told;
         } catch (JMSException e) {
+            System.err.println(order[0] + ": " + e.getErrorCode() + " " + e.getLinkedException());
             disconnect();
             boolean refused = e.getLinkedException() instanceof MQException cause
                 && cause.getReason() == MQConstants.MQRC_BACKED_OUT;

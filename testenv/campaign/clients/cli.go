@@ -66,8 +66,9 @@ func (w *worker) getCommand(count int) error {
 		return err
 	}
 	lines := slices.Collect(bytes.Lines(out))
-	removed, ok := len(lines), true
+	removed := len(lines)
 	if failed {
+		var ok bool
 		if removed, ok = numberIn(getCount, told); !ok || removed > len(lines) {
 			return fmt.Errorf("bridge get printed %d messages, and said: %s", len(lines), told)
 		}
