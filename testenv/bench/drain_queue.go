@@ -123,7 +123,6 @@ func backlogFor(perSecond int) int {
 	return max(20_000, int(runTime.Seconds()*float64(perSecond)))
 }
 
-
 func (q drainedQueue) peakMiB() float64 { return float64(q.server.PeakRSS()) / (1 << 20) }
 
 // dial opens the queue of originals on n MQ connections, which last as long as t.
