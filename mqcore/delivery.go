@@ -70,7 +70,7 @@ func (p *delivery) attempt(part func() error) error {
 
 func (p *delivery) giveBackRoom(from int) {
 	for _, placed := range p.placements[from:] {
-		placed.queue.uncommittedPuts--
+		p.m.holdRoom(placed.queue, -1)
 		p.m.purgeIfDeleted(placed.queue)
 	}
 }
@@ -114,7 +114,7 @@ func (p *delivery) place(q *queue, l leg) error {
 	if err := p.check(q, l); err != nil {
 		return err
 	}
-	q.uncommittedPuts++
+	p.m.holdRoom(q, 1)
 	p.placements = append(p.placements, placement{q, l})
 	if q.streamQ == "" || l.noStream {
 		return nil

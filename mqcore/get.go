@@ -158,6 +158,9 @@ func (q *Queue) await(ctx context.Context, wait time.Duration, try func() (bool,
 		if found, err := try(); found || err != nil {
 			return err
 		}
+		if err := q.admit(0); err != nil {
+			return err
+		}
 		if wait > 0 && timeout == nil {
 			timeout = time.After(wait)
 		}
@@ -213,6 +216,9 @@ func (q *Queue) getNext(o *GetOptions) (*message.Record, *unit, error) {
 	located := m.locate(e)
 	if !o.fits(located.size() + located.route.maxGrowth()) {
 		return q.readThenTake(o)
+	}
+	if err := q.admit(located.size()); err != nil {
+		return nil, nil, err
 	}
 	// Taking it before it is read keeps competing getters off one another's messages.
 	u := q.conn.unitFor(o.Syncpoint)

@@ -9,6 +9,7 @@
 package mqcore
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"sync"
@@ -22,14 +23,15 @@ import (
 
 // Manager is a running queue manager. It is safe for concurrent use.
 type Manager struct {
-	name       string
-	storeID    string
-	run        store.Run
-	log        journal.Log
-	pieceBytes int
-	logger     *slog.Logger
-	now        func() time.Time
-	authorizer Authorizer
+	name        string
+	storeID     string
+	run         store.Run
+	log         journal.Log
+	pieceBytes  int
+	logger      *slog.Logger
+	now         func() time.Time
+	authorizer  Authorizer
+	maxMessages int64
 
 	done        chan struct{}
 	spaceWanted chan struct{}
@@ -41,6 +43,8 @@ type Manager struct {
 	// while waiting for the disk.
 	mu    sync.Mutex
 	state *store.State
+	// uncommittedPuts is the sum of the queues'.
+	uncommittedPuts int64
 	// lastCommit is the position of the last commit appended.
 	lastCommit journal.Position
 	// visible is the highest entry number whose commit is known to be durable.
@@ -100,7 +104,10 @@ func (m *Manager) Err() error {
 
 // Ready returns nil if the manager could store a persistent message now.
 func (m *Manager) Ready() error {
-	if err := m.Err(); err != nil {
+	m.mu.Lock()
+	err := cmp.Or(m.stopped, m.checkCapacity(false))
+	m.mu.Unlock()
+	if err != nil {
 		return err
 	}
 	if err := m.log.Admit(journal.Ordinary, m.pieceBytes); err != nil {

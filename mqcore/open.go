@@ -23,6 +23,10 @@ type OpenOptions struct {
 	DynamicName string
 	// Selector, in the language of JMS, limits every get and browse of the handle.
 	Selector string
+	// Admit, if set, hears the stored size of each message before a get or a browse reads
+	// it, and 0 before one waits. Its error fails the call, and leaves the message as it
+	// was. It runs under the manager's lock, so it must not wait or call the manager.
+	Admit func(bytes int) error
 }
 
 // Queue is a connection's handle on a queue, or on a topic.

@@ -147,6 +147,11 @@ func (c *Conn) checkPut(u *unit, r *request) error {
 			return err
 		}
 	}
+	if r.class == journal.Ordinary {
+		if err := c.m.checkCapacity(c.who.Privileged); err != nil {
+			return err
+		}
+	}
 	return c.m.checkUnitLimit(u)
 }
 

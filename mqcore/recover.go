@@ -32,6 +32,9 @@ type Options struct {
 	Now func() time.Time
 	// Authorizer decides what connections may do. Nil allows everything.
 	Authorizer Authorizer
+	// MaxMessages, unless 0, bounds the messages on all queues together, each of which
+	// takes memory. Past it puts fail with QSpaceNotAvailable. A folder that holds more still opens.
+	MaxMessages int64
 	// Prepare runs after recovery and before messages start to expire. Its error fails Open.
 	Prepare func(*Manager) error
 
@@ -57,6 +60,7 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 		logger:      cmp.Or(o.Logger, slog.Default()),
 		now:         o.Now,
 		authorizer:  o.Authorizer,
+		maxMessages: o.MaxMessages,
 		done:        make(chan struct{}),
 		spaceWanted: make(chan struct{}, 1),
 		state:       store.New(),

@@ -36,6 +36,12 @@ func (q *Queue) search(from store.Place, wanted match) (*message.Record, store.P
 			break
 		}
 		located, now := m.locate(e), m.now()
+		if err := q.admit(located.size()); err != nil {
+			if s != nil {
+				s.reconsider(located.Place)
+			}
+			return nil, 0, err
+		}
 		var record *message.Record
 		var selected bool
 		err := m.reading(func() (err error) {

@@ -72,7 +72,7 @@ func (m *Manager) end(u *unit) {
 // count brings the queues' figures up to date with a commit.
 func (m *Manager) count(u *unit, now time.Time) {
 	for i, q := range u.puts {
-		q.uncommittedPuts--
+		m.holdRoom(q, -1)
 		q.puts++
 		q.lastPut = now
 		for _, claim := range q.claims {
@@ -118,7 +118,7 @@ func (m *Manager) countLostCopy(q *queue, cause error, now time.Time) {
 // to be durable: a crash can lose those of any unit of work that is still open.
 func (m *Manager) backout(u *unit) error {
 	for _, q := range u.puts {
-		q.uncommittedPuts--
+		m.holdRoom(q, -1)
 	}
 	m.state.ReleaseAdds(&u.commit)
 

@@ -19,14 +19,14 @@ import (
 	"golang.org/x/time/rate"
 
 	"mqbridge/internal/auth"
+	"mqbridge/internal/budget"
 	"mqbridge/internal/mqwire"
 	"mqbridge/mqcore"
 )
 
 const (
-	// maxSockets bounds all connections, and maxStrangers those that have yet to
-	// log in. Past either, a new one is closed at once.
-	maxSockets   = 10_000
+	// maxStrangers bounds the connections that have yet to log in, as the budget
+	// bounds them all. Past either, a new one is closed at once.
 	maxStrangers = 2048
 	// A stranger may send segments of strangerSegmentBytes, in strangerConversations, for loginTimeout.
 	strangerSegmentBytes  = 4 << 10
@@ -47,6 +47,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Receivers takes the sockets of sender channels. With nil they are refused.
 	Receivers Receivers
+	// Budget is shared with the other ways in. It may be nil.
+	Budget *budget.Budget
 
 	// loginTimeout lets tests shorten the constant.
 	loginTimeout time.Duration
@@ -65,8 +67,8 @@ type Server struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	sockets chan struct{}
-	// strangers has a token for each socket that has not logged in.
-	strangers chan struct{}
+	// strangers seats the sockets that have not logged in.
+	strangers *budget.Seats
 	// complaints spaces the log lines that peers can cause.
 	complaints rate.Sometimes
 
@@ -80,8 +82,9 @@ type Server struct {
 // New returns a server that serves nothing until Serve.
 func New(o Options) *Server {
 	o.Logger, o.loginTimeout = cmp.Or(o.Logger, slog.Default()), cmp.Or(o.loginTimeout, loginTimeout)
+	sockets := o.Budget.Connections()
 	s := &Server{
-		Options: o, sockets: make(chan struct{}, maxSockets), strangers: make(chan struct{}, maxStrangers),
+		Options: o, sockets: make(chan struct{}, sockets), strangers: budget.NewSeats(min(maxStrangers, sockets)),
 		complaints: rate.Sometimes{First: 20, Interval: 5 * time.Second},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
@@ -127,17 +130,17 @@ func (s *Server) enter() bool {
 
 func (s *Server) admit(conn net.Conn) {
 	if tryAcquire(s.sockets) {
-		if tryAcquire(s.strangers) {
+		if leave, ok := s.strangers.Take(conn.RemoteAddr()); ok {
 			s.running.Go(func() {
 				defer func() { <-s.sockets }()
-				newSocket(s, conn).serve()
+				newSocket(s, conn, leave).serve()
 			})
 			return
 		}
 		<-s.sockets
 	}
 	s.complain("an MQ connection was refused, as there are too many", "address", conn.RemoteAddr().String(),
-		"limit", maxSockets, "limitBeforeLogin", maxStrangers)
+		"limit", cap(s.sockets), "limitBeforeLogin", min(maxStrangers, cap(s.sockets)), "limitBeforeLoginForAddress", min(maxStrangers, cap(s.sockets))/2)
 	_ = conn.Close()
 }
 

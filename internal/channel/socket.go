@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"mqbridge/internal/auth"
+	"mqbridge/internal/budget"
 	"mqbridge/internal/mqwire"
 )
 
@@ -59,6 +61,11 @@ type socket struct {
 type call struct {
 	mqwire.Header
 	body []byte
+	// length counts what has arrived. If that did not fit in memory, refused says why, and
+	// body has only the first segments, which hold the arguments in front of the message.
+	length  int
+	share   budget.Share
+	refused error
 }
 
 func (c *call) fields() mqwire.Fields { return mqwire.Fields{Data: c.body, Order: c.Order} }
@@ -69,13 +76,13 @@ var (
 	errStopped      = errors.New("an administrator stopped it")
 )
 
-func newSocket(server *Server, conn net.Conn) *socket {
+func newSocket(server *Server, conn net.Conn, leaveStrangers func()) *socket {
 	s := &socket{Server: server, conn: conn, conversations: map[uint32]*conversation{}}
 	s.ctx, s.end = context.WithCancelCause(server.ctx)
 	timer := time.AfterFunc(server.loginTimeout, func() { s.end(errLoginTimeout) })
 	s.stopStranger = sync.OnceFunc(func() {
 		timer.Stop()
-		<-server.strangers
+		leaveStrangers()
 	})
 	return s
 }
@@ -93,7 +100,7 @@ func (s *socket) serve() {
 	}
 	// Calls that arrived before the socket ended still run: an MQCMIT may be among them.
 	for _, c := range s.conversations {
-		close(c.calls)
+		c.hangUp()
 	}
 	s.end(err)
 	s.talking.Wait()
@@ -148,7 +155,7 @@ func (s *socket) readCall(c *conversation, h mqwire.Header, length int) (err err
 	case isCall && (continues != c.splitting || continues && h.Type != c.partial.Type):
 		return fmt.Errorf("%w: the segments of a call are out of order", mqwire.ErrMalformed)
 	case continues:
-		next = c.partial
+		next, c.partial = c.partial, call{}
 	default:
 		next.body = c.spareBuffer()
 	}
@@ -156,10 +163,12 @@ func (s *socket) readCall(c *conversation, h mqwire.Header, length int) (err err
 	if c.connected.Load() {
 		limit = int(s.terms.MessageSize) + callOverhead
 	}
-	if len(next.body)+length > limit {
+	if next.length += length; next.length > limit {
+		next.share.Release()
 		return fmt.Errorf("%w: a call of over %d bytes", mqwire.ErrMalformed, limit)
 	}
-	if next.body, err = s.reader.AppendBody(next.body, length); err != nil {
+	if err = s.readSegment(&next, length); err != nil {
+		next.share.Release()
 		return err
 	}
 	if isCall {
@@ -167,14 +176,28 @@ func (s *socket) readCall(c *conversation, h mqwire.Header, length int) (err err
 			c.partial = next
 			return nil
 		}
-		c.partial = call{}
 	}
 	select {
 	case c.calls <- next:
 		return nil
 	case <-s.ctx.Done():
+		next.share.Release()
 		return s.ctx.Err()
 	}
+}
+
+// readSegment adds a segment to a call, or passes over it if the call does not fit in memory.
+func (s *socket) readSegment(into *call, length int) (err error) {
+	if into.refused == nil {
+		if s.Budget.Grow(&into.share, int64(into.length)) == nil {
+			into.body, err = s.reader.AppendBody(into.body, length)
+			return err
+		}
+		into.body = slices.Clone(into.body[:min(len(into.body), callOverhead)])
+	}
+	into.refused = s.Budget.Refusal(int64(into.length))
+	_, err = s.in.Discard(length)
+	return err
 }
 
 // readControl takes a segment that concerns the socket. One for a conversation
@@ -228,7 +251,7 @@ func (s *socket) act(h mqwire.Header, a mqwire.SocketAction) error {
 	case mqwire.ActionEnd:
 		if c != nil {
 			c.ended.Store(true)
-			close(c.calls)
+			c.hangUp()
 			delete(s.conversations, a.Conversation)
 		}
 		if h.Flags&mqwire.FlagClose != 0 {

@@ -146,7 +146,7 @@ func TestOnlyLoggingInStopsTheClock(t *testing.T) {
 	for _, c := range []*client{silent, handshaking, delayed} {
 		c.awaitEnd()
 	}
-	eventually(t, "only one socket is left", func() bool { return len(w.sockets) == 1 && len(w.strangers) == 0 })
+	eventually(t, "only one socket is left", func() bool { return len(w.sockets) == 1 && w.strangers.Taken() == 0 })
 	known.put(known.open(), 0, "a").want(message.ReasonNone)
 }
 
@@ -154,7 +154,7 @@ func TestTooManyStrangersDoNotDisturbThoseWhoHaveLoggedIn(t *testing.T) {
 	w := newUnreachableWorld(t, Options{loginTimeout: time.Hour}, "")
 	known := w.pipe().login()
 	var last *client
-	for range maxStrangers {
+	for range maxStrangers / 2 { // They all have one address.
 		last = w.pipe()
 	}
 	w.pipe().awaitEnd()

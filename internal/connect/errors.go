@@ -19,6 +19,11 @@ func refuse(code int, format string, args ...any) error {
 	return &refusal{code, fmt.Sprintf(format, args...)}
 }
 
+// Unavailable answers a request that the API will not see with 503, in Connect's form.
+func Unavailable(w http.ResponseWriter, _ *http.Request, cause error) {
+	reply{code: http.StatusServiceUnavailable, body: &refusal{http.StatusServiceUnavailable, cause.Error()}}.send(w)
+}
+
 func badRequest(format string, args ...any) error {
 	return refuse(http.StatusBadRequest, format, args...)
 }

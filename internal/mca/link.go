@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	"mqbridge/internal/budget"
 	"mqbridge/internal/mqwire"
 )
 
@@ -34,6 +35,8 @@ type frame struct {
 	flags byte
 	luwid luwid
 	mqwire.Fields
+	// refused is set, and the data is dropped, if a message did not fit in memory.
+	refused error
 }
 
 // link is a connection between the two ends of a channel, for one goroutine.
@@ -47,6 +50,9 @@ type link struct {
 	// messageBytes bounds a message's frame. It is 0 where none is expected.
 	messageBytes int
 	meter        *meter
+	// share covers the frame last read, if budget is set.
+	budget *budget.Budget
+	share  budget.Share
 }
 
 func newLink(conn net.Conn, in *bufio.Reader, meter *meter) *link {
@@ -102,7 +108,8 @@ func (l *link) send(kind mqwire.Type, flags byte, id luwid, body []byte) error {
 
 // read returns the next frame. Its flags are those of its last segment.
 func (l *link) read() (f frame, err error) {
-	for first := true; ; first = false {
+	l.share.Release()
+	for first, total := true, 0; ; first = false {
 		_ = l.conn.SetReadDeadline(l.deadline()) // A closed socket fails the read too.
 		raw, err := l.in.Peek(headerBytes)
 		if err != nil {
@@ -120,11 +127,14 @@ func (l *link) read() (f frame, err error) {
 		switch {
 		case h.Form != mqwire.Plain || !first && (h.Type != f.kind || h.Flags&mqwire.FlagFirst != 0):
 			return f, fmt.Errorf("%w: a segment is out of place", mqwire.ErrMalformed)
-		case len(f.Data)+length > limit:
+		case total+length > limit:
 			return f, fmt.Errorf("%w: a frame of type %d has over %d bytes", mqwire.ErrMalformed, h.Type, limit)
 		}
 		f.kind, f.flags, f.luwid, f.Order = h.Type, h.Flags, id, h.Order
 		l.meter.received.Add(int64(headerBytes + length))
+		if total += length; f.refused != nil || l.budget.Grow(&l.share, int64(total)) != nil {
+			f.Data, f.refused = nil, l.budget.Refusal(int64(total))
+		}
 		// Only messages are ever split, and other segments do not all say that they are whole.
 		if f.Data, err = l.reader.AppendBody(f.Data, length); err != nil || h.Type != mqwire.TypeMessage || h.Flags&mqwire.FlagLast != 0 {
 			return f, err

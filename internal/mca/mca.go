@@ -22,6 +22,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"mqbridge/internal/auth"
+	"mqbridge/internal/budget"
 	"mqbridge/internal/catalog"
 	"mqbridge/internal/drain"
 	"mqbridge/internal/tlsconfig"
@@ -40,6 +41,8 @@ type Options struct {
 	Gate    *auth.Gate
 	// TLS is the server's, whose certificate senders show too. It may be nil.
 	TLS *tls.Config
+	// Budget is shared with the other ways in. It may be nil.
+	Budget *budget.Budget
 	// Trust says how senders verify receivers.
 	Trust  tlsconfig.Settings
 	Logger *slog.Logger

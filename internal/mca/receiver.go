@@ -17,6 +17,9 @@ import (
 // batchPatience bounds a silence in the middle of a batch, whose messages take up room on their queues.
 const batchPatience = 5 * time.Minute
 
+// memoryPause is how long a sender waits when other large bodies have the memory.
+const memoryPause = time.Second
+
 // receiver is one sender's connection to a RCVR channel.
 type receiver struct {
 	*Channels
@@ -47,6 +50,8 @@ type receiver struct {
 func (r *receiver) serve(resync frame) error {
 	r.deadLetterLog.First, r.deadLetterLog.Interval = 10, time.Minute
 	r.link.messageBytes = mshBytes + int(r.terms.MessageSize) + maxTrailerBytes
+	r.link.budget = r.Budget
+	defer r.link.share.Release()
 	err := r.resync(resync.Int(8) != 0)
 	for err == nil {
 		if r.quiescing.Load() && !r.busy.Load() {
@@ -166,6 +171,13 @@ func (r *receiver) receive(f frame) error {
 
 // take puts one message in the unit of work, or sets the obstacle.
 func (r *receiver) take(f frame) error {
+	if f.refused != nil {
+		r.obstacle = &report{reason: message.ReasonOf(f.refused), text: f.refused.Error(), pause: memoryPause}
+		if r.obstacle.reason != message.ReasonStorageNotAvailable {
+			r.obstacle.status = mqwire.StatusCannotStore
+		}
+		return nil
+	}
 	a, err := parseMessage(f.Fields)
 	if err != nil {
 		return err

@@ -217,7 +217,8 @@ func (s *sender) passes(err error) bool {
 	switch {
 	case !ok:
 		return false
-	case errors.Is(e, message.ReasonQFull), errors.Is(e, message.ReasonQSpaceNotAvailable), e.Status == http.StatusTooManyRequests:
+	case errors.Is(e, message.ReasonQFull), errors.Is(e, message.ReasonQSpaceNotAvailable),
+		errors.Is(e, message.ReasonStorageNotAvailable), e.Status == http.StatusTooManyRequests:
 		return true
 	case e.Outcome == apiclient.OutcomeUnknown, e.Status == http.StatusServiceUnavailable, e.Status == 0 && e.Reason == 0:
 		s.silentSince = cmp.Or(s.silentSince, time.Now())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"mqbridge/internal/budget"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
@@ -23,11 +23,8 @@ const (
 	transferTime = 5 * time.Minute
 	closingTime  = 5 * time.Second
 
-	// Bodies longer than smallBodyBytes share bodyBudgetBytes, and wait for
-	// their share for at most bodyBudgetWait.
-	smallBodyBytes  = 1 << 20
-	bodyBudgetBytes = 512 << 20
-	bodyBudgetWait  = 30 * time.Second
+	// smallBodyBytes bounds the bodies that hold no message.
+	smallBodyBytes = 1 << 20
 
 	// application is the PutApplName of messages put over HTTP.
 	application = "mqbridge REST"
@@ -43,8 +40,8 @@ type call struct {
 	// conn is the user's connection for this request alone. Closing it backs
 	// out whatever a handler that failed has left uncommitted.
 	conn *mqcore.Conn
-	// bodyShare is what the request holds of the body budget.
-	bodyShare int64
+	// share covers the request's body, or the largest message that it has read.
+	share budget.Share
 }
 
 func (h *Handler) serve(rt route, w http.ResponseWriter, r *http.Request) {
@@ -79,11 +76,7 @@ func (c *call) run(rt route) (err error) {
 	if err := c.parseQuery(rt.params); err != nil {
 		return err
 	}
-	defer func() {
-		if c.bodyShare > 0 {
-			c.h.bodies.Release(c.bodyShare)
-		}
-	}()
+	defer c.share.Release()
 	return rt.handle(c)
 }
 
@@ -138,58 +131,6 @@ func (c *call) idParam(name string) (message.ID, error) {
 		return id, badRequest("%s is all zeros, which means no id; leave it out to select any message", name)
 	}
 	return id, nil
-}
-
-// readBody returns the whole body. One that is declared too long is refused unread.
-func (c *call) readBody(limit int64) ([]byte, error) {
-	tooLong := func() error {
-		return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes; send less in one request", limit)
-	}
-	length := c.r.ContentLength
-	if length > limit {
-		return nil, tooLong()
-	}
-	var body bytes.Buffer
-	if length < 0 {
-		// Most bodies of unknown length are small, and should not wait for the largest share.
-		if _, err := io.CopyN(&body, c.r.Body, min(limit, smallBodyBytes)+1); errors.Is(err, io.EOF) {
-			return body.Bytes(), nil
-		} else if err != nil {
-			return nil, c.unreadable(err)
-		}
-		length = limit
-	}
-	if err := c.takeBodyShare(length); err != nil {
-		return nil, err
-	}
-	body.Grow(int(max(c.r.ContentLength, 0)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(c.r.Body, limit+1-int64(body.Len()))); err != nil {
-		return nil, c.unreadable(err)
-	}
-	if int64(body.Len()) > limit {
-		return nil, tooLong()
-	}
-	return body.Bytes(), nil
-}
-
-func (c *call) takeBodyShare(length int64) error {
-	if length <= smallBodyBytes {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(c.ctx(), bodyBudgetWait)
-	defer cancel()
-	if c.h.bodies.Acquire(ctx, length) != nil {
-		return refuse(http.StatusTooManyRequests, "other large bodies are being received; try again shortly")
-	}
-	c.bodyShare = length
-	return nil
-}
-
-func (c *call) unreadable(err error) error {
-	if c.h.closing.Err() != nil {
-		return errStopping
-	}
-	return badRequest("the body did not arrive whole: %w; send it again", err)
 }
 
 // readJSON reads a small JSON body, and refuses fields that into lacks.
@@ -247,6 +188,7 @@ const (
 )
 
 func (c *call) sendJSON(status int, value any) error {
+	c.share.Release() // A caller who has its answer must find the room free for its next body.
 	body, err := json.Marshal(value)
 	if err != nil {
 		return err

@@ -84,7 +84,7 @@ func statusesOf(reason message.Reason) (ours, ibm int) {
 		return http.StatusRequestEntityTooLarge, other
 	case message.ReasonQFull, message.ReasonQSpaceNotAvailable:
 		return http.StatusInsufficientStorage, other
-	case message.ReasonQMgrStopping, message.ReasonQMgrQuiescing, message.ReasonQMgrNotAvailable:
+	case message.ReasonQMgrStopping, message.ReasonQMgrQuiescing, message.ReasonQMgrNotAvailable, message.ReasonStorageNotAvailable:
 		return http.StatusServiceUnavailable, http.StatusServiceUnavailable
 	case message.ReasonNone, message.ReasonCallInterrupted, message.ReasonResourceProblem,
 		message.ReasonUnexpectedError, message.ReasonObjectDamaged:
@@ -92,6 +92,11 @@ func statusesOf(reason message.Reason) (ours, ibm int) {
 	default:
 		return http.StatusBadRequest, http.StatusBadRequest
 	}
+}
+
+// Unavailable answers a request that no Handler will see with 503, in the form of the API that it was for.
+func Unavailable(w http.ResponseWriter, r *http.Request, cause error) {
+	writeError(w, r, &failure{error: cause, status: http.StatusServiceUnavailable})
 }
 
 func writeError(w http.ResponseWriter, r *http.Request, err error) {

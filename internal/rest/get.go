@@ -100,7 +100,7 @@ func (c *call) commitGet() error {
 // take gets up to count messages under syncpoint, and waits only for the first.
 // Whatever stops it after the first is left for the next request to meet.
 func (c *call) take(conn *mqcore.Conn, o mqcore.GetOptions, count int) ([]*message.Record, error) {
-	q, err := open(conn, c.queue(), mqcore.OpenOptions{Input: true})
+	q, err := open(conn, c.queue(), mqcore.OpenOptions{Input: true, Admit: c.admit})
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func browseMessage(c *call) error {
 	if err != nil {
 		return err
 	}
-	q, err := open(c.conn, c.queue(), mqcore.OpenOptions{Browse: true})
+	q, err := open(c.conn, c.queue(), mqcore.OpenOptions{Browse: true, Admit: c.admit})
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func browseRecords(c *call) error {
 	if err != nil {
 		return err
 	}
-	q, err := open(c.conn, c.queue(), mqcore.OpenOptions{Browse: true})
+	q, err := open(c.conn, c.queue(), mqcore.OpenOptions{Browse: true, Admit: c.admit})
 	if err != nil {
 		return err
 	}

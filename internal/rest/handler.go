@@ -13,12 +13,16 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"mqbridge/internal/auth"
+	"mqbridge/internal/budget"
 	"mqbridge/internal/drain"
 	"mqbridge/internal/mqsc"
 	"mqbridge/internal/replay"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
+
+// MaxHeaderBytes is for the server of a Handler. It has room for the most properties that MQ-Properties can carry.
+const MaxHeaderBytes = 1 << 20
 
 // Options configure a Handler. Manager and Users are required.
 type Options struct {
@@ -31,6 +35,8 @@ type Options struct {
 	Channels mqsc.Channels
 	// Archives returns those that a search reads. It is called for each search, and may be nil.
 	Archives func() []Archive
+	// Budget is shared with the other ways in. It may be nil.
+	Budget *budget.Budget
 	// Version is the program's, for the status.
 	Version string
 	Logger  *slog.Logger
@@ -52,7 +58,7 @@ type Handler struct {
 
 	mux     *http.ServeMux
 	origins *http.CrossOriginProtection
-	bodies  *semaphore.Weighted
+	budget  *budget.Budget
 	units   *units
 	keys    *keys
 	logins  *logins
@@ -78,7 +84,7 @@ func New(o Options) *Handler {
 		log:     cmp.Or(o.Logger, slog.Default()),
 		mux:     http.NewServeMux(),
 		origins: http.NewCrossOriginProtection(),
-		bodies:  semaphore.NewWeighted(bodyBudgetBytes),
+		budget:  o.Budget,
 		units:   newUnits(o.Now),
 		keys:    loadKeys(o.Manager, o.Now),
 		logins:  newLogins(o.Now),

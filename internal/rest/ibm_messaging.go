@@ -45,6 +45,7 @@ func (v ibmVersion) put(c *call) error {
 		c.w.Header()[headerMessageID] = []string{v.formatID(m.MsgID)}
 	}
 	c.w.Header()[headerResolvedQMgr] = []string{c.h.manager.Name()}
+	c.share.Release() // A caller who has its answer must find the room free for its next body.
 	return c.send(http.StatusCreated, contentTypeText, nil)
 }
 
@@ -92,6 +93,7 @@ func (v ibmVersion) open(c *call, o mqcore.OpenOptions) (*mqcore.Queue, ibmSelec
 	if err != nil {
 		return nil, s, err
 	}
+	o.Admit = c.admit
 	q, err := open(c.conn, c.queue(), o)
 	return q, s, err
 }

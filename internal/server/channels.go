@@ -22,7 +22,7 @@ type movers struct {
 // startMovers takes a nil gate where no port is open for receivers.
 func (s *server) startMovers(ctx context.Context, m *mqcore.Manager, gate *auth.Gate, specs []drain.Spec, connectors *connect.Connectors) (movers, error) {
 	channels := mca.New(mca.Options{
-		Manager: m, Gate: gate, TLS: s.tls, Trust: tlsconfig.Settings{CAFile: s.settings.TLS.ClientCAFile}, Logger: s.Logger,
+		Manager: m, Gate: gate, Budget: s.budget, TLS: s.tls, Trust: tlsconfig.Settings{CAFile: s.settings.TLS.ClientCAFile}, Logger: s.Logger,
 	})
 	set, err := s.startSinks(ctx, m, slices.Concat(specs, channels.Specs()), connectors)
 	if err != nil {

@@ -74,7 +74,7 @@ func drainServer(ctx context.Context, client func() (*apiclient.Client, error), 
 
 // drainFolder is a server's life without its ports.
 func (s *server) drainFolder(ctx context.Context) (result apiclient.DrainResult, err error) {
-	m, err := s.open(s.settings.DataDir, mqcore.Options{Name: s.settings.QMgr, Logger: s.Logger, Prepare: s.prepare})
+	m, err := s.open(s.settings.DataDir, mqcore.Options{Name: s.settings.QMgr, Logger: s.Logger, Prepare: s.prepare, MaxMessages: s.budget.Messages()})
 	if err != nil {
 		return result, err
 	}

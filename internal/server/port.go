@@ -12,11 +12,14 @@ import (
 	"time"
 )
 
+const headerTimeout = 10 * time.Second
+
 // port is a listener and its HTTP server.
 type port struct {
-	listener *net.TCPListener
-	server   *http.Server
-	serving  sync.WaitGroup
+	listener  *net.TCPListener
+	server    *http.Server
+	admission *admission
+	serving   sync.WaitGroup
 	// failed gets the error if the listener gives up unasked.
 	failed chan error
 }
@@ -29,14 +32,18 @@ func listenTCP(setting string, addr *net.TCPAddr) (*net.TCPListener, error) {
 	return listener, nil
 }
 
-func listen(setting string, addr *net.TCPAddr, log *slog.Logger) (*port, error) {
+func listen(setting string, addr *net.TCPAddr, limits portLimits, log *slog.Logger) (*port, error) {
 	listener, err := listenTCP(setting, addr)
 	if err != nil {
 		return nil, err
 	}
+	admission := newAdmission(setting, limits.connections, log)
 	// Handlers set their own deadlines for bodies, as a get may wait for minutes.
-	return &port{listener: listener, failed: make(chan error, 1), server: &http.Server{
-		ReadHeaderTimeout: 10 * time.Second,
+	return &port{listener: listener, admission: admission, failed: make(chan error, 1), server: &http.Server{
+		ReadHeaderTimeout: headerTimeout,
+		MaxHeaderBytes:    limits.headerBytes,
+		ConnContext:       admission.arrive,
+		ConnState:         admission.change,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}}, nil
@@ -45,12 +52,12 @@ func listen(setting string, addr *net.TCPAddr, log *slog.Logger) (*port, error) 
 func (p *port) addr() *net.TCPAddr { return p.listener.Addr().(*net.TCPAddr) }
 
 // serve takes requests, over TLS unless secure is nil.
-func (p *port) serve(handler http.Handler, secure *tls.Config) {
+func (p *port) serve(handler http.Handler, refuse refuser, secure *tls.Config) {
 	var listener net.Listener = p.listener
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
-	p.server.Handler = handler
+	p.server.Handler = p.admission.guard(handler, refuse)
 	p.serving.Go(func() {
 		if err := p.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			p.failed <- err

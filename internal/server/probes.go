@@ -22,7 +22,7 @@ func (s *server) openProbes() (err error) {
 	if s.probes != nil {
 		return nil
 	}
-	if s.probes, err = listen("BRIDGE_METRICS_ADDR", s.metricsAddr, s.Logger); err != nil {
+	if s.probes, err = listen("BRIDGE_METRICS_ADDR", s.metricsAddr, controlLimits, s.Logger); err != nil {
 		return err
 	}
 	mux := http.NewServeMux()
@@ -47,6 +47,6 @@ func (s *server) openProbes() (err error) {
 		}
 	})
 	s.probes.server.ReadTimeout, s.probes.server.WriteTimeout = probeTimeout, probeTimeout
-	s.probes.serve(mux, nil)
+	s.probes.serve(mux, refuseInText, nil)
 	return nil
 }

@@ -21,6 +21,8 @@ import (
 
 	"mqbridge/config"
 	"mqbridge/internal/auth"
+	"mqbridge/internal/budget"
+	"mqbridge/internal/connect"
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/console"
 	"mqbridge/internal/drain"
@@ -79,6 +81,7 @@ type server struct {
 	settings *config.Settings
 	users    *auth.Users
 	tls      *tls.Config
+	budget   *budget.Budget
 	scripts  []mqsc.Script
 	// worker is nil without a worker file.
 	worker   *conf.Worker
@@ -137,7 +140,7 @@ func newServer(settings *config.Settings, o Options) (s *server, err error) {
 	for _, warning := range settings.Warnings {
 		o.Logger.Warn(warning)
 	}
-	s = &server{Options: o, settings: settings}
+	s = &server{Options: o, settings: settings, budget: budget.OfProcess()}
 	s.configured.Store(&settings.Sinks)
 	s.connectSums = connectSums(settings)
 	if err := s.loadAccess(); err != nil {
@@ -156,7 +159,7 @@ func newServer(settings *config.Settings, o Options) (s *server, err error) {
 
 // runManager is the life of one queue manager. It returns nil if ctx ended it.
 func (s *server) runManager(ctx context.Context) (err error) {
-	options := mqcore.Options{Name: s.settings.QMgr, Logger: s.Logger, Authorizer: s.users}
+	options := mqcore.Options{Name: s.settings.QMgr, Logger: s.Logger, Authorizer: s.users, MaxMessages: s.budget.Messages()}
 	if !s.started { // a recovery must not undo what operators have altered since the start
 		options.Prepare = s.prepare
 	}
@@ -182,7 +185,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	if err := s.openProbes(); err != nil {
 		return err
 	}
-	api, err := listen("BRIDGE_HTTP_ADDR", s.httpAddr, s.Logger)
+	api, err := listen("BRIDGE_HTTP_ADDR", s.httpAddr, portLimits{s.budget.Connections(), rest.MaxHeaderBytes}, s.Logger)
 	if err != nil {
 		return err
 	}
@@ -198,7 +201,7 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	}
 	var connectAPI *port
 	if s.connectAddr != nil {
-		if connectAPI, err = listen("BRIDGE_CONNECT_ADDR", s.connectAddr, s.Logger); err != nil {
+		if connectAPI, err = listen("BRIDGE_CONNECT_ADDR", s.connectAddr, controlLimits, s.Logger); err != nil {
 			return err
 		}
 		defer func() { _ = connectAPI.listener.Close() }()
@@ -211,12 +214,12 @@ func (s *server) runManager(ctx context.Context) (err error) {
 	}
 	defer s.stopMovers(context.Background(), running)
 
-	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Archives: s.archives, Version: s.Version, Logger: s.Logger})
-	api.serve(console.Handler(handler), s.httpTLS())
+	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Archives: s.archives, Budget: s.budget, Version: s.Version, Logger: s.Logger})
+	api.serve(console.Handler(handler), rest.Unavailable, s.httpTLS())
 	var mqFailed, connectFailed <-chan error
 	closeConnect := func() {}
 	if connectAPI != nil {
-		connectAPI.serve(connectors.Handler(), s.httpTLS())
+		connectAPI.serve(connectors.Handler(), connect.Unavailable, s.httpTLS())
 		connectFailed, closeConnect = connectAPI.failed, func() { connectAPI.close(func() {}) }
 	}
 	defer api.close(func() { // so the two ports share one requestGrace

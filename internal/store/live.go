@@ -33,6 +33,9 @@ func (s *State) LiveBytes() int64 {
 	return s.Contents.use.total + s.keyUse.total + s.entries*entryBytes
 }
 
+// Entries returns how many entries all queues hold.
+func (s *State) Entries() int64 { return s.entries }
+
 // LiveIn returns the bytes of content and of keys that a segment alone holds.
 //
 // Entries need no count. A commit always follows the content that it names, so
