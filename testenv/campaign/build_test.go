@@ -1,0 +1,42 @@
+//go:build linux && amd64
+
+package campaign
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+func goBuild(output string, args ...string) error {
+	if out, err := exec.Command("go", append([]string{"build", "-buildvcs=false", "-o", output}, args...)...).CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", output, err, out)
+	}
+	return nil
+}
+
+// buildBridge builds the release's sources and one more import, which exists only in an overlay.
+func buildBridge(output string) error {
+	added, err := filepath.Abs("../../cmd/bridge/shiftclock.go")
+	if err != nil {
+		return err
+	}
+	source, overlay := output+".go", output+".json"
+	if err := os.WriteFile(source, []byte(`package main; import _ "mqbridge/testenv/campaign/shiftclock"`), 0o600); err != nil {
+		return err
+	}
+	text, err := json.Marshal(map[string]map[string]string{"Replace": {added: source}})
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(overlay, text, 0o600); err != nil {
+		return err
+	}
+	return goBuild(output, "-overlay", overlay, "-ldflags=-w -checklinkname=0", "mqbridge/cmd/bridge")
+}
+
+func buildNATS(output string) error {
+	return goBuild(output, "-ldflags=-w", "github.com/nats-io/nats-server/v2")
+}

@@ -1,0 +1,120 @@
+//go:build linux && amd64
+
+package campaign
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/mqcore/message"
+	"mqbridge/testenv"
+	"mqbridge/testenv/campaign/shiftclock"
+)
+
+const ballastQueue = "BALLAST"
+
+// node is one bridge, with a disk and a clock of its own.
+type node struct {
+	*daemon
+	// mqAddr and httpAddr are the bridge's own. api passes no relay.
+	mqAddr, httpAddr string
+	api              *apiclient.Client
+	disk             *disk
+	clock            *os.File
+}
+
+func startNode(t *testing.T, name, program, script, config string) *node {
+	n := &node{mqAddr: testenv.FreeAddr(t), httpAddr: testenv.FreeAddr(t), disk: mountDisk(t)}
+	dir, metricsAddr := t.TempDir(), testenv.FreeAddr(t)
+	file := func(name, text string) string {
+		path := filepath.Join(dir, name)
+		testenv.Require(t, os.WriteFile(path, []byte(text), 0o600))
+		return path
+	}
+	clockPath := file("clock", string(make([]byte, 8)))
+	env := []string{
+		"PATH=" + os.Getenv("PATH"), "DISK=" + n.disk.dir, shiftclock.Variable + "=" + clockPath,
+		"BRIDGE_MQ_ADDR=" + n.mqAddr, "BRIDGE_HTTP_ADDR=" + n.httpAddr, "BRIDGE_METRICS_ADDR=" + metricsAddr,
+		"BRIDGE_DATA_DIR=" + filepath.Join(n.disk.dir, "data"),
+		"BRIDGE_MQSC=" + file("startup.mqsc", script), "BRIDGE_CONFIG=" + file("bridge.yaml", config),
+	}
+	var err error
+	n.clock, err = os.OpenFile(clockPath, os.O_WRONLY, 0)
+	testenv.Require(t, err)
+	t.Cleanup(func() { n.clock.Close() })
+	n.api, err = apiclient.New(apiclient.Options{URL: "http://" + n.httpAddr})
+	testenv.Require(t, err)
+	n.daemon = startDaemon(t, name, "http://"+metricsAddr+"/startupz", func() *exec.Cmd {
+		cmd := n.disk.command(program, "serve")
+		cmd.Env = env
+		return cmd
+	})
+	return n
+}
+
+// shiftClock sets the bridge's wall clock against the machine's, and waits until its Date header agrees.
+func (n *node) shiftClock(ctx context.Context, shift time.Duration) error {
+	if _, err := n.clock.WriteAt(binary.LittleEndian.AppendUint64(nil, uint64(shift/time.Second)), 0); err != nil {
+		return err
+	}
+	return persist(ctx, func() error {
+		header, err := probe(ctx, n.readyURL)
+		if err != nil {
+			return err
+		}
+		date, err := http.ParseTime(header.Get("Date"))
+		if err == nil && (time.Until(date)-shift).Abs() > 5*time.Second {
+			return fmt.Errorf("%s has the time %v, which is not shifted by %v", n.name, date, shift)
+		}
+		return err
+	})
+}
+
+// exhaustJournal uses up the space that the journal has allocated ahead, until a put is refused.
+func (n *node) exhaustJournal(ctx context.Context) error {
+	const most = 64 // puts, which is more than a journal's spares hold
+	ballast := []*message.Record{{Message: *message.New(make([]byte, 2<<20))}}
+	for range most {
+		_, err := n.api.Put(ctx, ballastQueue, ballast, apiclient.PutOptions{})
+		if errors.Is(err, message.ReasonQSpaceNotAvailable) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return errors.New("the bridge still takes puts")
+}
+
+func (n *node) mqsc(ctx context.Context, command string) error {
+	result, err := n.api.MQSC(ctx, command)
+	if err == nil && result.Completion != 0 {
+		return fmt.Errorf("%s: %q", command, result.Text)
+	}
+	return err
+}
+
+// drained fails while a sink has work left.
+func (n *node) drained(ctx context.Context) (backlog int, err error) {
+	status, err := n.api.Status(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var left []error
+	for _, sink := range status.Sinks {
+		backlog += sink.Backlog
+		if sink.Backlog > 0 || sink.State != "running" {
+			left = append(left, fmt.Errorf("sink %s is %s with %d to go. %s", sink.Name, sink.State, sink.Backlog, sink.Problem))
+		}
+	}
+	return backlog, errors.Join(left...)
+}
