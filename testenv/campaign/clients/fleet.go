@@ -103,7 +103,7 @@ func Start(t testing.TB, h *history.History, c Config) *Fleet {
 		_ = f.Stop() // A caller that wants the verdict has called Stop.
 	})
 	f.launch("rest-producer", c.RESTProducers, 0, (*worker).produce)
-	f.launch("rest-consumer", c.RESTConsumers, 0, (*worker).consume)
+	f.launch("rest-consumer", c.RESTConsumers, consumerPause, (*worker).consume)
 	f.launch("ibm-rest", c.IBMREST, c.Pause, (*worker).putThroughIBMAPI)
 	f.launch("jms", c.JMS, c.Pause, (*worker).transactInJMS)
 	f.launch("cli", c.CLI, 20*c.Pause, (*worker).runCommand)

@@ -8,13 +8,18 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"mqbridge/internal/apiclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/campaign/history"
 )
 
-const consumerBatch = 2000
+// A consumer that waited on the queue would leave the other clients nothing to get, so it polls.
+const (
+	consumerBatch = 5000
+	consumerPause = 50 * time.Millisecond
+)
 
 // produce puts a batch by itself, or in a unit of work that may get a few messages too.
 func (w *worker) produce() error {
@@ -49,11 +54,7 @@ func (w *worker) transact(puts, gets int) error {
 	}
 	u, path := w.record.Begin(puts), w.recordsPath()+"?unit="+unit.ID
 	if gets > 0 {
-		query := fmt.Sprintf("&count=%d", gets)
-		if puts == 0 {
-			query += "&wait=200ms"
-		}
-		a = w.call(http.MethodDelete, path+query, nil, nil)
+		a = w.call(http.MethodDelete, fmt.Sprintf("%s&count=%d", path, gets), nil, nil)
 		if a.ok() {
 			if err := recordGets(u, a.body); err != nil {
 				return err
