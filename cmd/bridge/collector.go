@@ -23,7 +23,7 @@ func paceCollector() {
 
 // garbagePercent is the GOGC for a live heap, of which scanned bytes may hold pointers.
 func garbagePercent(live, scanned uint64) int {
-	const leastHeadroom = 20 << 20
+	const leastHeadroom = 16 << 20
 	headroom := max(leastHeadroom, scanned, live/8)
 	return int(100 * headroom / max(live, headroom))
 }
