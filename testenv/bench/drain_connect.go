@@ -77,7 +77,7 @@ func (c connector) config() []byte {
 		"tasks.max":               "1", // all that IBM's exactly-once mode allows
 		"mq.queue.manager":        "QM1",
 		"mq.connection.name.list": c.server.ConnName(),
-		"mq.channel.name":         "DEV.APP.SVRCONN",
+		"mq.channel.name":         drainedChannel,
 		"mq.queue":                drainedCopies,
 		"mq.record.builder":       "com.ibm.eventstreams.connect.mqsource.builders.DefaultRecordBuilder",
 		"key.converter":           bytesConverter,

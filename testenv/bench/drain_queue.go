@@ -18,9 +18,11 @@ import (
 
 const (
 	drainedOriginals, drainedCopies = "ORDERS", "ORDERS.COPY"
+	drainedChannel                  = "ORDERS.SVRCONN"
 
 	drainedQueues = `DEFINE QLOCAL(ORDERS.COPY) MAXDEPTH(999999999)
 DEFINE QLOCAL(ORDERS) MAXDEPTH(999999999) STREAMQ(ORDERS.COPY) STRMQOS(MUSTDUP)
+DEFINE CHANNEL(ORDERS.SVRCONN) CHLTYPE(SVRCONN)
 `
 )
 
@@ -129,7 +131,7 @@ func (q drainedQueue) peakMiB() float64 { return float64(q.server.PeakRSS()) / (
 func (q drainedQueue) dial(t *scope, n int) []*mqclient.Queue {
 	queues := make([]*mqclient.Queue, n)
 	for i := range queues {
-		conn, err := mqclient.Dial(t.Context(), mqclient.Settings{Addrs: []string{q.server.MQAddr}, Channel: "DEV.APP.SVRCONN"})
+		conn, err := mqclient.Dial(t.Context(), mqclient.Settings{Addrs: []string{q.server.MQAddr}, Channel: drainedChannel})
 		testenv.Require(t, err)
 		t.Cleanup(func() { _ = conn.Close() })
 		queues[i], err = conn.Open(t.Context(), drainedOriginals, mqclient.OpenOptions{Output: true})
