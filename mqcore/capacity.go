@@ -3,10 +3,10 @@ package mqcore
 import "mqbridge/mqcore/message"
 
 // checkCapacity refuses a put once the queues hold Options.MaxMessages. A sink that
-// moves messages puts before it removes, so privileged connections have an eighth more.
-func (m *Manager) checkCapacity(privileged bool) error {
+// moves messages puts before it removes, so the server's own connections have an eighth more.
+func (m *Manager) checkCapacity(own bool) error {
 	most := m.maxMessages
-	if privileged {
+	if own {
 		most += most / 8
 	}
 	if held := m.state.Entries() + m.uncommittedPuts; most > 0 && held >= most {

@@ -46,7 +46,7 @@ func (c *call) readUndeclared(limit int64) ([]byte, error) {
 			return nil, bodyTooLong(limit)
 		case c.h.budget.Grow(&c.share, length) != nil:
 			return nil, c.noRoom(length + c.discardBody(limit-length))
-		case err != nil:
+		case errors.Is(err, io.EOF):
 			return body.Bytes(), nil
 		}
 	}
