@@ -148,7 +148,7 @@ func (c *Conn) checkPut(u *unit, r *request) error {
 		}
 	}
 	if r.class == journal.Ordinary {
-		if err := c.m.checkCapacity(c.who.Privileged && c.who.Channel == ""); err != nil {
+		if err := c.m.checkCapacity(c.who.Privileged && c.who.Channel == "" && !c.who.Forwarder); err != nil {
 			return err
 		}
 	}
