@@ -45,7 +45,7 @@ func TestCampaignLosesAndDoublesNothing(t *testing.T) {
 	c := &campaign{t: t, history: history.New(), began: time.Now()}
 	c.rig = startRig(t)
 	c.progress("the rig is up; the seed is %d", *seed)
-	witness := c.putWitnesses()
+	witnesses := c.putWitnesses()
 
 	fleet := c.startClients()
 	// Faults are spread over the puts, or they would pass unfelt while the bridge is down.
@@ -73,7 +73,7 @@ func TestCampaignLosesAndDoublesNothing(t *testing.T) {
 	t.Logf("the HTTP receiver saw %d requests again", c.webhook.repeated())
 	testenv.Require(t, report.Err())
 	if *messageCount <= plantLimit {
-		t.Run("the checker catches a planted loss and a planted duplicate", func(t *testing.T) { c.plant(t, witness) })
+		t.Run("the checker catches a planted loss and a planted duplicate", func(t *testing.T) { c.plant(t, witnesses) })
 	}
 }
 

@@ -32,13 +32,14 @@ type strike struct {
 	heal   func(context.Context) error
 }
 
-// faults is in the order in which every plan starts, the slowest to heal first.
+// faults is in the order in which every plan starts. Kafka is slow to return, so in a
+// short plan it dies early, but after its sink has felt the bridge's death.
 var faults = []fault{
-	{"Kafka killed", 1, time.Second, killKafka},
 	{"disk full", 5, time.Second, fillDisk},
 	{"clock forward", 8, 2 * time.Second, jumpClock(+1)},
 	{"bridge killed", 10, 200 * time.Millisecond, func(r *rig, d *rand.Rand) strike { return kill(pick(d, r.bridges).daemon) }},
 	{"NATS killed", 4, time.Second, func(r *rig, d *rand.Rand) strike { return kill(pick(d, r.nats)) }},
+	{"Kafka killed", 1, time.Second, killKafka},
 	{"client link cut", 9, 500 * time.Millisecond, breakLink(clientLinks, linkCut)},
 	{"sink link cut", 10, time.Second, breakLink(sinkLinks, linkCut)},
 	{"bridge paused", 8, 600 * time.Millisecond, func(r *rig, d *rand.Rand) strike { return pause(pick(d, r.bridges).daemon) }},

@@ -17,8 +17,8 @@ import (
 // plantLimit is the most messages of a run that ends by planting.
 const plantLimit = 100_000
 
-// putWitnesses puts acknowledged messages at the head of every destination, and returns the first.
-func (c *campaign) putWitnesses() history.Key {
+// putWitnesses puts acknowledged messages at the head of every sink, and returns them.
+func (c *campaign) putWitnesses() []history.Key {
 	unit := c.history.NewClient("witness", sourceQueue).Begin(16 * history.Shares)
 	var records []*message.Record
 	for _, key := range unit.Puts() {
@@ -31,13 +31,14 @@ func (c *campaign) putWitnesses() history.Key {
 	_, err := c.bridges[0].api.Put(c.t.Context(), sourceQueue, records, apiclient.PutOptions{})
 	testenv.Require(c.t, err)
 	unit.End(history.Committed)
-	return unit.Puts()[0]
+	return unit.Puts()
 }
 
 // plant harms the real destinations of a run that has passed, and reads them again.
-func (c *campaign) plant(t *testing.T, witness history.Key) {
+func (c *campaign) plant(t *testing.T, witnesses []history.Key) {
+	witness := witnesses[slices.IndexFunc(witnesses, func(k history.Key) bool { return k.Share() == queueShare })]
 	ctx := t.Context()
-	testenv.Require(t, c.bridges[0].api.Get(ctx, targetQueue, apiclient.GetOptions{}, func(*message.Record) error { return nil }))
+	testenv.Require(t, c.bridges[0].api.Get(ctx, targetQueue, apiclient.GetOptions{MsgID: witness.MsgID()}, func(*message.Record) error { return nil }))
 	stream, err := c.jetStream.Stream(ctx, streamName)
 	testenv.Require(t, err)
 	testenv.Require(t, stream.DeleteMsg(ctx, stream.CachedInfo().State.FirstSeq))
