@@ -16,6 +16,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"mqbridge/mqcore/message"
 )
 
 const (
@@ -123,28 +125,34 @@ func segment(name string) string {
 // idempotency key until its outcome is known or retryFor has passed.
 func (c *Client) callOnce(ctx context.Context, r request, result any) error {
 	r.key = rand.Text()
-	doubt := c.call(ctx, r, result)
-	if !IsUnknown(doubt) {
-		return doubt
+	first := c.call(ctx, r, result)
+	if !IsUnknown(first) {
+		return first
 	}
+	doubt := first
 	for deadline := time.Now().Add(c.retryFor); time.Now().Before(deadline); {
 		select {
 		case <-ctx.Done():
 			return doubt
 		case <-time.After(retryPause):
 		}
-		if err := c.call(ctx, r, result); settlesDoubt(err) {
+		err := c.call(ctx, r, result)
+		if settlesDoubt(err) {
 			return err
+		}
+		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status != 0 && refusal.Outcome == OutcomeFailed {
+			doubt = &Error{Outcome: OutcomeUnknown, Message: fmt.Sprintf("%v; a repeat was refused: %v", first, refusal)}
 		}
 	}
 	return doubt
 }
 
-// settlesDoubt reports whether the server looked the key up before it answered.
+// settlesDoubt reports whether the answer to a repeat holds for the lost request too.
+// That one may be yet to arrive, when a queue that was full has room. So the only
+// refusal that settles is of a unit that has ended, which nothing can commit any more.
 func settlesDoubt(err error) bool {
-	var e *Error
-	return err == nil || errors.As(err, &e) && e.Outcome == OutcomeFailed && e.Reason != 0 &&
-		e.Status != http.StatusServiceUnavailable && e.Status != http.StatusUnauthorized
+	e, refused := errors.AsType[*Error](err)
+	return err == nil || refused && e.Status == http.StatusNotFound && errors.Is(e, message.ReasonHconnError)
 }
 
 // IsUnknown reports whether the request that returned err may have taken effect.

@@ -1,13 +1,14 @@
 package apiclient
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	"mqbridge/mqcore/message"
 )
@@ -51,21 +52,37 @@ func TestAnotherProgramsAnswerIsNotTakenForSuccess(t *testing.T) {
 	}
 }
 
-func TestAPutStaysInDoubtWhileTheServerCannotSay(t *testing.T) {
-	first := make(chan struct{}, 1)
-	first <- struct{}{}
+// refusingRepeats loses the answer to the first request, and refuses the rest.
+func refusingRepeats(t *testing.T, status int, reason message.Reason) *Client {
+	var requests atomic.Int32
 	c, _ := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {
-		select {
-		case <-first:
+		if requests.Add(1) == 1 {
 			panic(http.ErrAbortHandler)
-		default:
-			w.WriteHeader(http.StatusServiceUnavailable)
-			_, _ = io.WriteString(w, `{"error":{"message":"stopping","reason":2162,"outcome":"failed"}}`)
 		}
+		w.WriteHeader(status)
+		_, _ = fmt.Fprintf(w, `{"error":{"message":"the cause","reason":%d,"outcome":"failed"}}`, int32(reason))
 	})
-	c.retryFor = time.Millisecond
-	if err := putOne(t, c); !IsUnknown(err) {
-		t.Errorf("got %v, want an unknown outcome", err)
+	c.retryFor = retryPause
+	return c
+}
+
+func TestAPutStaysInDoubtWhenItsRepeatIsRefused(t *testing.T) {
+	for status, reason := range map[int]message.Reason{
+		http.StatusServiceUnavailable:  message.ReasonQMgrStopping,
+		http.StatusInsufficientStorage: message.ReasonQFull,
+		http.StatusNotFound:            message.ReasonUnknownObjectName,
+	} {
+		err := putOne(t, refusingRepeats(t, status, reason))
+		if !IsUnknown(err) || errors.Is(err, reason) || !strings.Contains(err.Error(), "the cause") {
+			t.Errorf("after %d got %v, want an unknown outcome that names the refusal", status, err)
+		}
+	}
+}
+
+func TestACommitInDoubtHasFailedOnceItsUnitIsGone(t *testing.T) {
+	err := refusingRepeats(t, http.StatusNotFound, message.ReasonHconnError).Commit(t.Context(), "U")
+	if IsUnknown(err) || !errors.Is(err, message.ReasonHconnError) {
+		t.Errorf("got %v, want a plain failure", err)
 	}
 }
 
