@@ -32,6 +32,7 @@ const (
 type keys struct {
 	manager *mqcore.Manager
 	now     func() time.Time
+	loaded  time.Time
 
 	// sweeping is held by the only one who may take from the front of stored.
 	sweeping sync.Mutex
@@ -50,7 +51,7 @@ type storedKey struct {
 }
 
 func loadKeys(manager *mqcore.Manager, now func() time.Time) *keys {
-	k := &keys{manager: manager, now: now, limit: maxKeys, busy: map[string]chan struct{}{}}
+	k := &keys{manager: manager, now: now, loaded: now(), limit: maxKeys, busy: map[string]chan struct{}{}}
 	for name, value := range manager.Keys(keySpace) {
 		r, err := decodeReceipt(value)
 		if err != nil {
@@ -201,9 +202,14 @@ func (k *keys) due() []storedKey {
 	defer k.mu.Unlock()
 	// A tenth is kept free for the keys that arrive before the next sweep.
 	now, surplus, n := k.now(), len(k.stored)-k.limit*9/10, 0
+	// A loaded key's age is by the wall clock, which may have jumped. So none expires
+	// until those who lost their answers in the restart have had time to ask again.
+	justStarted := now.Sub(k.loaded) < leastKeyLifetime
 	for ; n < min(len(k.stored), keysPerSweep); n++ {
+		age := now.Sub(k.stored[n].at)
+		expired := age >= keyLifetime && !justStarted
 		// Without Abs, a clock that was set back would keep a full table full.
-		if age := now.Sub(k.stored[n].at); age < keyLifetime && (n >= surplus || age.Abs() < leastKeyLifetime) {
+		if !expired && (n >= surplus || age.Abs() < leastKeyLifetime) {
 			break
 		}
 	}

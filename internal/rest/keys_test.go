@@ -106,6 +106,17 @@ func TestKeysExpireAfterARestartToo(t *testing.T) {
 	}
 }
 
+func TestAKeyOutlivesARestartWithTheClockSetForward(t *testing.T) {
+	f := start(t)
+	f.do(putRaw, "once", withKey).want(201)
+	f.stopServing()
+	f.ahead.Add(int64(2 * keyLifetime))
+	f.serve(nil)
+	f.advance(leastKeyLifetime / 2)
+	f.do(putRaw, "once", withKey).want(201, "replayed")
+	f.wantBodies("Q", "once")
+}
+
 func TestAFullKeyTableNeverForgetsARecentKey(t *testing.T) {
 	f := start(t)
 	f.handler.keys.mu.Lock()
