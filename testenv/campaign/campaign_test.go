@@ -57,6 +57,7 @@ func TestCampaignLosesAndDoublesNothing(t *testing.T) {
 		}))
 	testenv.Require(t, c.awaitPuts(t.Context(), *messageCount))
 	c.progress("all is healed")
+	c.awaitCommits(fleet)
 	testenv.Require(t, fleet.Stop())
 	c.progress("the clients have stopped")
 
@@ -91,15 +92,22 @@ func (c *campaign) startClients() *clients.Fleet {
 		RESTProducers: 3, RESTConsumers: 1, IBMREST: 1, JMS: 2, CLI: 1, Binary: c.program,
 		Rate: 1 + int(downtimeAllowance*float64(*messageCount)/planned.Seconds()),
 	})
+	c.awaitCommits(fleet)
+	return fleet
+}
+
+// awaitCommits fails unless every client commits from now on. The count of puts
+// cannot show that one has hung, as the REST producers reach it alone.
+func (c *campaign) awaitCommits(fleet *clients.Fleet) {
+	before := fleet.Totals()
 	testenv.Eventually(c.t, "a commit from each client", func() error {
 		for name, totals := range fleet.Totals() {
-			if totals.Committed == 0 {
-				return fmt.Errorf("%s has none", name)
+			if totals.Committed == before[name].Committed {
+				return fmt.Errorf("%s has none after its first %d", name, totals.Committed)
 			}
 		}
 		return nil
 	})
-	return fleet
 }
 
 func (c *campaign) awaitPuts(ctx context.Context, count int) error {
