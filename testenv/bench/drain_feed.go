@@ -35,7 +35,9 @@ func startKafka(t testing.TB) *kafka.Broker {
 	before := os.Getenv(overrides)
 	testenv.Require(t, os.Setenv(overrides, before+" -XX:TieredStopAtLevel=4"))
 	t.Cleanup(func() { testenv.Require(t, os.Setenv(overrides, before)) })
-	return kafka.Run(t, kafka.Options{})
+	// A transaction that begins before the last one's markers are written waits for
+	// this long. At the default of 20 ms the wait hides what the contenders do.
+	return kafka.Run(t, kafka.Options{Properties: map[string]string{"add.partitions.to.txn.retry.backoff.ms": "1"}})
 }
 
 func newFeed(t testing.TB, broker *kafka.Broker, topic string, bodyBytes int) *feed {

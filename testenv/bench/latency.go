@@ -13,6 +13,10 @@ import (
 
 func init() { register(workload{name: "latency", order: 70, run: latencyBesideBareProducer}) }
 
+// latencyWarmUps is how many untimed runs each contender has. The broker's compiler
+// counts transactions, and a run has few.
+const latencyWarmUps = 2
+
 // A pacedSender sends each body as soon as it can, until the channel is closed.
 type pacedSender func(ctx context.Context, due <-chan []byte) error
 
@@ -39,7 +43,9 @@ func latencyContender(name string, start func(*scope) (*feed, pacedSender)) cont
 		name: name,
 		start: func(t *scope) []int {
 			f, send = start(t)
-			f.latencies(t, send) // warms the broker
+			for range latencyWarmUps {
+				f.latencies(t, send)
+			}
 			return nil
 		},
 		run: func(t *scope) sample {
