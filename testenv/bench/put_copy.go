@@ -8,22 +8,65 @@ import (
 	"mqbridge/testenv"
 )
 
-const archiveLag = "% of the run's puts"
+const (
+	archiveLag  = "% of the run's puts"
+	plainPutCPU = "µs without STREAMQ"
+	// copyTurns is how many pieces a run of copyCostContender is cut into.
+	copyTurns = 20
+)
 
 func init() { register(workload{name: "copy", order: 4, run: measureCopyCost}) }
 
 func measureCopyCost(t *scope) {
 	results := alternate(t,
 		putContender("no STREAMQ", &bridgePuts{}, manyPutters),
-		putContender("copied", &bridgePuts{copied: true}, manyPutters),
+		copyCostContender(),
 		archivedContender())
-	plain, copied, archived := results[0], results[1], results[2]
+	plain, cost, archived := results[0], results[1], results[2]
+	uncopied := cost.median(plainPutCPU, "µs")
+	uncopied.name = plain.name
 	t.report(row{
 		work: "Cost of the copy, 64 connections", target: atMost(1.1),
-		bridge: copied.median(putCPU, putCPU), beside: []figure{plain.median(putCPU, "µs")},
+		bridge: cost.median(putCPU, putCPU), beside: []figure{uncopied},
 	})
 	reportPutRates(t, "Put with a copy, and archive it", atLeast(0.8), archived, plain)
 	t.report(row{work: "Not yet archived when the puts stop", bridge: archived.median(archiveLag, archiveLag), target: atMost(5)})
+}
+
+// copyCostContender has a bridge with STREAMQ and one without take short turns. A
+// machine's speed can drift by more between two whole runs than the copy costs.
+func copyCostContender() contender {
+	systems := [...]*bridgePuts{{copied: true}, {}}
+	start := func(t *scope) []int { return append(systems[0].start(t), systems[1].start(t)...) }
+	return contender{name: "copied", start: start, run: func(t *scope) sample {
+		var sides [len(systems)]struct {
+			putters      []putFunc
+			warmUp, puts int
+			cpuBefore    time.Duration
+		}
+		for i, system := range systems {
+			system.prepare(t)
+			sides[i].putters = connectPutters(t, system, manyPutters)
+			sides[i].warmUp, _ = putFor(t, sides[i].putters, *runTime/4)
+			sides[i].cpuBefore = cpuTime(t, system.server.PID())
+		}
+		defer profile(t, systems[0].server.PID())()
+		for range copyTurns {
+			for i := range sides {
+				puts, _ := putFor(t, sides[i].putters, *runTime/copyTurns)
+				sides[i].puts += puts
+			}
+		}
+		costs := sample{}
+		for i, measure := range [...]string{putCPU, plainPutCPU} {
+			cpu := cpuTime(t, systems[i].server.PID()) - sides[i].cpuBefore
+			costs[measure] = float64(cpu.Microseconds()) / float64(sides[i].puts)
+		}
+		for i, system := range systems {
+			awaitDepths(t, sides[i].warmUp+sides[i].puts, system.depths)
+		}
+		return costs
+	}}
 }
 
 // archivedContender stops its clock only when the archive has every copy, so a
