@@ -47,7 +47,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		return "", errors.New("this package's TestMain must call bridge.Main")
 	}
 	path := filepath.Join(binaryDir, "bridge")
-	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", hasRaceDetector()), "-o", path, mainPackage)
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprintf("-race=%t", hasRaceDetector()), "-o", path, mainPackage)
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", mainPackage, err, out)
 	}
