@@ -54,9 +54,10 @@ func TestAnOutageOfKafkaShowsInStatusAndEndsUnaided(t *testing.T) {
 func TestRetriesBackOffAndDoNotEachLogALine(t *testing.T) {
 	r, relay := outage(t)
 	before, began := r.Log(), time.Now()
-	const attempts = 8
+	// Back-off starts short, so the first few connections may come in a burst.
+	const attempts = 16
 	relay.awaitRefusals(t, attempts)
-	if took := time.Since(began); took < 500*time.Millisecond { // a slow machine only makes it longer
+	if took := time.Since(began); took < time.Second { // a slow machine only makes it longer
 		t.Errorf("%d attempts took %v, so there is no back-off", attempts, took)
 	}
 	if added := strings.TrimPrefix(r.Log(), before); strings.Count(added, "\n") > 2 {
