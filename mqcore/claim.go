@@ -24,7 +24,6 @@ type Claim struct {
 	name  string
 	queue *queue
 	progress
-	ahead      readAhead
 	maxBacklog int
 	// unstored is set while the claim has skipped more than its key says.
 	removed, unstored bool
@@ -158,7 +157,7 @@ func (c *Claim) Take(ctx context.Context, maxMessages, maxBytes int) ([]*message
 		}
 		if !q.getInhibited {
 			if batch := c.take(min(maxMessages, MaxTake), maxBytes); len(batch) > 0 {
-				return c.read(batch)
+				return m.readRecords(q, batch...)
 			}
 		}
 		if !m.waitFor(ctx, q.watch(), nil) {
@@ -189,11 +188,16 @@ func (c *Claim) take(maxMessages, maxBytes int) (batch []stored) {
 		}
 		return batch
 	}
-	for e := range c.unpassed {
-		if !fits(e) {
-			break
+	for lane := range store.Lanes {
+		for e := range c.queue.entries.From(store.LaneStart(lane) + store.Place(c.passed[lane]) + 1) {
+			if e.Place.Lane() != lane || e.Place.Seq() > c.m.visible {
+				break
+			}
+			if !fits(e) {
+				return batch
+			}
+			c.passed[lane], c.owed = e.Place.Seq(), append(c.owed, e.Place)
 		}
-		c.passed[e.Place.Lane()], c.owed = e.Place.Seq(), append(c.owed, e.Place)
 	}
 	return batch
 }

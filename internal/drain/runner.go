@@ -56,8 +56,6 @@ type loop struct {
 	// stride, unless 0, limits a batch. It shrinks at a message that cannot be masked
 	// and doubles with each batch, so that a run of them does not cost a full read each.
 	stride int
-	// behind says that another batch as large as the one in hand is waiting.
-	behind bool
 
 	backoff       time.Duration
 	reminded      time.Time

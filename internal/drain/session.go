@@ -138,7 +138,6 @@ func (l *loop) nextBatch(due time.Time) error {
 	}
 
 	began, waiting := time.Now(), l.ledger.source().Status().Backlog-len(records)
-	l.behind = waiting >= len(records) && l.cut == (cut{})
 	m := l.sieve.sift(records)
 	if err := l.deliver(m); err != nil {
 		return err
@@ -189,7 +188,5 @@ func (l *loop) send(m members) (sinks.Receipt, error) {
 	}
 	p := l.ledger.current()
 	batch := sinks.Batch{Number: p.Batch, Token: p.Token, Records: m.sent}
-	wait := l.readAhead()
-	defer wait()
 	return call(l, func(ctx context.Context) (sinks.Receipt, error) { return l.spec.Sink.Deliver(ctx, batch) })
 }

@@ -21,9 +21,8 @@ type Record struct {
 }
 
 // Encoder says how a message becomes a record. A sink calls it from one goroutine
-// at a time, and may do so more than once for a message, or for one that it never
-// sends. It must not change the message or a record that it has returned, but the
-// two may share memory.
+// at a time, and may do so more than once for a message. It must not change the
+// message or a record that it has returned, but the two may share memory.
 type Encoder interface {
 	// Encode fails only for a message that it can never encode. The error is shown
 	// to operators, so it must not quote the body.

@@ -30,7 +30,7 @@ func (s *sink) encode(messages []*message.Record) (outgoing, *sinks.Rejection) {
 	slab := make([]kgo.Record, len(messages))
 	out := outgoing{records: make([]*kgo.Record, 0, len(messages)+1)} // The marker may follow.
 	for i, m := range messages {
-		record, err := s.recordOf(m)
+		record, err := s.encoder.Encode(m)
 		if err == nil {
 			err = s.admit(record)
 		}
@@ -48,7 +48,7 @@ func (s *sink) encode(messages []*message.Record) (outgoing, *sinks.Rejection) {
 func (s *sink) tolerate(out *outgoing, m *message.Record, refusal *sinks.Rejection) *sinks.Rejection {
 	switch {
 	case s.tolerance.DeadLetterTopic != "":
-		letter := s.deadLetterOf(m, refusal.Cause)
+		letter := s.encoder.EncodeRefused(m, refusal.Cause)
 		if err := s.deadLetters.admits(letter); err != nil {
 			return undeliverableLetter(refusal, err)
 		}

@@ -28,7 +28,6 @@ type sink struct {
 	session            sinks.Session
 	conn               *connection
 	topic, deadLetters topicInfo
-	prepared           prepared
 	state              state // unused without transactions
 }
 
@@ -130,7 +129,6 @@ func (s *sink) connect(ctx context.Context, inDoubt *sinks.Batch) error {
 }
 
 func (s *sink) Close() error {
-	clear(s.prepared.records[:])
 	s.disconnect()
 	return nil
 }
