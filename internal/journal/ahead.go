@@ -13,7 +13,7 @@ const (
 // wantsZerosLocked says whether to follow a flush with zeros. A recycled segment has
 // been written before, and recovery leaves a torn tail alone until its cut is durable.
 func (j *Journal) wantsZerosLocked() bool {
-	return j.replayed && !j.crowd.large() && len(j.chunks) == 1 && j.buffered <= smallFlushBytes && !j.recycled[j.end.Segment()]
+	return j.replayed && len(j.chunks) == 1 && j.buffered <= smallFlushBytes && !j.recycled[j.end.Segment()]
 }
 
 // zeroAhead writes zeros after the chunk just written, beyond which the file holds nothing of the log.

@@ -22,17 +22,10 @@ func (j *Journal) Sync(through Position) error {
 
 // syncLocked makes all before target durable. It releases mu while it waits.
 func (j *Journal) syncLocked(target Position) error {
-	if target > max(j.durable, j.syncing) {
-		j.crowd.join()
-	}
 	for j.durable < target {
 		switch {
 		case j.err != nil:
 			return j.err
-		case j.crowd.gathered != nil:
-			j.nextTurn.Wait()
-		case !j.flushing && j.crowd.expectsMore():
-			j.gatherLocked()
 		case !j.flushing:
 			j.flushLocked(true)
 		case target <= j.syncing:
@@ -51,9 +44,8 @@ func (j *Journal) flushLocked(sync bool) {
 		c.taken = true
 	}
 	j.flushing, j.syncing = true, j.durable
-	served := j.crowd.waiting
 	if sync {
-		j.syncing, j.crowd.waiting = j.end, 0
+		j.syncing = j.end
 	}
 	j.thisTurn, j.nextTurn = j.nextTurn, j.thisTurn
 
@@ -74,7 +66,6 @@ func (j *Journal) flushLocked(sync bool) {
 	}
 	j.chunks = slices.Delete(j.chunks, 0, len(batch))
 	if sync {
-		j.crowd.synced(served)
 		j.confirmLaterLocked()
 	}
 	// Of those who need another flush only one is woken, to lead it.

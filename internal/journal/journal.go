@@ -75,7 +75,6 @@ type Journal struct {
 	syncing  Position   // what durable will be after this flush
 	thisTurn *sync.Cond // waits for the end of this flush
 	nextTurn *sync.Cond // needs a later one
-	crowd    crowd
 
 	confirmTimer *time.Timer // nil unless set
 	confirming   sync.WaitGroup
