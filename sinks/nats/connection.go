@@ -51,7 +51,12 @@ func newConnection() *connection {
 // during runs work, and cuts the connection if ctx ends first.
 func (c *connection) during(ctx context.Context, work func() error) error {
 	defer context.AfterFunc(ctx, func() { c.cut(context.Cause(ctx)) })()
-	return explain(work())
+	err := work()
+	// A publish that follows a cut sees only its effect.
+	if cause := context.Cause(c.alive); errors.Is(err, nats.ErrConnectionClosed) && cause != nil && !errors.Is(err, cause) {
+		err = fmt.Errorf("%w: %w", err, cause)
+	}
+	return explain(err)
 }
 
 func (c *connection) dial(s Settings, clientName string) error {
