@@ -54,12 +54,14 @@ func TestAnOutageOfKafkaShowsInStatusAndEndsUnaided(t *testing.T) {
 func TestRetriesBackOffAndDoNotEachLogALine(t *testing.T) {
 	r, relay := outage(t)
 	before, began := r.Log(), time.Now()
-	// Back-off starts short, so the first few connections may come in a burst.
-	const attempts = 16
+	// Each try opens about four connections, and the waits between tries double from
+	// 20 ms. So it takes this many connections to see the back-off.
+	const attempts = 40
 	relay.awaitRefusals(t, attempts)
-	if took := time.Since(began); took < time.Second { // a slow machine only makes it longer
+	if took := time.Since(began); took < 2500*time.Millisecond { // a slow machine only makes it longer
 		t.Errorf("%d attempts took %v, so there is no back-off", attempts, took)
 	}
+	t.Logf("%d connections took %v", attempts, time.Since(began))
 	if added := strings.TrimPrefix(r.Log(), before); strings.Count(added, "\n") > 2 {
 		t.Errorf("%d attempts logged:\n%s", attempts, added)
 	}
