@@ -53,15 +53,22 @@ func TestAnOutageOfKafkaShowsInStatusAndEndsUnaided(t *testing.T) {
 
 func TestRetriesBackOffAndDoNotEachLogALine(t *testing.T) {
 	r, relay := outage(t)
-	before, began := r.Log(), time.Now()
-	// Each try opens about four connections, and the waits between tries double from
-	// 20 ms. So it takes this many connections to see the back-off.
-	const attempts = 40
-	relay.awaitRefusals(t, attempts)
-	if took := time.Since(began); took < 2500*time.Millisecond { // a slow machine only makes it longer
-		t.Errorf("%d attempts took %v, so there is no back-off", attempts, took)
+	before, began, refused := r.Log(), time.Now(), relay.refused.Load()
+	// An attempt opens several connections and the first waits are short, so the
+	// rate shows only over some seconds.
+	const window, mostPerSecond = 8 * time.Second, 16
+	var attempts int32
+	testenv.Eventually(t, "the outage to last", func() error {
+		if attempts = relay.refused.Load() - refused; attempts < 8 || time.Since(began) < window {
+			return fmt.Errorf("there have been %d connections in %v", attempts, time.Since(began))
+		}
+		return nil
+	})
+	took := time.Since(began)
+	if float64(attempts) > mostPerSecond*took.Seconds() {
+		t.Errorf("%d connections in %v, so there is no back-off", attempts, took)
 	}
-	t.Logf("%d connections took %v", attempts, time.Since(began))
+	t.Logf("%d connections took %v", attempts, took)
 	if added := strings.TrimPrefix(r.Log(), before); strings.Count(added, "\n") > 2 {
 		t.Errorf("%d attempts logged:\n%s", attempts, added)
 	}
