@@ -148,6 +148,7 @@ func TestConcurrentWritersKeepWhatWasSyncedHoweverTheyAreStopped(t *testing.T) {
 		var synced []entry
 		var writers sync.WaitGroup
 		underWay := make(chan struct{})
+		reportUnderWay := sync.OnceFunc(func() { close(underWay) })
 		for w := range 16 {
 			writers.Go(func() {
 				for i := 0; ; i++ {
@@ -159,8 +160,9 @@ func TestConcurrentWritersKeepWhatWasSyncedHoweverTheyAreStopped(t *testing.T) {
 						return
 					}
 					mu.Lock()
-					if synced = append(synced, e); len(synced) == 500 {
-						close(underWay)
+					// The count alone does not say that segment 3 is sealed: the writers' records differ in size.
+					if synced = append(synced, e); len(synced) >= 500 && e.at.Segment() > 3 {
+						reportUnderWay()
 					}
 					mu.Unlock()
 				}
