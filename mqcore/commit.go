@@ -57,7 +57,8 @@ func (m *Manager) writeRecord(c *store.Commit, evenIfEmpty bool) error {
 // It lets go of the lock meanwhile.
 func (m *Manager) awaitDurable() error {
 	through, seq := m.lastCommit, m.state.LastSeq()
-	if through != 0 {
+	// With nothing to sync, a replicated log still has to show that no other leads.
+	if through != 0 || m.replicated != nil {
 		var err error
 		m.unlocked(func() { err = m.log.Sync(through) })
 		if err != nil {

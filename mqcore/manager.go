@@ -27,6 +27,7 @@ type Manager struct {
 	storeID     string
 	run         store.Run
 	log         journal.Log
+	replicated  journal.Replicated // the log again, or nil on one machine
 	pieceBytes  int
 	logger      *slog.Logger
 	now         func() time.Time

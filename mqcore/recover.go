@@ -78,6 +78,7 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 	if m.now == nil {
 		m.now = time.Now
 	}
+	m.replicated, _ = log.(journal.Replicated)
 	m.closeOnce = sync.OnceValue(m.close)
 	m.run = randomRun()
 	idBase := randomRun()
@@ -98,6 +99,9 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 		m.background.Go(m.reclaimLoop)
 	}
 	m.background.Go(m.expiryLoop)
+	if m.replicated != nil {
+		m.background.Go(m.stopWhenLost)
+	}
 	return m, nil
 }
 

@@ -96,3 +96,16 @@ type Usage struct {
 	// Full is set while ordinary appends are refused.
 	Full bool
 }
+
+// Replicated is a Log that other processes can take over. Its Sync also does what
+// Confirm does, whatever the position.
+type Replicated interface {
+	Log
+
+	// Confirm returns nil only if the log was this process's at some moment after
+	// the call began.
+	Confirm() error
+
+	// Lost is closed once the log has failed or been closed. Confirm then says why.
+	Lost() <-chan struct{}
+}
