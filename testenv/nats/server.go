@@ -1,5 +1,6 @@
-// Package nats runs real NATS servers with JetStream inside the test process,
-// on loopback, alone or as a cluster.
+// Package nats runs real NATS servers with JetStream on loopback, alone or as a
+// cluster: inside the test process, which is quick, or as processes of their own,
+// which can be killed and frozen.
 package nats
 
 import (
