@@ -137,28 +137,10 @@ func (s *socket) checkOffer(offer mqwire.InitialData) (mqcore.Attributes, mqwire
 	if err == nil {
 		err = s.Gate.AdmitPeer(s.peer)
 	}
-	if err == nil {
-		return definition, 0, nil
+	if err != nil {
+		return nil, auth.RefusalStatus(err), err
 	}
-	for _, refusal := range refusals {
-		if errors.Is(err, refusal.cause) {
-			return nil, refusal.status, err
-		}
-	}
-	return nil, mqwire.StatusQMgrUnavailable, err
-}
-
-var refusals = []struct {
-	cause  error
-	status mqwire.Status
-}{
-	{auth.ErrCipher, mqwire.StatusCipher},
-	{auth.ErrPeerName, mqwire.StatusPeerName},
-	{auth.ErrClientCertificate, mqwire.StatusClientCertificate},
-	{auth.ErrBlocked, mqwire.StatusSecurityFailure},
-	{message.ReasonUnknownChannelName, mqwire.StatusNoChannel},
-	{message.ReasonChannelConfigError, mqwire.StatusWrongChannelType},
-	{message.ReasonChannelNotAvailable, mqwire.StatusChannelUnavailable},
+	return definition, 0, nil
 }
 
 // termsFor returns the nearest that the server comes to an offer.

@@ -114,29 +114,14 @@ func (c *Channels) checkStarted(name string) error {
 	return err
 }
 
-// refusals are in order: the first that matches counts.
-var refusals = []struct {
-	cause  error
-	status mqwire.Status
-}{
-	{errTerms, mqwire.StatusNegotiationFailed},
-	{errWrap, mqwire.StatusWrapValue},
-	{auth.ErrCipher, mqwire.StatusCipher},
-	{auth.ErrPeerName, mqwire.StatusPeerName},
-	{auth.ErrClientCertificate, mqwire.StatusClientCertificate},
-	{message.ReasonNotAuthorized, mqwire.StatusSecurityFailure},
-	{message.ReasonUnknownChannelName, mqwire.StatusNoChannel},
-	{message.ReasonChannelConfigError, mqwire.StatusWrongChannelType},
-	{message.ReasonChannelNotAvailable, mqwire.StatusChannelUnavailable},
-}
-
 func statusFor(err error) mqwire.Status {
-	for _, refusal := range refusals {
-		if errors.Is(err, refusal.cause) {
-			return refusal.status
-		}
+	switch {
+	case errors.Is(err, errTerms):
+		return mqwire.StatusNegotiationFailed
+	case errors.Is(err, errWrap):
+		return mqwire.StatusWrapValue
 	}
-	return mqwire.StatusQMgrUnavailable
+	return auth.RefusalStatus(err)
 }
 
 // adopt makes r its sender's one connection. It ends any other and waits for it, so
