@@ -35,6 +35,7 @@ type socket struct {
 	conn   net.Conn
 	in     *bufio.Reader
 	reader *mqwire.Reader
+	writer mqwire.Writer
 	// These are settled by the greeting, and do not change after it.
 	peer    auth.Peer
 	product string
@@ -42,7 +43,7 @@ type socket struct {
 	order   mqwire.Order
 
 	// asserted is what the client's user id segment said.
-	asserted      auth.Credentials
+	asserted      atomic.Pointer[auth.Credentials]
 	conversations map[uint32]*conversation
 	talking       sync.WaitGroup
 	alive         atomic.Int32
@@ -52,9 +53,6 @@ type socket struct {
 	stopStranger func()
 	// heard is set at each segment, and cleared by the heartbeat.
 	heard atomic.Bool
-
-	writing sync.Mutex
-	out     []byte
 }
 
 // call is a whole request: one segment, or several joined.
@@ -216,9 +214,7 @@ func (s *socket) readControl(h mqwire.Header, length int) error {
 		}
 	case mqwire.TypeUserID:
 		user, password, err := mqwire.ParseUserID(fields)
-		s.writing.Lock()
-		defer s.writing.Unlock()
-		s.asserted = auth.Credentials{AssertedUser: user, User: user, Password: password, Given: password != ""}
+		s.asserted.Store(&auth.Credentials{AssertedUser: user, User: user, Password: password, Given: password != ""})
 		return err
 	case mqwire.TypeSocketAction:
 		return s.act(h, mqwire.ParseSocketAction(fields))
@@ -232,9 +228,10 @@ func (s *socket) readControl(h mqwire.Header, length int) error {
 }
 
 func (s *socket) assertedUser() auth.Credentials {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	return s.asserted
+	if asserted := s.asserted.Load(); asserted != nil {
+		return *asserted
+	}
+	return auth.Credentials{}
 }
 
 func (s *socket) act(h mqwire.Header, a mqwire.SocketAction) error {
@@ -283,21 +280,10 @@ func (s *socket) send(h mqwire.Header, body []byte) {
 	s.write(func(dst []byte) []byte { return append(h.Append(dst, len(body)), body...) })
 }
 
-// write sends whole segments in one system call. If that fails the socket ends.
+// write sends whole segments. If that fails the socket ends.
 func (s *socket) write(appendSegments func([]byte) []byte) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	out := appendSegments(s.out[:0])
-	if cap(out) <= keptBuffer {
-		s.out = out
-	}
-	for len(out) > 0 {
-		_ = s.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // A closed socket fails the write too.
-		n, err := s.conn.Write(out[:min(len(out), 1<<20)])
-		if out = out[n:]; err != nil {
-			s.end(err)
-			return
-		}
+	if err := s.writer.Write(s.conn, writeTimeout, appendSegments); err != nil {
+		s.end(err)
 	}
 }
 

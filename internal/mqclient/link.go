@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,9 +19,6 @@ const (
 	conversation = 1
 	// replyOverhead is more than a reply needs besides its message.
 	replyOverhead = 64 << 10
-	// keptBuffer bounds the buffer that is kept for the next write.
-	keptBuffer = 128 << 10
-	writeChunk = 256 << 10
 
 	defaultHeartbeat = 300 * time.Second
 	maxHeartbeat     = 999_999 * time.Second
@@ -37,6 +33,7 @@ type link struct {
 	// raw is beneath any TLS of conn, and closes without waiting.
 	raw, conn net.Conn
 	reader    *mqwire.Reader
+	writer    mqwire.Writer
 	// These do not change after the greeting.
 	dialect            mqwire.Dialect
 	form               mqwire.Form
@@ -52,9 +49,6 @@ type link struct {
 	// waitingSince is when the call in progress was sent, or nil.
 	waitingSince atomic.Pointer[time.Time]
 	in           []byte
-
-	writing sync.Mutex
-	out     []byte
 }
 
 // arrival is something whole from the server. Its Type says which field is set.
@@ -109,18 +103,8 @@ func (l *link) send(h mqwire.Header, body []byte) error {
 }
 
 func (l *link) write(appendSegments func([]byte) []byte) error {
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	out := appendSegments(l.out[:0])
-	if cap(out) <= keptBuffer {
-		l.out = out
-	}
-	for len(out) > 0 {
-		_ = l.conn.SetWriteDeadline(time.Now().Add(l.interval + l.patience)) // A closed socket fails the write too.
-		n, err := l.conn.Write(out[:min(len(out), writeChunk)])
-		if out = out[n:]; err != nil {
-			return l.fail(err)
-		}
+	if err := l.writer.Write(l.conn, l.interval+l.patience, appendSegments); err != nil {
+		return l.fail(err)
 	}
 	return nil
 }
