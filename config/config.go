@@ -28,7 +28,7 @@ type Secret = secret.Value
 
 // Settings are those of a server.
 type Settings struct {
-	// QMgr is blank to take the data folder's name, or QM1 for a new folder.
+	// QMgr is blank to take the data folder's name, or QM1 for a new folder. With Replication it is never blank.
 	QMgr    string
 	DataDir string
 	// MQSC is a start-up script or a folder of them, and File the YAML file. Either may be blank.
@@ -41,6 +41,8 @@ type Settings struct {
 	UsersFile string
 	TLS       TLS
 	Connect   Connect
+	// Replication is nil for a server on one disk.
+	Replication *Replication
 
 	// Sinks are File's. Without a File they are the default sinks, which name no queue.
 	Sinks []Sink
@@ -82,6 +84,8 @@ type variables struct {
 	ConnectWorker       string `env:"BRIDGE_CONNECT_WORKER"`
 	ConnectAllowedPaths string `env:"BRIDGE_CONNECT_ALLOWED_PATHS"`
 	ConnectAllowedEnv   string `env:"BRIDGE_CONNECT_ALLOWED_ENV"`
+
+	Replication replicationVariables
 
 	URL      string         `env:"BRIDGE_URL"`
 	User     string         `env:"BRIDGE_USER"`
@@ -133,9 +137,6 @@ func Load(environ []string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.values["BRIDGE_NATS_URL"] != "" {
-		return nil, errors.New("BRIDGE_NATS_URL is set, but this release cannot replicate its journal; unset it to run on one disk")
-	}
 	s := &Settings{
 		QMgr: cmp.Or(v.QMgr, v.IBMQMgr), DataDir: v.DataDir, MQSC: v.MQSC, File: v.File,
 		HTTPAddr: v.HTTPAddr, MetricsAddr: v.MetricsAddr, UsersFile: v.UsersFile,
@@ -144,7 +145,7 @@ func Load(environ []string) (*Settings, error) {
 		s.MQSC = ibmScripts
 	}
 
-	var mqErr, tlsErr, adminErr, appErr, connectErr, sinksErr error
+	var mqErr, tlsErr, adminErr, appErr, connectErr, sinksErr, replicationErr error
 	if !isOff(v.MQAddr) {
 		s.MQAddr, mqErr = v.MQAddr, checkAddr("BRIDGE_MQ_ADDR", v.MQAddr)
 	}
@@ -154,17 +155,25 @@ func Load(environ []string) (*Settings, error) {
 	s.AppPassword, appErr = v.AppPassword.read("BRIDGE_APP_PASSWORD")
 	s.Connect, connectErr = v.connect(e)
 	kafkaDefaults := kafka.Settings{Brokers: splitList(v.KafkaBrokers), Topic: v.KafkaTopic}
+	var doc document
 	if s.File != "" {
-		s.Sinks, sinksErr = loadSinks(s.File, e, kafkaDefaults)
+		doc, sinksErr = loadFile(s.File, e, kafkaDefaults)
 	} else {
-		s.Sinks, sinksErr = defaultSinks(s.DataDir, kafkaDefaults)
+		doc.Sinks, sinksErr = defaultSinks(s.DataDir, kafkaDefaults)
 	}
+	s.Sinks = doc.Sinks
+	s.Replication, replicationErr = v.Replication.over(doc.Replication)
 	err = errors.Join(checkQMgr(s.QMgr), checkAddr("BRIDGE_HTTP_ADDR", s.HTTPAddr), checkAddr("BRIDGE_METRICS_ADDR", s.MetricsAddr),
-		checkDataDir(s.DataDir), mqErr, logErr, tlsErr, adminErr, appErr, connectErr, sinksErr)
+		checkDataDir(s.DataDir), mqErr, logErr, tlsErr, adminErr, appErr, connectErr, sinksErr, replicationErr)
 	if err != nil {
 		return nil, err
 	}
 	s.Warnings = e.unused()
+	if s.Replication == nil {
+		s.Warnings = append(s.Warnings, e.idleNATSVariables()...)
+	} else {
+		s.QMgr = cmp.Or(s.QMgr, replicatedQMgr)
+	}
 	if name, set := e.values["BRIDGE_CONFIG"]; set && name == "" {
 		s.Warnings = append(s.Warnings, "BRIDGE_CONFIG is empty, so the default sinks apply; name a YAML file of sinks, or unset it")
 	}

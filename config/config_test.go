@@ -172,7 +172,7 @@ func TestAFaultInTheEnvironmentNamesItsVariable(t *testing.T) {
 		"BRIDGE_QMGR":                           {"BRIDGE_QMGR=a b"},
 		"BRIDGE_KAFKA_BROKERS":                  {"BRIDGE_KAFKA_BROKERS=localhost"},
 		"BRIDGE_CONFIG":                         {"BRIDGE_CONFIG=" + filepath.Join(t.TempDir(), "none")},
-		"cannot replicate":                      {"BRIDGE_NATS_URL=nats://localhost:4222"},
+		"BRIDGE_NATS_URL: address 2":            {"BRIDGE_NATS_URL=nats://localhost:4222,http://localhost"},
 		"BRIDGE_APP_PASSWORD_FILE are both set": {"BRIDGE_APP_PASSWORD=a", "BRIDGE_APP_PASSWORD_FILE=b"},
 		"BRIDGE_ADMIN_PASSWORD_FILE: ":          {"BRIDGE_ADMIN_PASSWORD_FILE=" + write(t, "empty", "\n")},
 	} {

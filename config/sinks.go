@@ -44,14 +44,15 @@ type Sink struct {
 }
 
 type document struct {
-	Sinks []Sink `yaml:"sinks"`
+	Sinks       []Sink       `yaml:"sinks"`
+	Replication *Replication `yaml:"replication"`
 }
 
-func loadSinks(path string, e environment, kafkaDefaults kafka.Settings) ([]Sink, error) {
+func loadFile(path string, e environment, kafkaDefaults kafka.Settings) (document, error) {
 	var doc document
 	d, err := decodeFile(path, e, &doc)
 	if err != nil {
-		return nil, err
+		return document{}, err
 	}
 	lineOfName := map[string]int{}
 	for i := range doc.Sinks {
@@ -70,7 +71,7 @@ func loadSinks(path string, e environment, kafkaDefaults kafka.Settings) ([]Sink
 		}
 		s.validate(d, at)
 	}
-	return doc.Sinks, errors.Join(d.problems...)
+	return doc, errors.Join(d.problems...)
 }
 
 func (s *Sink) validate(d *decoder, at string) {

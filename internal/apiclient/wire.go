@@ -48,6 +48,8 @@ type Error struct {
 	Outcome    string `json:"outcome"`
 	// Record is the position, from 1, of the record that made a batch fail.
 	Record int `json:"record,omitempty"`
+	// Standby is set if the request was not looked at, because the server does not lead. Another may take it.
+	Standby bool `json:"standby,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -109,6 +111,45 @@ type Status struct {
 	Storage  Storage         `json:"storage"`
 	// Dropped counts the reports, events and publications that had nowhere to go.
 	Dropped uint64 `json:"dropped"`
+	// Replication is absent for a server on one disk. A standby has no queues, sinks or storage to report.
+	Replication *Replication `json:"replication,omitempty"`
+}
+
+// The roles of an instance.
+const (
+	RoleLeader  = "leader"
+	RoleStandby = "standby"
+)
+
+// Replication is an instance's place among those that share a queue manager.
+type Replication struct {
+	Role     string `json:"role"`
+	Instance string `json:"instance"`
+	// Leader is the instance that leads, if one is known to.
+	Leader string `json:"leader,omitempty"`
+	// Epoch grows by one at each take-over.
+	Epoch uint64 `json:"epoch"`
+	// LagRecords and LagBytes are how far a standby is behind the stream.
+	LagRecords uint64 `json:"lagRecords"`
+	LagBytes   int64  `json:"lagBytes"`
+	// Connected says that a NATS server is in reach.
+	Connected bool   `json:"connected"`
+	Trouble   string `json:"trouble,omitempty"`
+	// Warnings are the ways in which the set-up cannot keep the promise.
+	Warnings []string `json:"warnings,omitempty"`
+	// Standbys are those that the leader hears from.
+	Standbys []Standby `json:"standbys,omitempty"`
+	// Takeovers counts the times that this process has become the leader.
+	Takeovers   uint64 `json:"takeovers"`
+	Stream      string `json:"stream"`
+	StreamBytes uint64 `json:"streamBytes"`
+}
+
+// Standby is an instance that follows the leader.
+type Standby struct {
+	Instance   string `json:"instance"`
+	LagRecords uint64 `json:"lagRecords"`
+	LagBytes   int64  `json:"lagBytes"`
 }
 
 // ChannelStatus is the state of one message channel. Its counts are those of its latest connection.
