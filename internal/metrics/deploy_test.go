@@ -43,7 +43,7 @@ func promtool(t *testing.T, stdin string, args ...string) {
 
 func TestPromtoolAcceptsARealScrape(t *testing.T) {
 	t.Parallel()
-	promtool(t, startBusy(t).get(t, "/metrics"), "check", "metrics")
+	promtool(t, scrapeOfEverything(t), "check", "metrics")
 }
 
 func TestTheAlertsPassTheirUnitTests(t *testing.T) {
@@ -75,7 +75,7 @@ func TestTheDashboardsQueriesParse(t *testing.T) {
 
 func TestMetricsThatAreNamedAreExportedAndTheReverse(t *testing.T) {
 	t.Parallel()
-	exported := matches(`# TYPE (\w+)`, startBusy(t).get(t, "/metrics"))
+	exported := matches(`# TYPE (\w+)`, scrapeOfEverything(t))
 	docs, err := filepath.Glob("../../docs/*.md")
 	must(t, err)
 	for _, path := range append(docs, "../../README.md", alertsFile, alertTests, dashboardFile) {

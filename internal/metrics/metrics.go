@@ -18,6 +18,7 @@ import (
 
 	"mqbridge/internal/connect"
 	"mqbridge/internal/drain"
+	"mqbridge/internal/journal/jetstream"
 	"mqbridge/internal/mca"
 	"mqbridge/mqcore"
 )
@@ -30,6 +31,10 @@ type Source struct {
 	Version string
 	// Serving returns nil while the queue manager starts, stops or is recovered.
 	Serving func() *Parts
+	// Replication is nil, or returns nil, on one machine.
+	Replication func() *jetstream.Status
+	// QMgr goes with Replication, since a standby has no queue manager to ask for its name.
+	QMgr string
 }
 
 // Parts are what one life of a queue manager consists of.
@@ -40,7 +45,7 @@ type Parts struct {
 	Connectors *connect.Connectors
 }
 
-// Handler serves the metrics. Without a queue manager it serves those of the process.
+// Handler serves the metrics. Without a queue manager it serves those of the process and of replication.
 func Handler(source Source) http.Handler {
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -80,6 +85,11 @@ func (source Source) gather() ([]*dto.MetricFamily, error) {
 			return nil, err
 		} else { // it stopped under the scrape, and half a picture would look like deleted queues
 			s = newScrape(s.now)
+		}
+	}
+	if source.Replication != nil {
+		if member := source.Replication(); member != nil {
+			s.replication(source.QMgr, member)
 		}
 	}
 	s.add(ready, nil, oneIf(isReady))
