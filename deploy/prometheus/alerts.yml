@@ -11,7 +11,8 @@ groups:
           runbook: docs/runbook.md#bridgedown
 
       - alert: BridgeNotReady
-        expr: mqbridge_ready == 0
+        # A standby is never ready. BridgeNoLeader covers it.
+        expr: mqbridge_ready == 0 unless on (job, instance) mqbridge_replication_leader == 0
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -107,3 +108,61 @@ groups:
         annotations:
           summary: "{{ $labels.qmgr }} has dropped reports, events or publications."
           runbook: docs/runbook.md#bridgemessagesdropped
+
+  # These are silent without BRIDGE_NATS_URL. Bridges of one job, namespace and qmgr are taken to share a stream.
+  - name: mqbridge-replication
+    rules:
+      - alert: BridgeNoLeader
+        expr: max by (job, namespace, qmgr) (mqbridge_replication_leader) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "No bridge leads {{ $labels.qmgr }}."
+          runbook: docs/runbook.md#bridgenoleader
+
+      - alert: BridgeNoStandby
+        expr: mqbridge_replication_standbys == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.qmgr }} has no standby to take over."
+          runbook: docs/runbook.md#bridgenostandby
+
+      - alert: BridgeStandbyLagging
+        expr: mqbridge_replication_lag_records > 1000 or mqbridge_replication_lag_bytes > 64 * 2^20
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The standby at {{ $labels.instance }} is far behind the leader."
+          runbook: docs/runbook.md#bridgestandbylagging
+
+      - alert: BridgeCutOffFromNATS
+        expr: mqbridge_replication_connected == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The bridge at {{ $labels.instance }} cannot reach NATS."
+          runbook: docs/runbook.md#bridgecutofffromnats
+
+      - alert: BridgeReplicationTrouble
+        expr: mqbridge_replication_trouble == 1 and mqbridge_replication_connected == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The bridge at {{ $labels.instance }} reaches NATS, but reports trouble with the stream."
+          runbook: docs/runbook.md#bridgereplicationtrouble
+
+      - alert: BridgeLeaderFlapping
+        expr: sum by (job, namespace, qmgr) (increase(mqbridge_replication_takeovers_total[15m])) > 4
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.qmgr }} keeps changing its leader."
+          runbook: docs/runbook.md#bridgeleaderflapping
+
+      - alert: BridgePromiseNotKept
+        expr: max by (job, namespace, qmgr) (mqbridge_replication_warnings) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "NATS is not set up to keep what {{ $labels.qmgr }} acknowledges."
+          runbook: docs/runbook.md#bridgepromisenotkept

@@ -181,3 +181,124 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, qmgr: QM1}
             exp_annotations: {summary: "QM1 has dropped reports, events or publications.", runbook: "docs/runbook.md#bridgemessagesdropped"}
+
+  - name: BridgeNoLeader lets a take-over pass, and is not hushed by another queue manager
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_replication_leader{instance="a",qmgr="QM1"}', values: 1 1 0 0 0 0 0}
+      - {series: 'mqbridge_replication_leader{instance="b",qmgr="QM1"}', values: 0 0 0 1 0 0 0}
+      - {series: 'mqbridge_replication_leader{instance="c",qmgr="QM2"}', values: 1x6}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: BridgeNoLeader, exp_alerts: []}
+      - eval_time: 6m
+        alertname: BridgeNoLeader
+        exp_alerts:
+          - exp_labels: {severity: critical, qmgr: QM1}
+            exp_annotations: {summary: "No bridge leads QM1.", runbook: "docs/runbook.md#bridgenoleader"}
+
+  - name: BridgeNoStandby is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_replication_standbys{instance="b",qmgr="QM1"}', values: 1 0 0 1 0x9}
+    alert_rule_test:
+      - {eval_time: 7m, alertname: BridgeNoStandby, exp_alerts: []}
+      - eval_time: 10m
+        alertname: BridgeNoStandby
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b, qmgr: QM1}
+            exp_annotations: {summary: "QM1 has no standby to take over.", runbook: "docs/runbook.md#bridgenostandby"}
+
+  - name: BridgeStandbyLagging is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_replication_lag_records{instance="b",qmgr="QM1"}', values: 5000 5000 3 2000x9}
+      - {series: 'mqbridge_replication_lag_bytes{instance="b",qmgr="QM1"}', values: 0 0 0 99000000x9}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: BridgeStandbyLagging, exp_alerts: []}
+      - eval_time: 9m
+        alertname: BridgeStandbyLagging
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b, qmgr: QM1}
+            exp_annotations: {summary: "The standby at b is far behind the leader.", runbook: "docs/runbook.md#bridgestandbylagging"}
+
+  - name: BridgeCutOffFromNATS is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_replication_connected{instance="b",qmgr="QM1"}', values: 1 0 1 0x5}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: BridgeCutOffFromNATS, exp_alerts: []}
+      - eval_time: 5m
+        alertname: BridgeCutOffFromNATS
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: b, qmgr: QM1}
+            exp_annotations: {summary: "The bridge at b cannot reach NATS.", runbook: "docs/runbook.md#bridgecutofffromnats"}
+
+  - name: BridgeReplicationTrouble is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_replication_trouble{instance="b",qmgr="QM1"}', values: 1x15}
+      - {series: 'mqbridge_replication_connected{instance="b",qmgr="QM1"}', values: 0x6 1x8}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: BridgeReplicationTrouble, exp_alerts: []}
+      - eval_time: 13m
+        alertname: BridgeReplicationTrouble
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b, qmgr: QM1}
+            exp_annotations: {summary: "The bridge at b reaches NATS, but reports trouble with the stream.", runbook: "docs/runbook.md#bridgereplicationtrouble"}
+
+  - name: BridgeLeaderFlapping is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_replication_takeovers_total{instance="a",qmgr="QM1"}', values: 0x15 1 1 2 2 3 3}
+      - {series: 'mqbridge_replication_takeovers_total{instance="b",qmgr="QM1"}', values: 0x15 0 1 1 2 2 3}
+    alert_rule_test:
+      - {eval_time: 17m, alertname: BridgeLeaderFlapping, exp_alerts: []}
+      - eval_time: 21m
+        alertname: BridgeLeaderFlapping
+        exp_alerts:
+          - exp_labels: {severity: warning, qmgr: QM1}
+            exp_annotations: {summary: "QM1 keeps changing its leader.", runbook: "docs/runbook.md#bridgeleaderflapping"}
+
+  - name: BridgePromiseNotKept is quiet, and then fires
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_replication_warnings{instance="a",qmgr="QM1"}', values: 0 0 1x9}
+      - {series: 'mqbridge_replication_warnings{instance="b",qmgr="QM1"}', values: 0 0 1x9}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: BridgePromiseNotKept, exp_alerts: []}
+      - eval_time: 8m
+        alertname: BridgePromiseNotKept
+        exp_alerts:
+          - exp_labels: {severity: warning, qmgr: QM1}
+            exp_annotations: {summary: "NATS is not set up to keep what QM1 acknowledges.", runbook: "docs/runbook.md#bridgepromisenotkept"}
+
+  - name: A healthy leader and standby fire nothing
+    interval: 1m
+    input_series:
+      - {series: 'up{job="mqbridge",instance="b"}', values: 1x30}
+      - {series: 'mqbridge_ready{instance="a"}', values: 1x30}
+      - {series: 'mqbridge_ready{instance="b"}', values: 0x30}
+      - {series: 'mqbridge_replication_leader{instance="a",qmgr="QM1"}', values: 1x30}
+      - {series: 'mqbridge_replication_leader{instance="b",qmgr="QM1"}', values: 0x30}
+      - {series: 'mqbridge_replication_standbys{instance="a",qmgr="QM1"}', values: 1x30}
+      - {series: 'mqbridge_replication_connected{instance="b",qmgr="QM1"}', values: 1x30}
+      - {series: 'mqbridge_replication_trouble{instance="b",qmgr="QM1"}', values: 0x30}
+      - {series: 'mqbridge_replication_warnings{instance="b",qmgr="QM1"}', values: 0x30}
+      - {series: 'mqbridge_replication_lag_records{instance="b",qmgr="QM1"}', values: 3x30}
+      - {series: 'mqbridge_replication_lag_bytes{instance="b",qmgr="QM1"}', values: 90000x30}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 30m, exp_samples: []}
+
+  - name: BridgeNotReady still fires for a leader
+    interval: 1m
+    input_series:
+      - {series: 'mqbridge_ready{instance="a"}', values: 0x5}
+      - {series: 'mqbridge_ready{instance="b"}', values: 0x5}
+      - {series: 'mqbridge_replication_leader{instance="a",qmgr="QM1"}', values: 1x5}
+      - {series: 'mqbridge_replication_leader{instance="b",qmgr="QM1"}', values: 0x5}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: BridgeNotReady
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "The bridge at a cannot take a durable put.", runbook: "docs/runbook.md#bridgenotready"}
