@@ -10,13 +10,6 @@ import (
 	"path/filepath"
 )
 
-func goBuild(output string, args ...string) error {
-	if out, err := exec.Command("go", append([]string{"build", "-buildvcs=false", "-o", output}, args...)...).CombinedOutput(); err != nil {
-		return fmt.Errorf("build %s: %w\n%s", output, err, out)
-	}
-	return nil
-}
-
 // buildBridge builds the release's sources and one more import, which exists only in an overlay.
 func buildBridge(output string) error {
 	added, err := filepath.Abs("../../cmd/bridge/shiftclock.go")
@@ -34,9 +27,9 @@ func buildBridge(output string) error {
 	if err := os.WriteFile(overlay, text, 0o600); err != nil {
 		return err
 	}
-	return goBuild(output, "-overlay", overlay, "-ldflags=-w -checklinkname=0", "mqbridge/cmd/bridge")
-}
-
-func buildNATS(output string) error {
-	return goBuild(output, "-ldflags=-w", "github.com/nats-io/nats-server/v2")
+	build := exec.Command("go", "build", "-buildvcs=false", "-overlay", overlay, "-ldflags=-w -checklinkname=0", "-o", output, "mqbridge/cmd/bridge")
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("build the bridge: %w\n%s", err, out)
+	}
+	return nil
 }

@@ -3,29 +3,38 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"text/tabwriter"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"mqbridge/internal/apiclient"
+	"mqbridge/internal/journal/jetstream"
 	"mqbridge/testenv"
 	"mqbridge/testenv/campaign/clients"
 	"mqbridge/testenv/campaign/history"
+	"mqbridge/testenv/nats"
 )
 
 var (
 	seed         = flag.Uint64("seed", 1, "decides the faults and the clients' units of work")
-	faultCount   = flag.Int("faults", len(faults), "how many faults; the first are one of each kind")
+	faultCount   = flag.Int("faults", 0, "how many faults; the first are one of each kind, and 0 means just those")
+	bridgeCount  = flag.Int("bridges", 3, "how many bridges the replicated form has")
 	messageCount = flag.Int("messages", 20_000, "the least number of acknowledged puts")
 )
+
+// trimmedAfter is a number of puts that fills several of the journal's segments.
+const trimmedAfter = 500_000
 
 // campaign is one run.
 type campaign struct {
@@ -39,21 +48,37 @@ func TestCampaignLosesAndDoublesNothing(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the campaign has no shorter form than its default")
 	}
-	if *faultCount < 1 || *messageCount < 1 {
-		t.Fatal("-faults and -messages must be at least 1")
+	if *faultCount < 0 || *messageCount < 1 || *bridgeCount < 2 {
+		t.Fatal("-faults must be at least 0, -messages at least 1, and -bridges at least 2")
 	}
-	c := &campaign{t: t, history: history.New(), began: time.Now()}
-	c.rig = startRig(t)
-	c.progress("the rig is up; the seed is %d", *seed)
-	witnesses := c.putWitnesses()
+	path := filepath.Join(t.TempDir(), "bridge")
+	program := sync.OnceValues(func() (string, error) { return path, buildBridge(path) })
+	var building sync.WaitGroup
+	t.Cleanup(building.Wait)
+	building.Go(func() { _, _ = program() }) // each form reports the error
+	for _, f := range forms {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			c := &campaign{t: t, history: history.New(), began: time.Now()}
+			c.rig = startRig(t, f, program)
+			c.run()
+		})
+	}
+}
 
-	fleet := c.startClients()
+func (c *campaign) run() {
+	t := c.t
+	witnesses := c.putWitnesses()
+	c.progress("the rig is up; the seed is %d", *seed)
+
+	plan := newPlan(c.rig, *seed, cmp.Or(*faultCount, len(c.faults())))
+	fleet := c.startClients(len(plan))
 	// Faults are spread over the puts, or they would pass unfelt while the bridge is down.
-	plan, before := newPlan(c.rig, *seed, *faultCount), c.history.Totals().Puts
-	testenv.Require(t, inflict(t.Context(), plan,
+	before := c.history.Totals().Puts
+	testenv.Require(t, c.inflict(t.Context(), plan,
 		func(ctx context.Context, i int) error { return c.awaitPuts(ctx, before+i**messageCount/len(plan)) },
 		func(i int, s step) {
-			c.progress("fault %d: %s, %s for %v %s", i+1, s.kind, s.victim, s.hold.Round(time.Millisecond), s.detail)
+			c.progress("fault %d: %s, %s for %v %s", i+1, s.kind, strings.Join(s.victims, " and "), s.hold.Round(time.Millisecond), s.detail)
 		}))
 	testenv.Require(t, c.awaitPuts(t.Context(), *messageCount))
 	c.progress("all is healed")
@@ -63,14 +88,19 @@ func TestCampaignLosesAndDoublesNothing(t *testing.T) {
 
 	c.drain()
 	// A restart backs out the units that clients abandoned, and shows what the journal really holds.
-	for _, n := range c.bridges {
-		testenv.Require(t, errors.Join(n.kill(), n.start(t.Context())))
+	if c.replicated {
+		c.checkTrimming()
+		// Only the stream is left.
+		for _, n := range c.bridges {
+			testenv.Require(t, n.wipe())
+		}
 	}
+	testenv.Require(t, c.bridges[0].Restart(t.Context()))
 	c.drain()
 	c.progress("the sinks have drained")
 
 	report := c.check(c.destinations())
-	c.progress("checked\n%s", summary(plan, fleet.Totals(), report))
+	c.progress("checked\n%s", summary(c.faults(), plan, fleet.Totals(), report))
 	t.Logf("the HTTP receiver saw %d requests again", c.webhook.repeated())
 	testenv.Require(t, report.Err())
 	if *messageCount <= plantLimit {
@@ -84,13 +114,12 @@ func (c *campaign) progress(format string, args ...any) {
 }
 
 // startClients returns once each client has committed, so that a slow JVM misses no fault.
-func (c *campaign) startClients() *clients.Fleet {
-	const downtimeAllowance = 1.4
-	planned := time.Duration(*faultCount) * meanGap
+func (c *campaign) startClients(faults int) *clients.Fleet {
+	planned := time.Duration(faults) * c.meanGap
 	fleet := clients.Start(c.t, c.history, clients.Config{
-		URLs: c.urls, MQAddrs: c.mqAddrs, QMgr: "QM1", Channel: channel, Queue: sourceQueue, Seed: *seed,
+		URLs: c.urls, MQAddrs: c.mqAddrs, QMgr: qmgr, Channel: channel, Queue: sourceQueue, Seed: *seed,
 		RESTProducers: 3, RESTConsumers: 1, IBMREST: 1, JMS: 2, CLI: 1, Binary: c.program,
-		Rate: 1 + int(downtimeAllowance*float64(*messageCount)/planned.Seconds()),
+		Rate: 1 + int(c.downtimeAllowance*float64(*messageCount)/planned.Seconds()),
 	})
 	c.awaitCommits(fleet)
 	return fleet
@@ -119,25 +148,51 @@ func (c *campaign) awaitPuts(ctx context.Context, count int) error {
 	})
 }
 
+func (c *campaign) leader() seat {
+	leader, err := c.awaitLeader(c.t.Context())
+	testenv.Require(c.t, err)
+	return leader
+}
+
 // drain waits for as long as the sinks' backlog shrinks.
 func (c *campaign) drain() {
-	for _, n := range c.bridges {
-		for last := -1; ; {
-			var backlog int
-			err := persist(c.t.Context(), func() (err error) {
-				backlog, err = n.drained(c.t.Context())
-				return err
-			})
+	for last := -1; ; {
+		var backlog int
+		err := persist(c.t.Context(), func() error {
+			leader, err := c.find(c.t.Context(), apiclient.RoleLeader)
 			if err == nil {
-				break
+				backlog, err = drained(leader.Status)
 			}
-			if backlog == last || backlog == 0 {
-				c.t.Fatalf("%s does not drain: %v", n.name, err)
-			}
-			last = backlog
-			c.progress("still draining: %v", err)
+			return err
+		})
+		if err == nil {
+			return
 		}
+		if backlog == last || backlog == 0 {
+			c.t.Fatalf("the sinks do not drain: %v", err)
+		}
+		last = backlog
+		c.progress("still draining: %v", err)
 	}
+}
+
+// checkTrimming fails a long run unless the stream has lost its start.
+func (c *campaign) checkTrimming() {
+	js := nats.Connect(c.t, c.cluster.URL)
+	testenv.Eventually(c.t, "the stream to be trimmed", func() error {
+		ctx, cancel := context.WithTimeout(c.t.Context(), statusTime)
+		defer cancel()
+		stream, err := js.Stream(ctx, jetstream.StreamName(qmgr))
+		if err != nil {
+			return err
+		}
+		state := stream.CachedInfo().State
+		if state.FirstSeq <= 1 && *messageCount >= trimmedAfter {
+			return fmt.Errorf("it has all its %d records", state.Msgs)
+		}
+		c.progress("after %d take-overs the stream holds records %d to %d, in %d MiB", c.leader().epoch(), state.FirstSeq, state.LastSeq, state.Bytes>>20)
+		return nil
+	})
 }
 
 // check reads destinations into the history, and returns the verdict on all that it has read.
@@ -158,7 +213,7 @@ func (c *campaign) check(destinations []destination) *history.Report {
 	return c.history.Check()
 }
 
-func summary(plan []step, byClient map[string]history.Totals, report *history.Report) string {
+func summary(kinds []fault, plan []step, byClient map[string]history.Totals, report *history.Report) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	counts := map[string]int{}
@@ -166,7 +221,7 @@ func summary(plan []step, byClient map[string]history.Totals, report *history.Re
 		counts[s.kind]++
 	}
 	fmt.Fprintln(table, "\nFault\tCount")
-	for _, f := range faults {
+	for _, f := range kinds {
 		fmt.Fprintf(table, "%s\t%d\n", f.name, counts[f.name])
 	}
 	fmt.Fprintf(table, "all\t%d\n", len(plan))

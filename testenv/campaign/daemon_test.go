@@ -16,6 +16,14 @@ import (
 	"mqbridge/testenv"
 )
 
+// process is a server that faults can strike: a daemon, or one of NATS's.
+type process interface {
+	Kill() error
+	Restart(context.Context) error
+	Freeze() error
+	Thaw() error
+}
+
 // daemon is a server process that keeps its folder and ports across restarts.
 type daemon struct {
 	name     string
@@ -24,24 +32,28 @@ type daemon struct {
 	logPath  string
 	// process is nil from a kill to the next start.
 	process atomic.Pointer[testenv.Process]
+	frozen  atomic.Bool
 }
 
 func startDaemon(t *testing.T, name, readyURL string, command func() *exec.Cmd) *daemon {
 	d := &daemon{name: name, command: command, readyURL: readyURL}
 	d.logPath = filepath.Join(t.ArtifactDir(), strings.ReplaceAll(name, " ", "")+".log")
 	t.Cleanup(func() {
-		if err := d.kill(); err != nil {
+		if err := d.Kill(); err != nil {
 			t.Error(err)
 		}
 		if t.Failed() {
 			t.Logf("the end of the log of %s:\n%s", name, testenv.Tail(d.logPath, 30))
 		}
 	})
-	testenv.Require(t, d.start(t.Context()))
+	testenv.Require(t, d.Restart(t.Context()))
 	return d
 }
 
-func (d *daemon) start(ctx context.Context) error {
+func (d *daemon) Restart(ctx context.Context) error {
+	if err := d.Kill(); err != nil {
+		return err
+	}
 	process, err := testenv.StartProcess(d.command(), d.logPath)
 	if err == nil {
 		d.process.Store(process)
@@ -72,12 +84,30 @@ func (d *daemon) alive() error {
 	return nil
 }
 
-func (d *daemon) kill() error {
+func (d *daemon) Kill() error {
 	err := d.alive()
 	if process := d.process.Swap(nil); process != nil {
 		process.Kill()
 	}
 	return err
+}
+
+// stop ends the process in order, and fails unless it exits 0.
+func (d *daemon) stop() error {
+	if err := d.alive(); err != nil {
+		return err
+	}
+	return d.process.Swap(nil).Terminate()
+}
+
+func (d *daemon) Freeze() error {
+	d.frozen.Store(true)
+	return d.signal(syscall.SIGSTOP)
+}
+
+func (d *daemon) Thaw() error {
+	defer d.frozen.Store(false)
+	return d.signal(syscall.SIGCONT)
 }
 
 func (d *daemon) signal(signal syscall.Signal) error {

@@ -72,19 +72,21 @@ func kafkaHeader(record *kgo.Record, name string) string {
 
 func (r *rig) readQueue(name string) reader {
 	return func(ctx context.Context, visit func(history.Message)) error {
-		return r.bridges[0].api.Browse(ctx, name, apiclient.GetOptions{}, func(record *message.Record) error {
+		leader, err := r.awaitLeader(ctx)
+		if err != nil {
+			return err
+		}
+		return leader.api.Browse(ctx, name, apiclient.GetOptions{}, func(record *message.Record) error {
 			visit(history.FromRecord(record))
 			return nil
 		})
 	}
 }
 
-func (r *rig) archiveDir() string { return r.bridges[0].disk.outside + "/archive" }
-
 func (r *rig) readArchive(ctx context.Context, visit func(history.Message)) error {
 	var absent []error
 	observer := archive.Observer{Absent: func(text string) { absent = append(absent, errors.New(text)) }}
-	for record, err := range archive.Select(ctx, archive.Dir(vfs.OS, r.archiveDir()), archive.Selection{}, observer) {
+	for record, err := range archive.Select(ctx, archive.Dir(vfs.OS, r.archiveDir), archive.Selection{}, observer) {
 		if err != nil {
 			return err
 		}

@@ -11,28 +11,33 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"mqbridge/internal/apiclient"
-	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/campaign/shiftclock"
+	"mqbridge/testenv/relay"
 )
 
-const ballastQueue = "BALLAST"
+// statusTime is short, as a bridge may be paused while it is being asked.
+const statusTime = 3 * time.Second
 
 // node is one bridge, with a disk and a clock of its own.
 type node struct {
 	*daemon
 	// mqAddr and httpAddr are the bridge's own. api passes no relay.
 	mqAddr, httpAddr string
-	api              *apiclient.Client
-	disk             *disk
-	clock            *os.File
+	healthURL        string
+	// journalLinks lead to each server of the cluster that holds the journal.
+	journalLinks []*relay.Relay
+	api          *apiclient.Client
+	disk         *disk
+	clock        *os.File
 }
 
-func startNode(t *testing.T, name, program, script, config string) *node {
+func (r *rig) startNode(t *testing.T, name, config string) *node {
 	n := &node{mqAddr: testenv.FreeAddr(t), httpAddr: testenv.FreeAddr(t), disk: mountDisk(t)}
 	dir, metricsAddr := t.TempDir(), testenv.FreeAddr(t)
 	file := func(name, text string) string {
@@ -47,14 +52,25 @@ func startNode(t *testing.T, name, program, script, config string) *node {
 		"BRIDGE_DATA_DIR=" + filepath.Join(n.disk.dir, "data"),
 		"BRIDGE_MQSC=" + file("startup.mqsc", script), "BRIDGE_CONFIG=" + file("bridge.yaml", config),
 	}
+	n.healthURL = "http://" + metricsAddr + "/healthz"
+	startedURL := "http://" + metricsAddr + "/startupz"
+	if r.replicated {
+		var urls []string
+		for _, server := range r.cluster.Servers {
+			link := relay.To(t, server.Addr)
+			n.journalLinks, urls = append(n.journalLinks, link), append(urls, "nats://"+link.Front)
+		}
+		env = append(env, "BRIDGE_NATS_URL="+strings.Join(urls, ","), "BRIDGE_INSTANCE="+strings.ReplaceAll(name, " ", ""))
+		startedURL = n.healthURL
+	}
 	var err error
 	n.clock, err = os.OpenFile(clockPath, os.O_WRONLY, 0)
 	testenv.Require(t, err)
 	t.Cleanup(func() { n.clock.Close() })
 	n.api, err = apiclient.New(apiclient.Options{URL: "http://" + n.httpAddr})
 	testenv.Require(t, err)
-	n.daemon = startDaemon(t, name, "http://"+metricsAddr+"/startupz", func() *exec.Cmd {
-		cmd := n.disk.command(program, "serve")
+	n.daemon = startDaemon(t, name, startedURL, func() *exec.Cmd {
+		cmd := n.disk.command(r.program, "serve")
 		cmd.Env = env
 		return cmd
 	})
@@ -67,7 +83,7 @@ func (n *node) shiftClock(ctx context.Context, shift time.Duration) error {
 		return err
 	}
 	return persist(ctx, func() error {
-		header, err := probe(ctx, n.readyURL)
+		header, err := probe(ctx, n.healthURL)
 		if err != nil {
 			return err
 		}
@@ -79,20 +95,21 @@ func (n *node) shiftClock(ctx context.Context, shift time.Duration) error {
 	})
 }
 
-// exhaustJournal uses up the space that the journal has allocated ahead, until a put is refused.
-func (n *node) exhaustJournal(ctx context.Context) error {
-	const most = 64 // puts, which is more than a journal's spares hold
-	ballast := []*message.Record{{Message: *message.New(make([]byte, 2<<20))}}
-	for range most {
-		_, err := n.api.Put(ctx, ballastQueue, ballast, apiclient.PutOptions{})
-		if errors.Is(err, message.ReasonQSpaceNotAvailable) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+func (n *node) dataDir() string { return filepath.Join(n.disk.outside, "data") }
+
+// wipe kills the bridge, and leaves it an empty disk.
+func (n *node) wipe() error { return errors.Join(n.Kill(), os.RemoveAll(n.dataDir())) }
+
+func (n *node) status(ctx context.Context) (*apiclient.Status, error) {
+	if n.frozen.Load() || n.process.Load() == nil {
+		return nil, fmt.Errorf("%s is down", n.name)
 	}
-	return errors.New("the bridge still takes puts")
+	if err := n.alive(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, statusTime)
+	defer cancel()
+	return n.api.Status(ctx)
 }
 
 func (n *node) mqsc(ctx context.Context, command string) error {
@@ -104,11 +121,7 @@ func (n *node) mqsc(ctx context.Context, command string) error {
 }
 
 // drained fails while a sink has work left.
-func (n *node) drained(ctx context.Context) (backlog int, err error) {
-	status, err := n.api.Status(ctx)
-	if err != nil {
-		return 0, err
-	}
+func drained(status *apiclient.Status) (backlog int, err error) {
 	var left []error
 	for _, sink := range status.Sinks {
 		backlog += sink.Backlog

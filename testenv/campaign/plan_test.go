@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,9 +14,6 @@ import (
 
 	"mqbridge/testenv"
 )
-
-// meanGap is the time from one fault to the next, if the clients keep up.
-const meanGap = 450 * time.Millisecond
 
 // step is one fault of a plan.
 type step struct {
@@ -27,8 +25,8 @@ type step struct {
 // newPlan has each kind of fault once, and then draws them by weight.
 func newPlan(r *rig, seed uint64, count int) []step {
 	dice := rand.New(rand.NewPCG(seed, 0))
-	var weighted []fault
-	for _, f := range faults {
+	kinds, weighted := r.faults(), []fault(nil)
+	for _, f := range kinds {
 		for range f.weight {
 			weighted = append(weighted, f)
 		}
@@ -36,12 +34,12 @@ func newPlan(r *rig, seed uint64, count int) []step {
 	plan := make([]step, count)
 	for i := range plan {
 		f := pick(dice, weighted)
-		if i < len(faults) {
-			f = faults[i]
+		if i < len(kinds) {
+			f = kinds[i]
 		}
 		plan[i] = step{
 			strike: f.aim(r, dice), kind: f.name,
-			gap:  time.Duration(dice.Int64N(int64(2 * meanGap))),
+			gap:  time.Duration(dice.Int64N(int64(2 * r.meanGap))),
 			hold: f.longest/10 + time.Duration(dice.Int64N(int64(f.longest*9/10))),
 		}
 	}
@@ -50,25 +48,24 @@ func newPlan(r *rig, seed uint64, count int) []step {
 
 // inflict carries out a plan, and returns when all is healed. Step i waits for
 // its gap and for due(i), and is reported as it begins.
-func inflict(ctx context.Context, plan []step, due func(ctx context.Context, i int) error, report func(int, step)) error {
+func (r *rig) inflict(ctx context.Context, plan []step, due func(ctx context.Context, i int) error, report func(int, step)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		victims := map[string]*sync.Mutex{}
 		for i, s := range plan {
 			gap := time.After(s.gap)
 			if err := due(ctx, i); err != nil {
 				return err
 			}
 			<-gap
-			if victims[s.victim] == nil {
-				victims[s.victim] = new(sync.Mutex)
-			}
-			turn := victims[s.victim]
 			group.Go(func() error {
-				turn.Lock()
-				defer turn.Unlock()
-				if err := ctx.Err(); err != nil {
-					return err
+				// In one order, so that no two steps wait for each other.
+				for _, victim := range slices.Sorted(slices.Values(s.victims)) {
+					select {
+					case r.turns.of(victim) <- struct{}{}:
+						defer r.turns.end(victim)
+					case <-ctx.Done():
+						return ctx.Err()
+					}
 				}
 				report(i, s)
 				if err := s.run(ctx); err != nil {
@@ -81,6 +78,17 @@ func inflict(ctx context.Context, plan []step, due func(ctx context.Context, i i
 	})
 	return group.Wait()
 }
+
+// turns lets each victim suffer one strike at a time.
+type turns struct{ byVictim sync.Map }
+
+// of returns a channel that is full while the victim is being struck.
+func (t *turns) of(victim string) chan struct{} {
+	turn, _ := t.byVictim.LoadOrStore(victim, make(chan struct{}, 1))
+	return turn.(chan struct{})
+}
+
+func (t *turns) end(victim string) { <-t.of(victim) }
 
 func (s step) run(ctx context.Context) error {
 	if err := s.harm(ctx); err != nil {
@@ -102,7 +110,7 @@ func persist(ctx context.Context, attempt func() error) error {
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(40 * time.Millisecond):
 		}
 	}
 }

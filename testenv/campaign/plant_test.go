@@ -28,7 +28,7 @@ func (c *campaign) putWitnesses() []history.Key {
 		records = append(records, &message.Record{Message: *m})
 		unit.Sent(key, m.MsgID)
 	}
-	_, err := c.bridges[0].api.Put(c.t.Context(), sourceQueue, records, apiclient.PutOptions{})
+	_, err := c.leader().api.Put(c.t.Context(), sourceQueue, records, apiclient.PutOptions{})
 	testenv.Require(c.t, err)
 	unit.End(history.Committed)
 	return unit.Puts()
@@ -38,7 +38,7 @@ func (c *campaign) putWitnesses() []history.Key {
 func (c *campaign) plant(t *testing.T, witnesses []history.Key) {
 	witness := witnesses[slices.IndexFunc(witnesses, func(k history.Key) bool { return k.Share() == queueShare })]
 	ctx := t.Context()
-	testenv.Require(t, c.bridges[0].api.Get(ctx, targetQueue, apiclient.GetOptions{MsgID: witness.MsgID()}, func(*message.Record) error { return nil }))
+	testenv.Require(t, c.leader().api.Get(ctx, targetQueue, apiclient.GetOptions{MsgID: witness.MsgID()}, func(*message.Record) error { return nil }))
 	stream, err := c.jetStream.Stream(ctx, streamName)
 	testenv.Require(t, err)
 	testenv.Require(t, stream.DeleteMsg(ctx, stream.CachedInfo().State.FirstSeq))

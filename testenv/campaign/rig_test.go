@@ -4,33 +4,37 @@ package campaign
 
 import (
 	"fmt"
-	"net"
 	"net/http/httptest"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
-	"golang.org/x/sync/errgroup"
 
 	"mqbridge/testenv"
 	"mqbridge/testenv/kafka"
 	"mqbridge/testenv/nats"
+	"mqbridge/testenv/relay"
 )
 
 const (
-	sourceQueue = "ORDERS"
-	targetQueue = "ORDERS.TEST"
-	channel     = "APP.SVRCONN"
-	topic       = "orders"
-	streamName  = "ORDERS"
+	sourceQueue  = "ORDERS"
+	targetQueue  = "ORDERS.TEST"
+	ballastQueue = "BALLAST"
+	probeQueue   = "PROBE"
+	qmgr         = "QM1"
+	channel      = "APP.SVRCONN"
+	topic        = "orders"
+	streamName   = "ORDERS"
 )
 
 const script = `
 DEFINE QLOCAL(ORDERS.COPY) MAXDEPTH(999999999) REPLACE
 DEFINE QLOCAL(ORDERS) DEFPSIST(YES) MAXDEPTH(999999999) STREAMQ(ORDERS.COPY) STRMQOS(MUSTDUP) REPLACE
 DEFINE QLOCAL(ORDERS.TEST) MAXDEPTH(999999999) REPLACE
-DEFINE QLOCAL(BALLAST) DEFPSIST(YES) REPLACE
+DEFINE QLOCAL(BALLAST) DEFPSIST(YES) MAXDEPTH(128) REPLACE
+DEFINE QLOCAL(PROBE) MAXDEPTH(999999999) REPLACE
 DEFINE CHANNEL(APP.SVRCONN) CHLTYPE(SVRCONN) REPLACE
 `
 
@@ -42,7 +46,7 @@ sinks:
     kafka: {brokers: "%s", topic: orders, headers: ids, topicCreation: {partitions: 1}}
   - name: archive
     queue: ORDERS.COPY
-    file: {dir: "${DISK}/archive", maxSize: 4MiB, maxAge: 5s, minFree: 1}
+    file: {dir: "%s", maxSize: 4MiB, maxAge: 5s, minFree: 1}
   - name: nats
     queue: ORDERS.COPY
     selector: share = %d
@@ -57,69 +61,93 @@ sinks:
     toQueue: {name: ORDERS.TEST}
 `
 
+// form is a way to run the bridge.
+type form struct {
+	name       string
+	replicated bool
+	// meanGap is the time from one fault to the next, if the clients keep up.
+	meanGap time.Duration
+	// downtimeAllowance is how much faster than the plan the clients put while they can.
+	downtimeAllowance float64
+}
+
+var forms = []form{
+	{"single", false, 450 * time.Millisecond, 1.4},
+	{"replicated", true, 2 * time.Second, 2.5},
+}
+
+// faults returns the kinds that make sense in this form.
+func (f form) faults() []fault {
+	return slices.DeleteFunc(slices.Clone(faults), func(kind fault) bool { return kind.needsCluster && !f.replicated })
+}
+
 // rig is all that faults can strike.
 type rig struct {
-	program   string
-	bridges   []*node
-	kafka     *kafka.Broker
-	nats      []*daemon
-	jetStream jetstream.JetStream
-	webhook   *webhook
+	form
+	program string
+	bridges []*node
+	// cluster holds the journal of the replicated form.
+	cluster *nats.Processes
+	turns   turns
+
+	kafka *kafka.Broker
+	// nats is the sink's server, which is no part of cluster.
+	nats       *nats.Process
+	jetStream  jetstream.JetStream
+	webhook    *webhook
+	archiveDir string
 
 	// The links are by the name of what they lead to.
-	clientLinks, sinkLinks map[string]*relay
+	clientLinks, sinkLinks map[string]*relay.Relay
 	// urls and mqAddrs lead to each bridge through its links.
 	urls, mqAddrs []string
 }
 
-func startRig(t *testing.T) *rig {
-	dir := t.TempDir()
+// startRig calls program, which waits for the build, as late as it can.
+func startRig(t *testing.T, f form, program func() (string, error)) *rig {
 	r := &rig{
-		program: filepath.Join(dir, "bridge"), webhook: &webhook{keys: map[string]bool{}},
-		clientLinks: map[string]*relay{}, sinkLinks: map[string]*relay{},
+		form: f, webhook: &webhook{keys: map[string]bool{}},
+		clientLinks: map[string]*relay.Relay{}, sinkLinks: map[string]*relay.Relay{},
 	}
-	natsProgram := filepath.Join(dir, "nats-server")
-	var building errgroup.Group
-	defer func() { _ = building.Wait() }() // in case the test ends before the Wait below
-	building.Go(func() error { return buildBridge(r.program) })
-	building.Go(func() error { return buildNATS(natsProgram) })
-
 	kafkaFront := testenv.FreeAddr(t)
 	r.kafka = kafka.Run(t, kafka.Options{Relays: []string{kafkaFront}, Properties: map[string]string{
 		"broker.session.timeout.ms": "3000",
 		"log.retention.ms":          "-1", // records sent under a clock that is a year slow must stay
 	}})
-	r.sinkLinks["Kafka"] = startRelay(t, kafkaFront, r.kafka.Relayed[0])
-	testenv.Require(t, building.Wait())
-
-	natsFront := link(t, r.sinkLinks, "NATS", r.startNATS(t, natsProgram))
+	r.sinkLinks["Kafka"] = relay.Start(t, kafkaFront, r.kafka.Relayed[0], nil)
+	r.nats = nats.StartProcesses(t, nats.Options{Size: 1, LazySync: true}).Servers[0]
+	r.jetStream = nats.Connect(t, r.nats.URL)
+	natsFront := link(t, r.sinkLinks, "the sink's NATS", r.nats.Addr)
 	receiver := httptest.NewServer(r.webhook)
 	t.Cleanup(receiver.Close)
 	httpFront := link(t, r.sinkLinks, "the HTTP receiver", receiver.Listener.Addr().String())
+	config := func(archiveDir string) string {
+		return fmt.Sprintf(configFormat, kafkaFront, archiveDir, natsShare, natsFront, httpShare, httpFront, queueShare)
+	}
 
-	r.startBridge(t, fmt.Sprintf(configFormat, kafkaFront, natsShare, natsFront, httpShare, httpFront, queueShare))
+	var err error
+	r.program, err = program()
+	testenv.Require(t, err)
+	if !f.replicated {
+		r.startBridge(t, config("${DISK}/archive"))
+		r.archiveDir = filepath.Join(r.bridges[0].disk.outside, "archive")
+		return r
+	}
+	r.cluster, r.archiveDir = nats.StartProcesses(t, nats.Options{NoAdvertise: true}), t.TempDir()
+	for range *bridgeCount {
+		r.startBridge(t, config(r.archiveDir))
+	}
 	return r
 }
 
 // link returns the address of a new relay to back.
-func link(t *testing.T, links map[string]*relay, name, back string) string {
-	links[name] = startRelay(t, testenv.FreeAddr(t), back)
-	return links[name].front
-}
-
-func (r *rig) startNATS(t *testing.T, program string) (addr string) {
-	addr, monitor, store := testenv.FreeAddr(t), testenv.FreeAddr(t), t.TempDir()
-	host, port, _ := net.SplitHostPort(addr)
-	_, monitorPort, _ := net.SplitHostPort(monitor)
-	r.nats = append(r.nats, startDaemon(t, fmt.Sprint("NATS ", len(r.nats)+1), "http://"+monitor+"/healthz", func() *exec.Cmd {
-		return exec.Command(program, "--jetstream", "--store_dir", store, "--addr", host, "--port", port, "--http_port", monitorPort)
-	}))
-	r.jetStream = nats.Connect(t, "nats://"+addr)
-	return addr
+func link(t *testing.T, links map[string]*relay.Relay, name, back string) string {
+	links[name] = relay.To(t, back)
+	return links[name].Front
 }
 
 func (r *rig) startBridge(t *testing.T, config string) {
-	n := startNode(t, fmt.Sprint("bridge ", len(r.bridges)+1), r.program, script, config)
+	n := r.startNode(t, fmt.Sprint("bridge ", len(r.bridges)+1), config)
 	r.bridges = append(r.bridges, n)
 	r.urls = append(r.urls, "http://"+link(t, r.clientLinks, n.name+"'s HTTP port", n.httpAddr))
 	r.mqAddrs = append(r.mqAddrs, link(t, r.clientLinks, n.name+"'s MQ port", n.mqAddr))
