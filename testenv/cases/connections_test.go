@@ -12,25 +12,26 @@ import (
 
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
+	"mqbridge/testenv/relay"
 )
 
 // outage cuts Kafka off from a connector that was delivering, and puts a message.
-func outage(t *testing.T) (*rig, *relay) {
-	r, relay := relayedRig(t)
+func outage(t *testing.T) (*rig, *kafkaLink) {
+	r, link := relayedRig(t)
 	r.create("orders", 1, text)
 	r.put("IN", message.NewText("before"))
 	r.delivered("orders")
-	relay.cut()
+	link.Set(relay.Cut)
 	r.put("IN", message.NewText("during"))
 	r.await("orders", "to give up on its connection", retrying)
-	return r, relay
+	return r, link
 }
 
-func (r *relay) awaitRefusals(t *testing.T, more int32) {
+func (l *kafkaLink) awaitRefusals(t *testing.T, more int64) {
 	t.Helper()
-	want := r.refused.Load() + more
+	want := l.Refused() + more
 	testenv.Eventually(t, "further attempts", func() error {
-		if got := r.refused.Load(); got < want {
+		if got := l.Refused(); got < want {
 			return fmt.Errorf("there have been %d of %d", got, want)
 		}
 		return nil
@@ -38,12 +39,12 @@ func (r *relay) awaitRefusals(t *testing.T, more int32) {
 }
 
 func TestAnOutageOfKafkaShowsInStatusAndEndsUnaided(t *testing.T) {
-	r, relay := outage(t)
-	relay.awaitRefusals(t, 2)
-	mention(t, r.Do("", "status"), "retrying", relay.front)
-	mention(t, r.call(http.StatusOK, "GET", "/connectors/orders/status", nil), relay.front)
+	r, link := outage(t)
+	link.awaitRefusals(t, 2)
+	mention(t, r.Do("", "status"), "retrying", link.Front)
+	mention(t, r.call(http.StatusOK, "GET", "/connectors/orders/status", nil), link.Front)
 
-	relay.restore(t)
+	link.Set(relay.Up)
 	r.put("IN", message.NewText("after"))
 	expect(t, "Kafka", values(r.delivered("orders")), "before", "during", "after")
 	if status := r.call(http.StatusOK, "GET", "/connectors/orders/status", nil); strings.Contains(status, "trace") {
@@ -52,14 +53,14 @@ func TestAnOutageOfKafkaShowsInStatusAndEndsUnaided(t *testing.T) {
 }
 
 func TestRetriesBackOffAndDoNotEachLogALine(t *testing.T) {
-	r, relay := outage(t)
-	before, began, refused := r.Log(), time.Now(), relay.refused.Load()
+	r, link := outage(t)
+	before, began, refused := r.Log(), time.Now(), link.Refused()
 	// An attempt opens several connections and the first waits are short, so the
 	// rate shows only over some seconds.
 	const window, mostPerSecond = 8 * time.Second, 16
-	var attempts int32
+	var attempts int64
 	testenv.Eventually(t, "the outage to last", func() error {
-		if attempts = relay.refused.Load() - refused; attempts < 8 || time.Since(began) < window {
+		if attempts = link.Refused() - refused; attempts < 8 || time.Since(began) < window {
 			return fmt.Errorf("there have been %d connections in %v", attempts, time.Since(began))
 		}
 		return nil

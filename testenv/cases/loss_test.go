@@ -71,12 +71,12 @@ func TestRefusedWritesAndAKillLoseNothing(t *testing.T) {
 // killAfterAck kills a bridge that Kafka has answered for the first of several
 // batches, and that has not heard. It returns the topic once all is delivered.
 func killAfterAck(t *testing.T, ack kmsg.Key, delivery string) (records []*kgo.Record, ids []string) {
-	r, relay := relayedRig(t)
+	r, link := relayedRig(t)
 	r.create("orders", 1, text, keys{"mq.batch.size": "10", "mqbridge.delivery": delivery})
 	ids = r.put("IN", message.NewText("first"))
 	r.delivered("orders")
 
-	relay.muteAfter.Store(&ack)
+	link.muteAfter.Store(&ack)
 	ids = append(ids, r.put("IN", texts(numbers(30)...)...)...)
 	testenv.Eventually(t, "Kafka to hold the batch", func() error {
 		records, err := r.broker.ReadToEnd(t.Context(), r.prefix+"orders")
@@ -89,7 +89,7 @@ func killAfterAck(t *testing.T, ack kmsg.Key, delivery string) (records []*kgo.R
 		t.Fatalf("the queue has %d messages before the ack has come, want 30", depth)
 	}
 	r.Kill()
-	relay.muteAfter.Store(nil)
+	link.muteAfter.Store(nil)
 	r.Start()
 	return r.delivered("orders"), ids
 }

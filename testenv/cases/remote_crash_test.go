@@ -96,14 +96,14 @@ func largestTransaction(records []*kgo.Record) (largest int) {
 // Kafka has committed a batch of the numbers 0 to 14, which share one MsgId, and the far end has not.
 func killBetweenTheCommits(t *testing.T) (r, far *rig, inKafka []string) {
 	t.Parallel()
-	relay := newRelay(t)
+	link := newKafkaLink(t)
 	far = farEnd(t)
-	r = drainer(t, relay.front, far)
+	r = drainer(t, link.Front, far)
 	far.put(farQueue, message.NewText("first"))
 	r.deliveredFrom(far)
 
 	ack := kmsg.EndTxn
-	relay.muteAfter.Store(&ack)
+	link.muteAfter.Store(&ack)
 	batch := texts(numbers(15)...)
 	for _, m := range batch {
 		m.MsgID = sharedID
@@ -117,7 +117,7 @@ func killBetweenTheCommits(t *testing.T) (r, far *rig, inKafka []string) {
 		return err
 	})
 	r.Kill()
-	relay.muteAfter.Store(nil)
+	link.muteAfter.Store(nil)
 	testenv.Eventually(t, "the far end to back the batch out", func() error {
 		if waiting := far.browse(farQueue); len(waiting) != len(batch) {
 			return fmt.Errorf("it offers %d messages of %d", len(waiting), len(batch))

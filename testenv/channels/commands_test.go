@@ -40,7 +40,7 @@ func (p pair) stopInDoubt(t *testing.T, body string) {
 	t.Helper()
 	p.loseNextConfirmation(t, func() { p.a.Do(body, "put", "ORDERS") })
 	mqsc(t, p.a, "STOP CHANNEL(A.TO.B) MODE(FORCE)", "AMQ8019I")
-	p.link.cut(t)
+	p.cut()
 	mqsc(t, p.a, showStatus, "STATUS(STOPPED)", "INDOUBT(YES)")
 }
 
@@ -105,7 +105,7 @@ func TestAChannelThatIsAlteredInDoubtDoublesNothing(t *testing.T) {
 	p := runPair(t, "")
 	p.send(t, "one")
 	p.stopInDoubt(t, "two")
-	mqsc(t, p.a, fmt.Sprintf("ALTER CHANNEL(A.TO.B) CHLTYPE(SDR) BATCHSZ(1) CONNAME('127.0.0.1(%d)')", newLink(t, p.b.MQAddr).port), "AMQ8016I")
+	mqsc(t, p.a, fmt.Sprintf("ALTER CHANNEL(A.TO.B) CHLTYPE(SDR) BATCHSZ(1) CONNAME('%s')", connName(p.b.MQAddr)), "AMQ8016I")
 	mqsc(t, p.a, "START CHANNEL(A.TO.B)", "AMQ8018I")
 	p.send(t, "three")
 	p.requireArrived(t, "one", "two", "three")

@@ -50,10 +50,10 @@ func TestAStreamCrossesAChannelToKafkaOnceAndInOrderThroughKillsAndCuts(t *testi
 	faults := []func(){
 		func() { restart(p.a) },
 		func() { restart(p.b) },
-		func() { p.link.cut(t) },
-		func() { doubt(); p.link.cut(t) },
-		func() { doubt(); p.a.Kill(); p.link.cut(t); p.a.Start() },
-		func() { doubt(); p.b.Kill(); p.link.cut(t); p.b.Start() },
+		p.cut,
+		func() { doubt(); p.cut() },
+		func() { doubt(); p.a.Kill(); p.cut(); p.a.Start() },
+		func() { doubt(); p.b.Kill(); p.cut(); p.b.Start() },
 	}
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for range *rounds {

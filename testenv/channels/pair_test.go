@@ -8,6 +8,7 @@ import (
 	"mqbridge/internal/apiclient"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
+	"mqbridge/testenv/relay"
 )
 
 func TestMain(m *testing.M) { bridge.Main(m) }
@@ -17,7 +18,7 @@ ALTER QMGR CHLEV(ENABLED)
 DEFINE QLOCAL(QMB) USAGE(XMITQ) MAXDEPTH(999999)
 DEFINE QREMOTE(ORDERS.COPY) RNAME(ORDERS.IN) RQMNAME(QMB) XMITQ(QMB)
 DEFINE QLOCAL(ORDERS) MAXDEPTH(999999) DEFPSIST(YES) STREAMQ(ORDERS.COPY) STRMQOS(MUSTDUP)
-DEFINE CHANNEL(A.TO.B) CHLTYPE(SDR) CONNAME('127.0.0.1(%d)') XMITQ(QMB) BATCHSZ(7)
+DEFINE CHANNEL(A.TO.B) CHLTYPE(SDR) CONNAME('%s') XMITQ(QMB) BATCHSZ(7)
 START CHANNEL(A.TO.B)
 `
 
@@ -29,7 +30,7 @@ DEFINE CHANNEL(A.TO.B) CHLTYPE(RCVR)
 // A pair is two bridges: ORDERS on a streams over the link to ORDERS.IN on b.
 type pair struct {
 	a, b *bridge.Server
-	link *link
+	link *relay.Relay
 }
 
 // runPair takes the text of b's configuration file.
@@ -39,8 +40,17 @@ func runPair(t *testing.T, farConfig string) pair {
 		t.Skip("runs real servers")
 	}
 	b := bridge.Run(t, bridge.Options{MQSC: farScript, Config: farConfig, Env: []string{"BRIDGE_QMGR=QMB"}})
-	l := newLink(t, b.MQAddr)
-	return pair{bridge.Run(t, bridge.Options{MQSC: fmt.Sprintf(nearScript, l.port), Env: []string{"BRIDGE_QMGR=QMA"}}), b, l}
+	link := relay.To(t, b.MQAddr)
+	return pair{bridge.Run(t, bridge.Options{MQSC: fmt.Sprintf(nearScript, connName(link.Front)), Env: []string{"BRIDGE_QMGR=QMA"}}), b, link}
+}
+
+// connName spells host:port as MQSC does.
+func connName(addr string) string { return strings.Replace(addr, ":", "(", 1) + ")" }
+
+// cut closes every connection, and lets new ones work.
+func (p pair) cut() {
+	p.link.Set(relay.Cut)
+	p.link.Set(relay.Up)
 }
 
 // mqsc runs a command, and checks that its answer holds each of the texts.
@@ -87,11 +97,11 @@ func awaitChannel(t *testing.T, server *bridge.Server, what string, met func(api
 // loseNextConfirmation calls send, and returns once b has committed a batch of which a has not heard.
 func (p pair) loseNextConfirmation(t *testing.T, send func()) {
 	t.Helper()
-	before := p.link.swallowed.Load()
-	p.link.deaf.Store(true)
+	before := p.link.Dropped()
+	p.link.Set(relay.Deaf)
 	send()
 	testenv.Eventually(t, "a lost confirmation", func() error {
-		if p.link.swallowed.Load() == before {
+		if p.link.Dropped() == before {
 			return fmt.Errorf("%s has sent nothing", p.b.MQAddr)
 		}
 		return nil
