@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 
+	"mqbridge/internal/journal/jetstream"
 	"mqbridge/internal/server"
 )
 
@@ -44,6 +46,12 @@ func (c *checkCmd) Run(ctx context.Context, g *globals) error {
 		fmt.Fprintln(g.stdout, summary)
 		for _, note := range notes {
 			fmt.Fprintf(g.stdout, "  %s\n", note)
+		}
+	}
+	if r := settings.Replication; r != nil {
+		fmt.Fprintf(g.stdout, "Instance %s keeps the journal on the stream %s, at %s.\n", r.Instance, jetstream.StreamName(settings.QMgr), strings.Join(r.Servers(), ", "))
+		for _, note := range report.Notes {
+			fmt.Fprintf(g.stdout, "  Note: %s.\n", printable(note))
 		}
 	}
 	contacted := "No destination was contacted."

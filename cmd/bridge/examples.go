@@ -12,6 +12,7 @@ var examples = map[string][]example{
 		{"Start with the development queues, and an archive in ./data", "bridge serve"},
 		{"Send the copies to Kafka too", "BRIDGE_KAFKA_BROKERS=localhost:9092 bridge serve"},
 		{"Use your own queues and sinks", "BRIDGE_MQSC=queues.mqsc BRIDGE_CONFIG=sinks.yaml bridge serve"},
+		{"Lead or stand by, with the journal on a NATS cluster", "BRIDGE_QMGR=PAY BRIDGE_NATS_URL=nats://n1,nats://n2,nats://n3 bridge serve"},
 	},
 	"connect": {
 		{"Take the place of connect-standalone.sh", "bridge connect worker.properties mq-source.properties"},
@@ -24,9 +25,17 @@ var examples = map[string][]example{
 	"drain": {
 		{"Empty the stream queues, then copy the sealed files", "bridge drain --timeout 30m && rsync -a --exclude '*.open' data/archive/ /mnt/backup/"},
 	},
+	"cluster import": {
+		{"Replicate the queue manager in ./data, once its server has stopped", "BRIDGE_QMGR=PAY BRIDGE_NATS_URL=nats://n1:4222 bridge cluster import"},
+	},
+	"cluster export": {
+		{"Go back to one machine, once the instances have stopped", "BRIDGE_QMGR=PAY BRIDGE_NATS_URL=nats://n1:4222 bridge cluster export"},
+		{"Rescue the last leader's folder when the stream is lost", "bridge cluster export --nats-is-gone"},
+	},
 	"status": {
 		{"Show queues and sinks", "bridge status"},
 		{"Find the sinks in trouble", `bridge status --json | jq '.sinks[] | select(.state != "running")'`},
+		{"Ask whichever instance leads", "BRIDGE_URL=http://mq1:9080,http://mq2:9080 bridge status"},
 	},
 	"health": {
 		{"As a readiness probe", "bridge health"},

@@ -31,7 +31,8 @@ type commands struct {
 	Connect connectCmd `cmd:"" group:"Server" help:"Serve, and run MQ source connectors as Kafka's connect-standalone does."`
 	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts, sinks and connectors, with no server."`
 	Drain   drainCmd   `cmd:"" group:"Server" help:"Deliver all that is queued now, seal the archives, and exit."`
-	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies and sinks."`
+	Cluster clusterCmd `cmd:"" group:"Server" help:"Move a data folder onto a NATS cluster, or off it."`
+	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies, sinks and replication."`
 	Health  healthCmd  `cmd:"" group:"Server" help:"Exit 0 if the server can take a durable put."`
 	Ping    pingCmd    `cmd:"" group:"Server" help:"Check another queue manager step by step, and take no message."`
 	Sink    sinkCmd    `cmd:"" group:"Server" help:"Pause, resume, skip, reset or remove a sink."`

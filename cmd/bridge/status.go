@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"mqbridge/internal/apiclient"
@@ -54,9 +55,16 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 		readiness = "NOT ready: " + status.Problem
 	}
 	out := newTable(w)
-	fmt.Fprintf(out, "Queue manager %s is %s. Its journal takes %v.\n", status.QMgr, readiness, file.Size(status.Storage.DiskBytes))
-
 	var notes []string
+	if r := status.Replication; r != nil && status.Storage == (apiclient.Storage{}) { // It has no queue manager open.
+		fmt.Fprintf(out, "Queue manager %s is not served here: %s.\n", printable(status.QMgr), printable(status.Problem))
+		return printNotes(out, printReplication(out, r))
+	}
+	fmt.Fprintf(out, "Queue manager %s is %s. Its journal takes %v.\n", status.QMgr, readiness, file.Size(status.Storage.DiskBytes))
+	if status.Replication != nil {
+		notes = printReplication(out, status.Replication)
+	}
+
 	fmt.Fprintln(out, "\nQUEUE\tDEPTH\tMAXDEPTH\tOLDEST\tPUTS\tGETS\tSTREAMS TO")
 	for _, q := range status.Queues {
 		stream := "-"
@@ -90,7 +98,10 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 				s.Name, s.NonPersistent, s.LostAtStop))
 		}
 	}
-	notes = append(notes, printChannels(out, status.Channels, age)...)
+	return printNotes(out, append(notes, printChannels(out, status.Channels, age)...))
+}
+
+func printNotes(out *tabwriter.Writer, notes []string) error {
 	for _, note := range notes {
 		fmt.Fprintf(out, "\n%s\n", note)
 	}

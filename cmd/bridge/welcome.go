@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mqbridge/config"
+	"mqbridge/internal/apiclient"
 	"mqbridge/internal/auth"
 	"mqbridge/internal/server"
 )
@@ -24,18 +25,36 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 	}
 
 	var text strings.Builder
-	fmt.Fprintf(&text, "\nQueue manager %s is ready at %s\n", info.QMgr, url)
-	if info.MQAddr != nil {
+	r := info.Replication
+	standby := r != nil && r.Role == apiclient.RoleStandby
+	switch {
+	case standby && r.Leader != "":
+		fmt.Fprintf(&text, "\nInstance %s of queue manager %s is standing by at %s\nInstance %s leads. This one takes over by itself if that one stops.\n", r.Instance, info.QMgr, url, printable(r.Leader))
+	case standby:
+		fmt.Fprintf(&text, "\nInstance %s of queue manager %s is standing by at %s\nIt knows of no leader, and keeps trying to take over.\n", r.Instance, info.QMgr, url)
+	default:
+		fmt.Fprintf(&text, "\nQueue manager %s is ready at %s\n", info.QMgr, url)
+	}
+	if r != nil && r.Trouble != "" {
+		fmt.Fprintf(&text, "Its trouble: %s\n", printable(r.Trouble))
+	}
+	if r != nil && !standby {
+		fmt.Fprintf(&text, "This instance, %s, leads. Others with the same BRIDGE_QMGR and BRIDGE_NATS_URL stand by.\n", r.Instance)
+	}
+	if info.MQAddr != nil && standby {
+		addr := fromHere(*info.MQAddr)
+		fmt.Fprintf(&text, "Add %s(%d) to the connection name list of MQ and JMS clients. It is closed until this instance leads.\n", addr.IP, addr.Port)
+	} else if info.MQAddr != nil {
 		addr, channel := fromHere(*info.MQAddr), "a SVRCONN channel"
 		if info.Channel != "" {
 			channel = "channel " + info.Channel
 		}
 		fmt.Fprintf(&text, "MQ and JMS clients connect to %s(%d), on %s.\n", addr.IP, addr.Port, channel)
 	}
-	if info.ConnectAddr != nil {
+	if info.ConnectAddr != nil && !standby {
 		fmt.Fprintf(&text, "Kafka Connect's API is at %s://%s/connectors\n", settings.TLS.HTTP.Scheme(), fromHere(*info.ConnectAddr))
 	}
-	if len(info.Connectors) > 0 {
+	if len(info.Connectors) > 0 && !standby {
 		fmt.Fprintf(&text, "Connectors: %s\n", printable(strings.Join(info.Connectors, ", ")))
 	}
 	if user, ok := firstUser(settings); ok {
@@ -58,6 +77,8 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 		fmt.Fprintf(&text, "  echo 'hello' | %s put %s\n", client, shellWord(e.Queue))
 		fmt.Fprintf(&text, "  %s archive cat %s\n", bridge, shellWord(dir))
 		fmt.Fprintf(&text, "\nThen get the original, and look at the queues and sinks:\n\n  %s get %s\n", client, shellWord(e.Queue))
+	} else if standby {
+		fmt.Fprintf(&text, "\nLook at its role and its lag:\n\n")
 	} else {
 		fmt.Fprintf(&text, "\nLook at its queues and sinks:\n\n")
 	}

@@ -14,13 +14,17 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mqbridge/mqcore/message"
 )
 
 const (
+	apiRoot = "/api/v1"
+
 	// retryFor is how long a request whose answer was lost is repeated. It is
 	// well inside the time for which the server is sure to keep a key.
 	retryFor   = 30 * time.Second
@@ -33,7 +37,8 @@ const (
 
 // Options say where a bridge is and who is calling.
 type Options struct {
-	// URL is the server's address, such as http://127.0.0.1:9080.
+	// URL is the server's address, such as http://127.0.0.1:9080. For a replicated queue
+	// manager it may list the instances, with commas between them.
 	URL string
 	// User and Password are sent if Password is set. A user and password in URL win.
 	User, Password string
@@ -41,44 +46,67 @@ type Options struct {
 	TLS *tls.Config
 }
 
-// Client calls one bridge. It is safe for concurrent use.
+// Client calls one bridge, or whichever of several leads. It is safe for concurrent use.
 type Client struct {
-	base           string
-	user, password string
-	http           *http.Client
-	retryFor       time.Duration
+	servers []*server
+	// leader is nil until one of several servers is found to lead, and latest is the last that was.
+	leader, latest atomic.Pointer[server]
+	// qmgr is the name that the first of several servers gave.
+	qmgr     atomic.Pointer[string]
+	http     *http.Client
+	retryFor time.Duration
 }
+
+type server struct{ base, user, password string }
+
+// nextAddress is a comma that a URL follows. Any other may be part of a password.
+var nextAddress = regexp.MustCompile(`(?i)\s*,\s*(https?://|$)`)
 
 // New checks the options. It does not connect.
 func New(o Options) (*Client, error) {
-	u, err := url.Parse(o.URL)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
-		// The value is left out as it may hold a password.
-		return nil, errors.New("the server's address is not an HTTP URL; set BRIDGE_URL to one such as http://127.0.0.1:9080")
-	}
-	if password, ok := u.User.Password(); ok {
-		o.User, o.Password = u.User.Username(), password
-	}
 	transport := http.DefaultTransport
 	if o.TLS != nil {
 		custom := transport.(*http.Transport).Clone()
 		custom.TLSClientConfig, transport = o.TLS, custom
 	}
-	return &Client{
-		base: u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/"),
-		user: o.User, password: o.Password, retryFor: retryFor,
+	c := &Client{
+		retryFor: retryFor,
 		// Following a redirect would turn a put into a GET that seems to succeed.
 		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-	}, nil
+	}
+	for address := range strings.SplitSeq(strings.TrimSpace(nextAddress.ReplaceAllString(o.URL, "\n$1")), "\n") {
+		u, err := url.Parse(address)
+		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || strings.Contains(u.Host, ",") {
+			// The value is left out as it may hold a password.
+			return nil, errors.New("the server's address is not an HTTP URL; set BRIDGE_URL to one such as http://127.0.0.1:9080, or to several with commas between them")
+		}
+		s := &server{base: u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/"), user: o.User, password: o.Password}
+		if password, ok := u.User.Password(); ok {
+			s.user, s.password = u.User.Username(), password
+		}
+		c.servers = append(c.servers, s)
+	}
+	c.latest.Store(c.servers[0])
+	return c, nil
 }
 
-// URL returns the server's address, without credentials.
-func (c *Client) URL() string { return c.base }
+// URL returns the address of the server last called, without credentials.
+func (c *Client) URL() string { return c.latest.Load().base }
 
-// Status returns the state of the queue manager, its queues and its sinks.
+var statusRequest = request{method: http.MethodGet, path: "/status"}
+
+// Status returns the state of the queue manager, its queues and its sinks. Of
+// several instances it is the leader's, or a standby's if none leads.
 func (c *Client) Status(ctx context.Context) (*Status, error) {
+	if len(c.servers) > 1 {
+		_, status, err := c.findLeader(ctx)
+		if status == nil {
+			return nil, err
+		}
+		return status, nil
+	}
 	var status Status
-	if err := c.call(ctx, request{method: http.MethodGet, path: "/status"}, &status); err != nil {
+	if err := c.call(ctx, statusRequest, &status); err != nil {
 		return nil, err
 	}
 	return &status, nil
@@ -163,27 +191,30 @@ func IsUnknown(err error) bool {
 
 // call sends a request and decodes its JSON answer into result. With a nil result there must be none.
 func (c *Client) call(ctx context.Context, r request, result any) error {
-	resp, err := c.send(ctx, r)
+	resp, err := c.send(ctx, r) //nolint:bodyclose // decode closes it.
 	if err != nil {
 		return err
 	}
+	return decode(resp, result)
+}
+
+func decode(resp *http.Response, result any) error {
 	defer resp.Body.Close()
 	if result == nil && resp.StatusCode == http.StatusNoContent {
 		return nil
 	}
 	body, err := io.ReadAll(resp.Body)
 	if err != nil {
-		return c.lost(err)
+		return lost(origin(resp), err)
 	}
 	if err := json.Unmarshal(body, result); err != nil {
-		return c.stranger(resp)
+		return stranger(resp)
 	}
 	return nil
 }
 
-// send returns a successful response, whose body the caller closes, or an *Error.
-func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
-	target := c.base + "/api/v1" + r.path
+func (c *Client) sendTo(ctx context.Context, s *server, r request) (*http.Response, error) {
+	target := s.base + apiRoot + r.path
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()
 	}
@@ -204,32 +235,32 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	if len(r.body) > askFirstBytes {
 		req.Header.Set("Expect", "100-continue")
 	}
-	if c.password != "" {
-		req.SetBasicAuth(c.user, c.password)
+	if s.password != "" {
+		req.SetBasicAuth(s.user, s.password)
 	}
 	resp, err := c.http.Do(req)
 	if op := (*net.OpError)(nil); errors.As(err, &op) && op.Op == "dial" {
 		return nil, &Error{Outcome: OutcomeFailed, Message: fmt.Sprintf(
-			"no server answers at %s (%v); start one with `bridge serve`, or set BRIDGE_URL to where it runs", c.base, op.Err)}
+			"no server answers at %s (%v); start one with `bridge serve`, or set BRIDGE_URL to where it runs", s.base, op.Err)}
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return nil, &Error{Outcome: OutcomeFailed, Message: fmt.Sprintf(
-			"the certificate of %s is not trusted (%v); set BRIDGE_CA to its authority's, and BRIDGE_URL to a name that it has", c.base, untrusted.Err)}
+			"the certificate of %s is not trusted (%v); set BRIDGE_CA to its authority's, and BRIDGE_URL to a name that it has", s.base, untrusted.Err)}
 	}
 	if err != nil {
-		return nil, c.lost(err)
+		return nil, lost(s.base, err)
 	}
 	if resp.StatusCode < http.StatusMultipleChoices {
 		return resp, nil
 	}
 	defer resp.Body.Close()
-	return nil, c.refusal(resp)
+	return nil, refusalOf(resp)
 }
 
-func (c *Client) refusal(resp *http.Response) error {
+func refusalOf(resp *http.Response) error {
 	var body ErrorBody
 	if json.NewDecoder(io.LimitReader(resp.Body, maxErrorBytes)).Decode(&body) != nil || body.Error == nil {
-		return c.stranger(resp)
+		return stranger(resp)
 	}
 	body.Error.Status = resp.StatusCode
 	if resp.StatusCode == http.StatusUnauthorized {
@@ -238,19 +269,25 @@ func (c *Client) refusal(resp *http.Response) error {
 	return body.Error
 }
 
-func (c *Client) lost(err error) error {
+// origin returns the address of the server that answered.
+func origin(resp *http.Response) string {
+	base, _, _ := strings.Cut(resp.Request.URL.String(), apiRoot)
+	return base
+}
+
+func lost(base string, err error) error {
 	if u := (*url.Error)(nil); errors.As(err, &u) {
 		err = u.Err
 	}
-	return &Error{Outcome: OutcomeUnknown, Message: fmt.Sprintf("lost the connection to %s: %v", c.base, err)}
+	return &Error{Outcome: OutcomeUnknown, Message: fmt.Sprintf("lost the connection to %s: %v", base, err)}
 }
 
 // stranger describes an answer that no bridge gives, such as a proxy's.
-func (c *Client) stranger(resp *http.Response) error {
+func stranger(resp *http.Response) error {
 	outcome := OutcomeFailed
 	if resp.StatusCode >= http.StatusInternalServerError {
 		outcome = OutcomeUnknown
 	}
 	return &Error{Status: resp.StatusCode, Outcome: outcome, Message: fmt.Sprintf(
-		"%s answered %s, but not as a bridge does; check that BRIDGE_URL names the server's BRIDGE_HTTP_ADDR", c.base, resp.Status)}
+		"%s answered %s, but not as a bridge does; check that BRIDGE_URL names the server's BRIDGE_HTTP_ADDR", origin(resp), resp.Status)}
 }

@@ -25,10 +25,13 @@ type DrainedSink struct {
 }
 
 // Drain waits, for at most timeout, until the sinks have delivered what is queued
-// now and sealed their files. A server whose run id is not run refuses.
+// now and sealed their files. A server whose run id is not run refuses, unless that is blank.
 func (c *Client) Drain(ctx context.Context, run string, timeout time.Duration) (DrainResult, error) {
 	var result DrainResult
-	query := url.Values{"run": {run}, "timeout": {timeout.String()}}
+	query := url.Values{"timeout": {timeout.String()}}
+	if run != "" {
+		query.Set("run", run)
+	}
 	err := c.call(ctx, request{method: http.MethodPost, path: "/drain", query: query}, &result)
 	return result, err
 }

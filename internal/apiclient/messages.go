@@ -82,7 +82,7 @@ func (c *Client) read(ctx context.Context, method, queue string, o GetOptions, v
 	}
 	defer resp.Body.Close()
 	if resp.Header.Get("Content-Type") != ContentTypeRecords {
-		return c.stranger(resp)
+		return stranger(resp)
 	}
 	for lines := bufio.NewReaderSize(resp.Body, 64<<10); ; {
 		line, err := lines.ReadBytes('\n')
@@ -90,7 +90,7 @@ func (c *Client) read(ctx context.Context, method, queue string, o GetOptions, v
 			return nil
 		}
 		if err != nil {
-			return c.lost(err)
+			return lost(origin(resp), err)
 		}
 		if bytes.HasPrefix(line, []byte(`{"error":`)) {
 			var body ErrorBody
@@ -100,7 +100,7 @@ func (c *Client) read(ctx context.Context, method, queue string, o GetOptions, v
 		}
 		record, err := message.ParseRecord(line)
 		if err != nil {
-			return fmt.Errorf("read a record from %s: %w", c.base, err)
+			return fmt.Errorf("read a record from %s: %w", origin(resp), err)
 		}
 		if err := visit(record); err != nil {
 			return err

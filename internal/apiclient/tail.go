@@ -20,9 +20,9 @@ type Missed struct {
 
 // Tail is a stream of the messages that arrive on a queue.
 type Tail struct {
-	client *Client
-	body   io.Closer
-	lines  *bufio.Reader
+	base  string
+	body  io.Closer
+	lines *bufio.Reader
 }
 
 // Tail watches a queue from the moment it returns until ctx ends or the Tail is
@@ -38,16 +38,16 @@ func (c *Client) Tail(ctx context.Context, queue, selector string) (*Tail, error
 	}
 	if resp.Header.Get("Content-Type") != ContentTypeRecords {
 		defer resp.Body.Close()
-		return nil, c.stranger(resp)
+		return nil, stranger(resp)
 	}
-	return &Tail{c, resp.Body, bufio.NewReaderSize(resp.Body, 64<<10)}, nil
+	return &Tail{origin(resp), resp.Body, bufio.NewReaderSize(resp.Body, 64<<10)}, nil
 }
 
 // Next waits for a record, or else for a count of messages that were missed.
 func (t *Tail) Next() (record *message.Record, missed uint64, err error) {
 	line, err := t.lines.ReadBytes('\n')
 	if err != nil {
-		return nil, 0, t.client.lost(err)
+		return nil, 0, lost(t.base, err)
 	}
 	if bytes.HasPrefix(line, []byte(`{"missed":`)) || bytes.HasPrefix(line, []byte(`{"error":`)) {
 		var notice struct {
@@ -62,7 +62,7 @@ func (t *Tail) Next() (record *message.Record, missed uint64, err error) {
 		record, err = message.ParseRecord(line)
 	}
 	if err != nil {
-		return nil, 0, fmt.Errorf("read a record from %s: %w", t.client.base, err)
+		return nil, 0, fmt.Errorf("read a record from %s: %w", t.base, err)
 	}
 	return record, missed, nil
 }

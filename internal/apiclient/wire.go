@@ -130,8 +130,8 @@ type Replication struct {
 	// Epoch grows by one at each take-over.
 	Epoch uint64 `json:"epoch"`
 	// LagRecords and LagBytes are how far a standby is behind the stream.
-	LagRecords uint64 `json:"lagRecords"`
-	LagBytes   int64  `json:"lagBytes"`
+	LagRecords int64 `json:"lagRecords"`
+	LagBytes   int64 `json:"lagBytes"`
 	// Connected says that a NATS server is in reach.
 	Connected bool   `json:"connected"`
 	Trouble   string `json:"trouble,omitempty"`
@@ -140,15 +140,15 @@ type Replication struct {
 	// Standbys are those that the leader hears from.
 	Standbys []Standby `json:"standbys,omitempty"`
 	// Takeovers counts the times that this process has become the leader.
-	Takeovers   uint64 `json:"takeovers"`
+	Takeovers   int64  `json:"takeovers"`
 	Stream      string `json:"stream"`
-	StreamBytes uint64 `json:"streamBytes"`
+	StreamBytes int64  `json:"streamBytes"`
 }
 
 // Standby is an instance that follows the leader.
 type Standby struct {
 	Instance   string `json:"instance"`
-	LagRecords uint64 `json:"lagRecords"`
+	LagRecords int64  `json:"lagRecords"`
 	LagBytes   int64  `json:"lagBytes"`
 }
 

@@ -42,6 +42,9 @@ func showStatus(c *call) error {
 	if err := c.h.manager.Ready(); err != nil {
 		status.Ready, status.Problem = false, err.Error()
 	}
+	if c.h.replication != nil {
+		status.Replication = c.h.replication()
+	}
 	visible := map[string]bool{}
 	for _, q := range queues {
 		visible[q.Name] = true

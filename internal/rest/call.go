@@ -64,6 +64,8 @@ func (c *call) run(rt route) (err error) {
 		if c.user, err = c.h.authenticate(c.r); err != nil {
 			return err
 		}
+	}
+	if !rt.public && c.h.manager != nil {
 		if c.conn, err = c.connect(); err != nil {
 			return err
 		}

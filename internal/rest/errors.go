@@ -22,6 +22,8 @@ type failure struct {
 	id string
 	// record is the position in a batch, from 1.
 	record int
+	// standby is set if the request was refused unread, for want of a queue manager.
+	standby bool
 }
 
 func (f *failure) Unwrap() error { return f.error }
@@ -119,7 +121,7 @@ func writeError(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func (f *failure) apiBody() apiclient.ErrorBody {
-	e := &apiclient.Error{Message: f.Error(), Outcome: apiclient.OutcomeFailed, Record: f.record}
+	e := &apiclient.Error{Message: f.Error(), Outcome: apiclient.OutcomeFailed, Record: f.record, Standby: f.standby}
 	if reason := f.reason(); reason != message.ReasonNone {
 		e.Reason, e.ReasonName = int32(reason), reason.Name()
 	}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"mqbridge/internal/apiclient"
 	"mqbridge/internal/auth"
 	"mqbridge/internal/budget"
 	"mqbridge/internal/drain"
@@ -37,6 +38,8 @@ type Options struct {
 	Archives func() []Archive
 	// Budget is shared with the other ways in. It may be nil.
 	Budget *budget.Budget
+	// Replication is for the status. It is nil, or returns nil, on one machine.
+	Replication func() *apiclient.Replication
 	// Version is the program's, for the status.
 	Version string
 	Logger  *slog.Logger
@@ -48,6 +51,7 @@ type Options struct {
 // read and write deadlines, so its server needs only a ReadHeaderTimeout and
 // an IdleTimeout; a ReadTimeout or a WriteTimeout would cut waits short.
 type Handler struct {
+	// manager is nil on a standby.
 	manager  *mqcore.Manager
 	users    *auth.Users
 	sinks    *drain.Set
@@ -55,6 +59,8 @@ type Handler struct {
 	archives func() []Archive
 	version  string
 	log      *slog.Logger
+
+	replication func() *apiclient.Replication
 
 	mux     *http.ServeMux
 	origins *http.CrossOriginProtection
@@ -90,7 +96,7 @@ func New(o Options) *Handler {
 		logins:  newLogins(o.Now),
 		replays: replay.NewLedger(o.Manager),
 
-		archives: o.Archives, searches: semaphore.NewWeighted(maxSearches), searchTime: searchTime,
+		replication: o.Replication, archives: o.Archives, searches: semaphore.NewWeighted(maxSearches), searchTime: searchTime,
 	}
 	h.closing, h.cancel = context.WithCancel(context.Background())
 	h.register()

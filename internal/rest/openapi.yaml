@@ -274,7 +274,8 @@ paths:
   /status:
     get:
       operationId: showStatus
-      summary: Show queues, lost copies, sinks and storage
+      summary: Show queues, lost copies, sinks, storage and replication
+      description: A standby answers this too, with no queues or sinks. It refuses every other operation with 503.
       responses:
         "200":
           description: What the user may display.
@@ -456,6 +457,7 @@ components:
         reasonName: {type: string}
         outcome: {enum: [failed, unknown], description: "After failed, nothing was stored or removed."}
         record: {type: integer, description: "The position, from 1, of the record at fault."}
+        standby: {type: boolean, description: "The server does not lead, and did not look at the request. Send it to the leader."}
     PutResult:
       type: object
       required: [count]
@@ -519,6 +521,32 @@ components:
         channels: {type: array, items: {$ref: "#/components/schemas/ChannelStatus"}}
         storage: {$ref: "#/components/schemas/Storage"}
         dropped: {type: integer, description: "Reports, events and publications that had nowhere to go."}
+        replication: {$ref: "#/components/schemas/Replication"}
+    Replication:
+      type: object
+      description: Absent for a server on one disk.
+      required: [role, instance, epoch, lagRecords, lagBytes, connected, takeovers, stream, streamBytes]
+      properties:
+        role: {enum: [leader, standby]}
+        instance: {type: string}
+        leader: {type: string, description: "The instance that leads, if one is known to."}
+        epoch: {type: integer, description: Grows at each take-over.}
+        lagRecords: {type: integer, description: The stream's records that this standby lacks.}
+        lagBytes: {type: integer}
+        connected: {type: boolean, description: A NATS server is in reach.}
+        trouble: {type: string, description: What keeps this instance from following or leading.}
+        warnings: {type: array, items: {type: string}}
+        standbys: {type: array, items: {$ref: "#/components/schemas/Standby"}, description: Those that the leader hears from.}
+        takeovers: {type: integer, description: The times that this process has become the leader.}
+        stream: {type: string}
+        streamBytes: {type: integer}
+    Standby:
+      type: object
+      required: [instance, lagRecords, lagBytes]
+      properties:
+        instance: {type: string}
+        lagRecords: {type: integer}
+        lagBytes: {type: integer}
     ChannelStatus:
       type: object
       required: [name, type, state, backlog, inDoubt, lastSequence, messages, batches]

@@ -69,7 +69,7 @@ func TestTheDescriptionHasExactlyTheFieldsOfTheWireTypes(t *testing.T) {
 		apiclient.Error{}, apiclient.PutResult{}, apiclient.Unit{}, apiclient.MQSCResult{}, apiclient.Status{},
 		apiclient.RequeueResult{}, apiclient.DrainResult{}, apiclient.DrainedSink{}, apiclient.Missed{}, apiclient.ReplayResult{}, apiclient.RepeatRequest{}, apiclient.Repeat{},
 		apiclient.QueueStatus{}, apiclient.LostCopies{}, apiclient.SinkStatus{}, apiclient.ChannelStatus{}, apiclient.Storage{}, apiclient.SinkResult{},
-		apiclient.SearchResult{}, apiclient.Match{}, apiclient.StreamRoute{},
+		apiclient.SearchResult{}, apiclient.Match{}, apiclient.StreamRoute{}, apiclient.Replication{}, apiclient.Standby{},
 	} {
 		kind := reflect.TypeOf(value)
 		var fields []string

@@ -74,15 +74,23 @@ func ibmRoutes(v ibmVersion) []route {
 		{method: post, path: "/admin/action/qmgr/{qmgr}/mqsc", handle: runIBMCommand, csrf: true},
 		{method: get, path: "/admin/qmgr", handle: listManagers, params: []string{"attributes", "status"}},
 		{method: get, path: "/admin/qmgr/{qmgr}", handle: listManagers, params: []string{"attributes", "status"}},
-		{method: post, path: "/login", handle: logIn, public: true},
-		{method: get, path: "/login", handle: showLogin},
-		{method: remove, path: "/login", handle: logOut, csrf: true},
 	}
+	routes = append(routes, loginRoutes()...)
 	if v >= 2 {
 		routes = append(routes, route{method: post, path: "/messaging/qmgr/{qmgr}/topic/{topic}/message", handle: v.put, csrf: true})
 	}
 	return routes
 }
+
+func loginRoutes() []route {
+	return []route{
+		{method: http.MethodPost, path: "/login", handle: logIn, public: true},
+		{method: http.MethodGet, path: "/login", handle: showLogin},
+		{method: http.MethodDelete, path: "/login", handle: logOut, csrf: true},
+	}
+}
+
+var ibmVersions = map[ibmVersion]string{1: "/v1", 2: "/v2", 3: "/v3"}
 
 var ibmTopicPath = regexp.MustCompile(`^(` + ibmRoot + `/v\d/messaging/qmgr/[^/]+/topic/)(.+)/message$`)
 
@@ -100,7 +108,7 @@ func withTopicAsSegment(u *url.URL) *url.URL {
 
 func (h *Handler) register() {
 	h.mount(apiRoot, apiRoutes())
-	for v, name := range map[ibmVersion]string{1: "/v1", 2: "/v2", 3: "/v3"} {
+	for v, name := range ibmVersions {
 		h.mount(ibmRoot+name, ibmRoutes(v))
 	}
 	h.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

@@ -17,10 +17,13 @@ import (
 type movers struct {
 	sinks    *drain.Set
 	channels *mca.Channels
+	// deposed and endWatch are what cutOffWhenDeposed returned.
+	deposed  context.Context
+	endWatch func()
 }
 
 // startMovers takes a nil gate where no port is open for receivers.
-func (s *server) startMovers(ctx context.Context, m *mqcore.Manager, gate *auth.Gate, specs []drain.Spec, connectors *connect.Connectors) (movers, error) {
+func (s *server) startMovers(ctx context.Context, m *mqcore.Manager, gate *auth.Gate, specs []drain.Spec, connectors *connect.Connectors, runScripts bool) (movers, error) {
 	channels := mca.New(mca.Options{
 		Manager: m, Gate: gate, Budget: s.budget, TLS: s.tls, Trust: tlsconfig.Settings{CAFile: s.settings.TLS.ClientCAFile}, Logger: s.Logger,
 	})
@@ -29,8 +32,9 @@ func (s *server) startMovers(ctx context.Context, m *mqcore.Manager, gate *auth.
 		_ = channels.Close() // Nothing of it runs yet.
 		return movers{}, err
 	}
-	running := movers{set, channels}
-	if err = channels.Attach(ctx, set); err == nil && !s.started { // a recovery must not undo an operator's STOP CHANNEL
+	running := movers{sinks: set, channels: channels}
+	running.deposed, running.endWatch = cutOffWhenDeposed(m, set)
+	if err = channels.Attach(ctx, set); err == nil && runScripts {
 		err = s.switchChannels(m, channels)
 	}
 	if err != nil {
@@ -53,7 +57,11 @@ func (s *server) stopMovers(ctx context.Context, running movers) {
 	if err := running.channels.Close(); err != nil {
 		s.Logger.Warn("closing the message channels", "error", err)
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(running.deposed, cancel)()
 	s.stopSinks(ctx, running.sinks)
+	running.endWatch()
 }
 
 // commandable is the channels as MQSC and the status see them.

@@ -21,6 +21,8 @@ type Report struct {
 	Channels []mqcore.Object
 	// Connectors counts those that are declared in files.
 	Connectors int
+	// Notes are what a replicated server needs that cannot be checked from here.
+	Notes []string
 
 	contacts []contact
 }
@@ -47,7 +49,7 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
 
-	specs, _, err := s.allSpecs(m)
+	specs, _, err := s.allSpecs(m, setup{declarations: declarations{connectors: s.declared}})
 	if err != nil {
 		return report, err
 	}
@@ -66,13 +68,17 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 		if err := s.checkArchiveDir(sink); err != nil {
 			return report, err
 		}
-		if sink.File != nil {
+		if sink.File != nil && settings.Replication == nil { // A replicated journal is not lost with this disk.
 			for _, warning := range sink.File.Warnings(settings.DataDir) {
 				s.Logger.Warn(fmt.Sprintf("sink %s: %s", sink.Name, warning))
 			}
 		}
 		sink.Queue, sink.DeadLetterQueue = spec.Queue, spec.DeadLetterQueue
 		report.Sinks = append(report.Sinks, sink)
+	}
+	if settings.Replication != nil {
+		warnOfArchives(s.Logger, settings, report.Sinks)
+		report.Notes = archiveNotes(settings.DataDir, report.Sinks)
 	}
 	conn, err := privileged(m)
 	if err != nil {

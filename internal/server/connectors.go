@@ -120,9 +120,8 @@ func standaloneAddr(worker *conf.Worker) string {
 	return addr
 }
 
-// openConnectors loads the stored connectors. The first start then declares those
-// of the files; a recovery must not undo what has been done over the API since.
-func (s *server) openConnectors(m *mqcore.Manager) (*connect.Connectors, error) {
+// openConnectors loads the stored connectors, and then declares those of the files that are due.
+func (s *server) openConnectors(m *mqcore.Manager, due []Connector) (*connect.Connectors, error) {
 	worker, err := s.folderWorker(m)
 	if err != nil {
 		return nil, err
@@ -136,11 +135,11 @@ func (s *server) openConnectors(m *mqcore.Manager) (*connect.Connectors, error) 
 		Manager: m, Worker: worker, Own: ownListener(s.settings.MQAddr, s.mqAddr, host),
 		Users: s.users, WorkerID: workerID, Version: s.Version, Logger: s.Logger,
 	})
-	if err != nil || s.started {
+	if err != nil {
 		return connectors, err
 	}
 	var files []conf.File
-	for _, c := range s.declared {
+	for _, c := range due {
 		if err := checkQueues(m, c); err != nil {
 			return nil, err
 		}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,8 +11,8 @@ import (
 	"mqbridge/internal/apiclient"
 	"mqbridge/internal/drain"
 	"mqbridge/internal/journal"
+	"mqbridge/internal/journal/jetstream"
 	"mqbridge/internal/rest"
-	"mqbridge/mqcore"
 )
 
 const (
@@ -24,13 +22,16 @@ const (
 )
 
 // Drain delivers what is queued in a data folder, and seals the sinks' files. If a
-// server has the folder, it asks that server through a client.
+// server has the folder, it asks that server through a client. It never opens a cluster's.
 func Drain(ctx context.Context, settings *config.Settings, o Options, client func() (*apiclient.Client, error), timeout time.Duration) (none apiclient.DrainResult, err error) {
+	if settings.Replication != nil || jetstream.Marked(settings.DataDir) {
+		return drainLeader(ctx, settings, client, time.Now().Add(timeout))
+	}
 	// Opening would make an empty queue manager, and a job with a mistyped folder would succeed for ever.
 	// That is no risk if every queue is on another queue manager, where there may be no server to make the folder.
 	allRemote := len(settings.Sinks) > 0 && !slices.ContainsFunc(settings.Sinks, func(s config.Sink) bool { return s.From == nil })
-	if _, err := os.Stat(filepath.Join(settings.DataDir, "journal")); err != nil && !allRemote {
-		return none, fmt.Errorf("%s is not a data folder: %w; set BRIDGE_DATA_DIR to the server's", settings.DataDir, err)
+	if err := checkDataFolder(settings.DataDir); err != nil && !allRemote {
+		return none, err
 	}
 	s, err := newServer(settings, o)
 	if err != nil {
@@ -62,6 +63,28 @@ func Drain(ctx context.Context, settings *config.Settings, o Options, client fun
 	}
 }
 
+// drainLeader asks whichever instance leads, as a cluster's sinks must run nowhere else.
+func drainLeader(ctx context.Context, settings *config.Settings, client func() (*apiclient.Client, error), deadline time.Time) (result apiclient.DrainResult, err error) {
+	c, err := client()
+	if err != nil {
+		return result, err
+	}
+	asking, cancel := context.WithDeadline(ctx, deadline.Add(answerGrace))
+	defer cancel()
+	status, err := c.Status(asking)
+	switch {
+	case err != nil:
+	case status.Replication == nil || settings.QMgr != "" && status.QMgr != settings.QMgr:
+		err = fmt.Errorf("%s is another queue manager's; list this one's instances in BRIDGE_URL", c.URL())
+	default:
+		result, err = c.Drain(asking, "", max(time.Until(deadline), time.Millisecond))
+	}
+	if err != nil {
+		err = fmt.Errorf("the queue manager is replicated, so only its leader can drain, and asking it failed: %w", err)
+	}
+	return result, err
+}
+
 func drainServer(ctx context.Context, client func() (*apiclient.Client, error), run string, deadline time.Time) (apiclient.DrainResult, error) {
 	c, err := client()
 	if err != nil {
@@ -74,17 +97,18 @@ func drainServer(ctx context.Context, client func() (*apiclient.Client, error), 
 
 // drainFolder is a server's life without its ports.
 func (s *server) drainFolder(ctx context.Context) (result apiclient.DrainResult, err error) {
-	m, err := s.open(s.settings.DataDir, mqcore.Options{Name: s.settings.QMgr, Logger: s.Logger, Prepare: s.prepare, MaxMessages: s.budget.Messages()})
+	var found setup
+	m, err := s.open(s.settings.DataDir, s.managerOptions(&found))
 	if err != nil {
 		return result, err
 	}
 	defer func() { err = errors.Join(err, m.Close()) }()
-	specs, connectors, err := s.allSpecs(m)
+	specs, connectors, err := s.allSpecs(m, found)
 	if err != nil {
 		return result, err
 	}
 	before := drain.Tally(m)
-	running, err := s.startMovers(ctx, m, nil, specs, connectors)
+	running, err := s.startMovers(ctx, m, nil, specs, connectors, found.scripts)
 	if err != nil {
 		return result, err
 	}

@@ -10,6 +10,17 @@ import (
 	"mqbridge/mqcore"
 )
 
+// listenMQ returns nil if MQ clients are not served.
+func (s *server) listenMQ() (listener *net.TCPListener, err error) {
+	if s.mqAddr == nil {
+		return nil, nil
+	}
+	if listener, err = listenTCP("BRIDGE_MQ_ADDR", s.mqAddr); err == nil {
+		s.mqAddr = listener.Addr().(*net.TCPAddr)
+	}
+	return listener, err
+}
+
 // serveMQ takes MQ clients and senders until stop is called, which cuts them off and backs out
 // their units of work. If the listener gives up before that, failed gets the error.
 func (s *server) serveMQ(listener *net.TCPListener, m *mqcore.Manager, gate *auth.Gate, receivers channel.Receivers) (failed <-chan error, stop func()) {

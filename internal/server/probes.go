@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -26,21 +27,19 @@ func (s *server) openProbes() (err error) {
 		return err
 	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", metrics.Handler(metrics.Source{Version: s.Version, Serving: s.serving.Load}))
+	mux.Handle("GET /metrics", metrics.Handler(metrics.Source{Version: s.Version, Serving: s.serving.Load, Replication: s.memberStatus, QMgr: s.settings.QMgr}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	// This passes on a full disk, as the application that waits for it may be the consumer that frees space.
+	// It passes on a standby, which would otherwise be ended for never starting.
 	mux.HandleFunc("GET /startupz", func(w http.ResponseWriter, _ *http.Request) {
-		if s.serving.Load() == nil {
+		if s.serving.Load() == nil && !s.inCluster.Load() {
 			http.Error(w, notServing, http.StatusServiceUnavailable)
 		} else {
 			_, _ = io.WriteString(w, "ok\n")
 		}
 	})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		parts := s.serving.Load()
-		if parts == nil {
-			http.Error(w, notServing, http.StatusServiceUnavailable)
-		} else if err := parts.Manager.Ready(); err != nil {
+		if err := s.ready(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		} else {
 			_, _ = io.WriteString(w, "ok\n")
@@ -49,4 +48,17 @@ func (s *server) openProbes() (err error) {
 	s.probes.server.ReadTimeout, s.probes.server.WriteTimeout = probeTimeout, probeTimeout
 	s.probes.serve(mux, refuseInText, nil)
 	return nil
+}
+
+func (s *server) ready() error {
+	parts, status := s.serving.Load(), s.memberStatus()
+	switch {
+	case parts == nil && status == nil:
+		return errors.New(notServing)
+	case parts == nil:
+		return s.whyNotLeading()
+	case status != nil && !status.Connected:
+		return errors.New("the leader is not connected to NATS, so no put can be acknowledged")
+	}
+	return parts.Manager.Ready()
 }

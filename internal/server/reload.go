@@ -15,11 +15,17 @@ import (
 	"mqbridge/mqcore"
 )
 
-// reload reads the sinks and users again, and applies all of them or none.
+// reload reads the sinks and users again, and applies all of them or none. A standby has
+// no manager or set, and keeps the sinks for its next turn.
 func (s *server) reload(ctx context.Context, m *mqcore.Manager, set *drain.Set) {
 	changes, err := s.applySettings(ctx, m, set)
 	if err != nil {
 		s.Logger.Error("the reload is refused, and the old settings stay in force", "cause", err)
+		return
+	}
+	warnOfArchives(s.Logger, s.settings, *s.configured.Load())
+	if m == nil {
+		s.Logger.Info("reloaded sinks and users, for when this standby takes over")
 		return
 	}
 	s.Logger.Info("reloaded sinks and users", "added", changes.Added, "changed", changes.Changed, "removed", changes.Removed)
@@ -52,6 +58,10 @@ func (s *server) applySettings(ctx context.Context, m *mqcore.Manager, set *drai
 }
 
 func (s *server) reloadSinks(ctx context.Context, m *mqcore.Manager, set *drain.Set, sinks []config.Sink) (drain.Changes, error) {
+	if m == nil {
+		s.configured.Store(&sinks)
+		return drain.Changes{}, nil
+	}
 	specs, err := s.sinkSpecs(m, sinks)
 	if err != nil {
 		return drain.Changes{}, err
@@ -65,6 +75,9 @@ func (s *server) reloadSinks(ctx context.Context, m *mqcore.Manager, set *drain.
 		return changes, s.withLine(sinks, err)
 	}
 	s.configured.Store(&sinks)
+	if s.member != nil {
+		s.member.leftOut.Store(nil)
+	}
 	if err := s.warnOfSetup(m, specs); err != nil {
 		s.Logger.Warn("the new sinks run, but their set-up could not be looked over", "cause", err)
 	}
@@ -85,6 +98,9 @@ func (s *server) needRestart(next *config.Settings) (names []string) {
 		if scripts, err := mqsc.Load(next.MQSC); err != nil || !reflect.DeepEqual(scripts, s.scripts) {
 			names = append(names, "the scripts in "+next.MQSC)
 		}
+	}
+	if !reflect.DeepEqual(next.Replication, s.settings.Replication) {
+		names = append(names, "replication")
 	}
 	for path, sum := range connectSums(next) {
 		if sum != s.connectSums[path] {

@@ -4,6 +4,9 @@
 // The start is: lock and recover the data folder, run the scripts, open the
 // ports, start the sinks and senders, serve. The stop is the reverse. A queue manager
 // that fails is stopped in the same way and recovered afresh, within the process.
+//
+// A replicated server is a member of a cluster. It stands by, with its HTTP ports open
+// and no queue manager, and each turn as the leader is one such life.
 package server
 
 import (
@@ -20,16 +23,14 @@ import (
 	"time"
 
 	"mqbridge/config"
+	"mqbridge/internal/apiclient"
 	"mqbridge/internal/auth"
 	"mqbridge/internal/budget"
-	"mqbridge/internal/connect"
 	"mqbridge/internal/connect/conf"
-	"mqbridge/internal/console"
-	"mqbridge/internal/drain"
 	"mqbridge/internal/journal"
+	"mqbridge/internal/journal/jetstream"
 	"mqbridge/internal/metrics"
 	"mqbridge/internal/mqsc"
-	"mqbridge/internal/rest"
 	"mqbridge/mqcore"
 )
 
@@ -49,7 +50,7 @@ const (
 type Options struct {
 	Logger  *slog.Logger
 	Version string
-	// Started, if set, is called once, when the server first takes requests.
+	// Started, if set, is called once, when the server first takes requests or settles as a standby.
 	Started func(Info)
 	// At each signal on Reload, which may be nil, the sinks and users become those that Load returns.
 	Reload <-chan os.Signal
@@ -57,6 +58,8 @@ type Options struct {
 
 	// open stands in for mqcore.Open in tests.
 	open func(dir string, o mqcore.Options) (*mqcore.Manager, error)
+	// timing shortens a member's waits in tests.
+	timing jetstream.Timing
 }
 
 // Info describes a server that has started.
@@ -74,6 +77,8 @@ type Info struct {
 	Passwords bool
 	// Example is nil unless some queue streams to an archive.
 	Example *Example
+	// Replication is nil on one machine.
+	Replication *apiclient.Replication
 }
 
 type server struct {
@@ -94,7 +99,12 @@ type server struct {
 	// probes stays open through a recovery, and serving is nil during one.
 	probes  *port
 	serving atomic.Pointer[metrics.Parts]
-	started bool
+	// started is set once a queue manager has served, and greeted once Started has been called.
+	started, greeted bool
+
+	// member is nil on one machine. The ports' goroutines may read it once inCluster is set.
+	member    *member
+	inCluster atomic.Bool
 }
 
 // Run serves until ctx ends, and then returns nil after an orderly stop.
@@ -110,17 +120,27 @@ func Run(ctx context.Context, settings *config.Settings, o Options) error {
 	}()
 	// A failure is met again once the folder is locked: that another server has the folder says more than that it has the port.
 	_ = s.openProbes()
+	if settings.Replication != nil {
+		return s.runMember(ctx)
+	}
+	return s.keepRunning(ctx, func() error {
+		return s.runManager(ctx, func(o mqcore.Options) (*mqcore.Manager, error) { return s.open(settings.DataDir, o) })
+	})
+}
+
+// keepRunning calls life again each time that it fails, while there is hope.
+func (s *server) keepRunning(ctx context.Context, life func() error) error {
 	for failures := 0; ; {
 		began := time.Now()
-		err := s.runManager(ctx)
+		err := life()
 		if time.Since(began) > steadyAfter {
 			failures = 0
 		}
 		switch failures++; {
-		case err == nil || !s.started || errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrLocked):
+		case err == nil || !s.mayRecover(err):
 			return err
 		case failures > maxRecoveries:
-			return fmt.Errorf("gave up after %d recoveries: %w; check the disk of %s", maxRecoveries, err, settings.DataDir)
+			return fmt.Errorf("gave up after %d recoveries: %w; check the disk of %s", maxRecoveries, err, s.settings.DataDir)
 		}
 		s.Logger.Error("recovering the queue manager", "cause", err)
 		select {
@@ -129,6 +149,16 @@ func Run(ctx context.Context, settings *config.Settings, o Options) error {
 		case <-time.After(recoveryPause << failures):
 		}
 	}
+}
+
+func (s *server) mayRecover(err error) bool {
+	if _, is := errors.AsType[fatal](err); is {
+		return false
+	}
+	if errors.Is(err, journal.ErrDamaged) {
+		return s.member != nil // which rebuilds its folder from the stream
+	}
+	return s.started && !errors.Is(err, journal.ErrLocked)
 }
 
 // newServer does all the checking that needs no data folder.
@@ -155,140 +185,4 @@ func newServer(settings *config.Settings, o Options) (s *server, err error) {
 		}
 	}
 	return s, nil
-}
-
-// runManager is the life of one queue manager. It returns nil if ctx ended it.
-func (s *server) runManager(ctx context.Context) (err error) {
-	options := mqcore.Options{Name: s.settings.QMgr, Logger: s.Logger, Authorizer: s.users, MaxMessages: s.budget.Messages()}
-	if !s.started { // a recovery must not undo what operators have altered since the start
-		options.Prepare = s.prepare
-	}
-	m, err := s.open(s.settings.DataDir, options)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		failure := m.Err()
-		if closeErr := m.Close(); err == nil {
-			err = cmp.Or(failure, closeErr)
-		}
-	}()
-	gate := auth.NewGate(m, s.users, s.Logger)
-	specs, connectors, err := s.allSpecs(m)
-	if err != nil {
-		return err
-	}
-	if err := s.warnOfSetup(m, specs); err != nil {
-		return err
-	}
-
-	if err := s.openProbes(); err != nil {
-		return err
-	}
-	api, err := listen("BRIDGE_HTTP_ADDR", s.httpAddr, portLimits{s.budget.Connections(), rest.MaxHeaderBytes}, s.Logger)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = api.listener.Close() }()
-	s.httpAddr = api.addr() // port 0 must stay the same port after a recovery
-	var clients *net.TCPListener
-	if s.mqAddr != nil {
-		if clients, err = listenTCP("BRIDGE_MQ_ADDR", s.mqAddr); err != nil {
-			return err
-		}
-		defer func() { _ = clients.Close() }()
-		s.mqAddr = clients.Addr().(*net.TCPAddr)
-	}
-	var connectAPI *port
-	if s.connectAddr != nil {
-		if connectAPI, err = listen("BRIDGE_CONNECT_ADDR", s.connectAddr, controlLimits, s.Logger); err != nil {
-			return err
-		}
-		defer func() { _ = connectAPI.listener.Close() }()
-		s.connectAddr = connectAPI.addr()
-	}
-
-	running, err := s.startMovers(ctx, m, gate, specs, connectors)
-	if err != nil {
-		return err
-	}
-	defer s.stopMovers(context.Background(), running)
-
-	handler := rest.New(rest.Options{Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Archives: s.archives, Budget: s.budget, Version: s.Version, Logger: s.Logger})
-	api.serve(console.Handler(handler), rest.Unavailable, s.httpTLS())
-	var mqFailed, connectFailed <-chan error
-	closeConnect := func() {}
-	if connectAPI != nil {
-		connectAPI.serve(connectors.Handler(), connect.Unavailable, s.httpTLS())
-		connectFailed, closeConnect = connectAPI.failed, func() { connectAPI.close(func() {}) }
-	}
-	defer api.close(func() { // so the two ports share one requestGrace
-		_ = handler.Close()
-		closeConnect()
-	})
-	if clients != nil {
-		var stopMQ func()
-		mqFailed, stopMQ = s.serveMQ(clients, m, gate, running.channels)
-		defer stopMQ()
-	}
-	if published, err := publishRun(s.settings.DataDir, m.RunID()); err != nil {
-		s.Logger.Warn("`bridge drain` will not find this server", "cause", err)
-	} else {
-		defer func() { _ = published.Close() }()
-	}
-	s.serving.Store(&metrics.Parts{Manager: m, Sinks: running.sinks, Channels: running.channels, Connectors: connectors})
-	defer s.serving.Store(nil)
-	s.announce(m, specs)
-
-	for {
-		select {
-		case <-s.Reload:
-			s.reload(ctx, m, running.sinks)
-		case <-ctx.Done():
-			s.Logger.Info("stopping")
-			return nil
-		case <-m.Done():
-			return m.Err()
-		case err := <-mqFailed:
-			return err
-		case err := <-connectFailed:
-			return err
-		case err := <-api.failed:
-			return err
-		}
-	}
-}
-
-func (s *server) announce(m *mqcore.Manager, specs []drain.Spec) {
-	s.Logger.Info("ready", "qmgr", m.Name(), "version", s.Version, "mq", addrOrOff(s.mqAddr), "connect", addrOrOff(s.connectAddr), "http", s.httpAddr.String(),
-		"metrics", s.probes.addr().String(), "data", s.settings.DataDir, "sinks", len(specs))
-	if !s.started && s.Started != nil {
-		info := Info{
-			QMgr: m.Name(), MQAddr: s.mqAddr, HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(), ConnectAddr: s.connectAddr,
-			Passwords: !s.users.TrustsLocal(), Example: s.example(m, specs),
-		}
-		if _, err := m.Channel(defaultChannel); err == nil {
-			info.Channel = defaultChannel
-		}
-		for _, c := range s.declared {
-			info.Connectors = append(info.Connectors, c.Name)
-		}
-		s.Started(info)
-	}
-	s.started = true
-}
-
-func addrOrOff(addr *net.TCPAddr) string {
-	if addr == nil {
-		return "off"
-	}
-	return addr.String()
-}
-
-func (s *server) stopSinks(ctx context.Context, set *drain.Set) {
-	ctx, cancel := context.WithTimeout(ctx, sinkGrace)
-	defer cancel()
-	if err := set.Stop(ctx); err != nil {
-		s.Logger.Warn("messages stay queued", "cause", err)
-	}
 }

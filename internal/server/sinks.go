@@ -2,8 +2,11 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"mqbridge/config"
 	"mqbridge/internal/connect"
@@ -12,12 +15,15 @@ import (
 )
 
 // allSpecs returns the specs of the configured sinks, and then of the connectors.
-func (s *server) allSpecs(m *mqcore.Manager) ([]drain.Spec, *connect.Connectors, error) {
+func (s *server) allSpecs(m *mqcore.Manager, found setup) ([]drain.Spec, *connect.Connectors, error) {
 	specs, err := s.sinkSpecs(m, *s.configured.Load())
+	if found.takeover {
+		specs, err = s.withoutMisfits(m, specs, err)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	connectors, err := s.openConnectors(m)
+	connectors, err := s.openConnectors(m, found.connectors)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -41,6 +47,63 @@ func (s *server) startSinks(ctx context.Context, m *mqcore.Manager, specs []drai
 		return nil, err
 	}
 	return set, nil
+}
+
+func (s *server) stopSinks(ctx context.Context, set *drain.Set) {
+	grace := sinkGrace
+	if status := s.memberStatus(); status != nil && len(status.Standbys) > 0 {
+		grace = handOverGrace
+	}
+	ctx, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	if err := set.Stop(ctx); err != nil {
+		s.Logger.Warn("messages stay queued", "cause", err)
+	}
+}
+
+// cutOffWhenDeposed interrupts a leader's sinks the moment that its queue manager stops,
+// ahead of all that an orderly stop waits for: another leader may be running them by then.
+func cutOffWhenDeposed(m *mqcore.Manager, set *drain.Set) (deposed context.Context, endWatch func()) {
+	if !m.Replicated() {
+		return context.Background(), func() {}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-m.Done():
+			cancel()
+			_ = set.Stop(ctx) // What it leaves in doubt is the next leader's to settle.
+		}
+	})
+	return ctx, func() {
+		cancel()
+		watching.Wait()
+	}
+}
+
+// withoutMisfits takes what sinkSpecs returned, and leaves out the sinks that the queues refuse.
+// Those may have changed since this instance started, and no sink is worth a failed
+// take-over. One that has run before keeps its place, and its messages wait.
+func (s *server) withoutMisfits(m *mqcore.Manager, specs []drain.Spec, err error) ([]drain.Spec, error) {
+	var notes []string
+	for {
+		fault, ok := errors.AsType[*drain.SpecError](err)
+		if !ok {
+			break
+		}
+		i := slices.IndexFunc(specs, func(spec drain.Spec) bool { return spec.Name == fault.Name })
+		if i < 0 {
+			break
+		}
+		note := fmt.Sprintf("a sink does not run on this leader until it is mended and SIGHUP is sent: %v", err)
+		s.Logger.Error(note)
+		notes, specs = append(notes, note), slices.Delete(specs, i, i+1)
+		err = s.withLine(*s.configured.Load(), drain.Check(m, specs))
+	}
+	s.member.leftOut.Store(&notes)
+	return specs, err
 }
 
 // sinkSpecs builds the configured sinks, and checks them against the queues.

@@ -97,8 +97,8 @@ func (s *server) warnOfSource(m *mqcore.Manager, conn *mqcore.Conn, q mqcore.Obj
 		warn("which cannot take a message, so %s: %v", outcome(message.ReasonOf(err)), err)
 	case len(reach.QMgrs) > 0:
 		xmitQ := ""
-		if reach.Topic == "" {
-			xmitQ = transmissionQueue(m, conn, stream)
+		if route := streamRoute(conn, q); route != nil && route.RemoteQMgr != "" {
+			xmitQ = route.Queues[0]
 		}
 		if hasSender(conn, xmitQ) {
 			break
@@ -121,32 +121,10 @@ func (s *server) warnOfSource(m *mqcore.Manager, conn *mqcore.Conn, q mqcore.Obj
 	}
 }
 
-// transmissionQueue returns where a put to name waits. The name must be known to lead to another queue manager.
-func transmissionQueue(m *mqcore.Manager, conn *mqcore.Conn, name string) string {
-	for seen := map[string]bool{}; !seen[name]; {
-		seen[name] = true
-		if _, err := conn.Object(mqcore.LocalQueue, name); err == nil {
-			return name
-		}
-		if alias, err := conn.Object(mqcore.AliasQueue, name); err == nil {
-			name = alias.Attributes["TARGET"]
-			continue
-		}
-		remote, err := conn.Object(mqcore.RemoteQueue, name)
-		switch a := remote.Attributes; {
-		case err != nil:
-		case a["XMITQ"] != "":
-			return a["XMITQ"]
-		case a["RQMNAME"] == m.Name():
-			name = a["RNAME"]
-		default:
-			name = a["RQMNAME"]
-		}
-	}
-	if name == "" {
-		return ""
-	}
-	return m.Attributes()["DEFXMITQ"]
+// streamRoute returns nil for a model, which has no status.
+func streamRoute(conn *mqcore.Conn, q mqcore.Object) *mqcore.StreamRoute {
+	status, _ := conn.QueueStatus(q.Name)
+	return status.StreamRoute
 }
 
 // hasSender reports whether a sender is defined for xmitQ, or for any queue if that is blank.

@@ -42,10 +42,12 @@ func TestARemoteStreamQueueNeedsASenderForItsOwnTransmissionQueue(t *testing.T) 
 	for stream, unserved := range map[string]string{
 		"SENT": "", "HOP": "", "RENAMED": "", "UNSENT": "QMC", "DETOUR": "QMC", "ALIAS": "QMC", "ELSEWHERE": "FALLBACK",
 	} {
+		source := mqcore.Object{Name: "TO." + stream, Attributes: attributes{"STREAMQ": stream}}
+		define(mqcore.LocalQueue, source.Name, source.Attributes)
 		var log strings.Builder
 		var s server
 		s.Logger = slog.New(slog.NewTextHandler(&log, nil))
-		s.warnOfSource(m, conn, mqcore.Object{Name: "ORDERS", Attributes: attributes{"STREAMQ": stream}}, nil)
+		s.warnOfSource(m, conn, source, nil)
 		if got := log.String(); unserved == "" && got != "" || unserved != "" && !strings.Contains(got, "no sender channel is defined for "+unserved+",") {
 			t.Errorf("STREAMQ(%s) logs %q; the queue without a sender is %q", stream, got, unserved)
 		}

@@ -17,7 +17,7 @@ func (s *Server) Reload(config string) (outcome string) {
 	s.t.Helper()
 	before := len(s.Log())
 	testenv.Require(s.t, os.WriteFile(filepath.Join(s.Dir, "bridge.yaml"), []byte(config), 0o600))
-	testenv.Require(s.t, syscall.Kill(s.process.PID(), syscall.SIGHUP))
+	s.Signal(syscall.SIGHUP)
 	testenv.Eventually(s.t, "the reload", func() error {
 		if outcome = reloadOutcome.FindString(s.Log()[before:]); outcome == "" {
 			return errors.New("it is not in the log")

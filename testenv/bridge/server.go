@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"mqbridge/config"
@@ -153,6 +154,32 @@ func (s *Server) setFile(variable, name, text string) {
 // Start starts the server, or starts it again, and waits until it is ready.
 func (s *Server) Start() {
 	s.t.Helper()
+	s.start("/readyz")
+}
+
+// Join is Start for a replicated server, which may lead or stand by.
+func (s *Server) Join() {
+	s.t.Helper()
+	s.start("/startupz")
+}
+
+// AwaitLead waits until a replicated server leads, and is ready.
+func (s *Server) AwaitLead() {
+	s.t.Helper()
+	testenv.Require(s.t, s.await("/readyz"))
+}
+
+// Setenv changes a setting for the commands, and for the server from its next start.
+func (s *Server) Setenv(name, value string) { s.env = append(s.env, name+"="+value) }
+
+// Signal sends the server a signal, such as SIGSTOP.
+func (s *Server) Signal(signal syscall.Signal) {
+	s.t.Helper()
+	testenv.Require(s.t, syscall.Kill(s.process.PID(), signal))
+}
+
+func (s *Server) start(probe string) {
+	s.t.Helper()
 	if s.process != nil {
 		s.t.Fatal("the bridge is running already")
 	}
@@ -160,15 +187,20 @@ func (s *Server) Start() {
 	cmd.Dir, cmd.Env = s.Dir, s.env
 	var err error
 	if s.process, err = testenv.StartProcess(cmd, s.logPath); err == nil {
-		err = s.process.Await(s.t.Context(), s.ready)
+		err = s.await(probe)
 	}
 	if err != nil {
 		s.t.Fatalf("start the bridge: %v", err)
 	}
 }
 
-func (s *Server) ready(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.MetricsURL+"/readyz", nil)
+func (s *Server) await(path string) error {
+	return s.process.Await(s.t.Context(), func(ctx context.Context) error { return s.Probe(ctx, path) })
+}
+
+// Probe fails unless a path of the metrics port, such as /healthz, answers 200.
+func (s *Server) Probe(ctx context.Context, path string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.MetricsURL+path, nil)
 	if err != nil {
 		return err
 	}
@@ -178,7 +210,7 @@ func (s *Server) ready(ctx context.Context) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("/readyz answered %s", response.Status)
+		return fmt.Errorf("%s answered %s", path, response.Status)
 	}
 	return nil
 }

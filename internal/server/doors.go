@@ -1,0 +1,69 @@
+package server
+
+import (
+	"net/http"
+	"sync/atomic"
+
+	"mqbridge/internal/connect"
+	"mqbridge/internal/console"
+	"mqbridge/internal/rest"
+)
+
+// doors are the HTTP port and the Connect API's. On one machine they last as
+// long as a queue manager. A member's stay open as it changes role, and what
+// answers behind them is swapped.
+type doors struct {
+	server *server
+	// connect is nil if the Connect API is not served.
+	api, connect *port
+	behind       atomic.Pointer[handlers]
+}
+
+type handlers struct{ api, connect http.Handler }
+
+// openDoors takes the addresses. Requests wait until the first call of answerWith.
+func (s *server) openDoors() (d *doors, err error) {
+	d = &doors{server: s}
+	if d.api, err = listen("BRIDGE_HTTP_ADDR", s.httpAddr, portLimits{s.budget.Connections(), rest.MaxHeaderBytes}, s.Logger); err != nil {
+		return nil, err
+	}
+	s.httpAddr = d.api.addr() // port 0 must stay the same port after a recovery
+	if s.connectAddr != nil {
+		if d.connect, err = listen("BRIDGE_CONNECT_ADDR", s.connectAddr, controlLimits, s.Logger); err != nil {
+			_ = d.api.listener.Close()
+			return nil, err
+		}
+		s.connectAddr = d.connect.addr()
+	}
+	return d, nil
+}
+
+func (d *doors) answerWith(h handlers) {
+	if d.behind.Swap(&h) != nil {
+		return
+	}
+	api := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { d.behind.Load().api.ServeHTTP(w, r) })
+	d.api.serve(console.Handler(api), rest.Unavailable, d.server.httpTLS())
+	if d.connect != nil {
+		connectAPI := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { d.behind.Load().connect.ServeHTTP(w, r) })
+		d.connect.serve(connectAPI, connect.Unavailable, d.server.httpTLS())
+	}
+}
+
+// connectFailed is d.connect.failed, or else a channel that never yields.
+func (d *doors) connectFailed() <-chan error {
+	if d.connect == nil {
+		return nil
+	}
+	return d.connect.failed
+}
+
+// close gives the two ports one requestGrace. It may be called again.
+func (d *doors) close(closeHandler func()) {
+	d.api.close(func() {
+		closeHandler()
+		if d.connect != nil {
+			d.connect.close(func() {})
+		}
+	})
+}
