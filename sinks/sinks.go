@@ -54,6 +54,15 @@ type Session struct {
 	InDoubt *Batch
 	// Save durably replaces State. It may be called from any method until Close.
 	Save func(state []byte) error
+	// Replicated says that another machine may take the queue manager over, and open
+	// the sink there, while this process is merely paused. It can be paused between any
+	// check and what follows, so the destination must refuse its late actions, or they
+	// must be harmless. Once it is deposed, Save fails and no receipt is acted on.
+	Replicated bool
+	// Confirm returns nil only if this process led at some moment after the call began.
+	// So a fence that was taken before the call is older than that of any later leader.
+	// It is set if Replicated is.
+	Confirm func() error
 	// Logger is never nil, and already names the sink.
 	Logger *slog.Logger
 }

@@ -60,6 +60,12 @@ func (s *remoteSource) connect() error {
 		return err
 	}
 	s.link = link
+	// The exclusive open is the fence: while it lasts no later leader can touch the queue,
+	// and once it has ended this one cannot. But a deposed leader can open the queue while
+	// the true one is away, and its backouts would falsify the counts that landed goes by.
+	if err := s.ledger.manager.Confirm(); err != nil {
+		return localError{err}
+	}
 	switch name := link.conn.QMgr(); {
 	case name == s.account.QMgr:
 		return nil

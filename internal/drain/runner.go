@@ -22,6 +22,11 @@ const (
 	reminderInterval = 5 * time.Minute
 	// outageGrace is how long a stop waits for a sink that was failing already.
 	outageGrace = time.Second
+
+	// A sink that is waiting out its interval looks every gatherPoll for gatheredEnough
+	// messages, which is a fifth of a queue's default depth.
+	gatherPoll     = 25 * time.Millisecond
+	gatheredEnough = 1000
 )
 
 // runner is one sink: its ledger, its condition, and the loop if that is running.
@@ -66,7 +71,7 @@ type loop struct {
 	err       error
 }
 
-// paced is a sink that takes the place of Options.BatchInterval with its own.
+// paced is a sink that takes the place of Options.BatchInterval with its own, which may depend on its session.
 type paced interface{ BatchInterval() time.Duration }
 
 // newRunner returns a runner that has yet to be given its ledger.
@@ -77,9 +82,6 @@ func (s *Set) newRunner(spec Spec) (*runner, error) {
 	}
 	o := s.options
 	o.BatchMessages = min(cmp.Or(spec.BatchMessages, o.BatchMessages), mqcore.MaxTake)
-	if sink, ok := spec.Sink.(paced); ok {
-		o.BatchInterval = sink.BatchInterval()
-	}
 	o.MinBackoff, o.MaxBackoff = cmp.Or(spec.MinBackoff, o.MinBackoff), cmp.Or(spec.MaxBackoff, o.MaxBackoff)
 	return &runner{manager: s.manager, spec: spec, peers: s.specs, options: o, sieve: sieve, log: o.Logger.With("sink", spec.Name)}, nil
 }

@@ -14,6 +14,10 @@ import (
 // session opens the sink, settles the batch in doubt, does work, and closes the sink.
 func (l *loop) session(work func() error) error {
 	l.blockedAt = nil
+	// This is no fence. It only spares a new leader the nuisance of being shut out by this one.
+	if err := l.manager.Confirm(); err != nil {
+		return err
+	}
 	if err := l.ledger.releaseUnsent(); err != nil {
 		return err
 	}
@@ -27,6 +31,7 @@ func (l *loop) session(work func() error) error {
 	session := sinks.Session{
 		Name: l.spec.Name, Queue: l.spec.Queue, QMgr: l.manager.Name(),
 		Identity: p.Identity, State: bytes.Clone(p.State), Save: l.ledger.save, Logger: l.log,
+		Replicated: l.manager.Replicated(), Confirm: l.manager.Confirm,
 	}
 	if s := l.ledger.remote(); s != nil {
 		session.QMgr = s.account.QMgr
@@ -148,9 +153,23 @@ func (l *loop) nextBatch(due time.Time) error {
 	l.stride = min(2*l.stride, l.options.BatchMessages)
 	// Under load a few messages are always waiting, for their commits to be synced.
 	if waiting < len(records) && len(records) < limit && l.cut == (cut{}) {
-		l.sleep(l.options.BatchInterval - time.Since(began))
+		l.gather(began, limit)
 	}
 	return nil
+}
+
+// gather lets messages collect for what is left of the interval that began with the last
+// batch. A long one ends early, so that a burst does not fill the queue meanwhile.
+func (l *loop) gather(began time.Time, limit int) {
+	interval := l.options.BatchInterval
+	if sink, ok := l.spec.Sink.(paced); ok {
+		interval = sink.BatchInterval()
+	}
+	for left := interval - time.Since(began); left > 0; left = interval - time.Since(began) {
+		if !l.sleep(min(left, gatherPoll)) || l.ledger.source().Status().Backlog >= min(limit, gatheredEnough) {
+			return
+		}
+	}
 }
 
 // deliver takes held messages through intent, delivery and settlement.

@@ -88,11 +88,13 @@ func (r *receiver) resync(met bool) error {
 	if err != nil {
 		return err
 	}
-	// Committing again also makes sure that what was read is durable.
 	if r.position, r.known = p.position, known; known || !met {
-		if err := r.commit(); err != nil {
-			return err
-		}
+		err = r.commit() // Committing again also makes sure that what was read is durable.
+	} else {
+		err = r.Manager.Confirm() // A deposed leader would halt a sender that only its successor has met.
+	}
+	if err != nil {
+		return err
 	}
 	return r.answer(report{})
 }

@@ -55,6 +55,11 @@ func (s *sender) resync(ctx context.Context, session sinks.Session, asked contro
 	if err != nil {
 		return 0, err
 	}
+	// The last to connect wins, even a deposed leader, which must not reset the true one's
+	// numbers. Past this point a later leader connects later, and that ends this connection.
+	if err := s.Manager.Confirm(); err != nil {
+		return 0, err
+	}
 	theirs := parseReport(f)
 	if doubt := session.InDoubt; doubt != nil && theirs.known && theirs.LUWID == luwidFor(doubt.Token) {
 		held = heldOf(doubt.Records, theirs.position)

@@ -28,7 +28,9 @@ func (s *sink) recoverProgress(ctx context.Context, inDoubt *sinks.Batch) error 
 	if err := s.conn.fence(ctx); err != nil {
 		return err
 	}
-	// The last to fence wins, even a deposed leader. Only the true one can write to the journal.
+	// The last to fence wins, even a deposed leader. Only the true one can write to the journal,
+	// so whoever gets past this has an older epoch than any later leader, and Kafka refuses its
+	// late records and commits. A late fence only aborts a transaction, which is then in doubt.
 	if err := s.session.Save(s.state.encode()); err != nil {
 		return fmt.Errorf("save the sink's progress: %w", err)
 	}
