@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -134,7 +135,8 @@ func (r *reservation) release() {
 func (r *reservation) lookUp(conn *mqcore.Conn) error {
 	value, found := r.keys.manager.Key(keySpace, r.name)
 	if !found {
-		return r.keys.checkRoom()
+		// A deposed leader lacks its successor's keys, and must not say that their work was never done.
+		return cmp.Or(r.keys.manager.Confirm(), r.keys.checkRoom())
 	}
 	earlier, err := decodeReceipt(value)
 	if err != nil {
