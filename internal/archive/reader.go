@@ -228,7 +228,8 @@ func (r *Reader) compare(seal Summary) error {
 		!seal.MinPutTime.Equal(read.MinPutTime) || !seal.MaxPutTime.Equal(read.MaxPutTime) {
 		return damaged("its %d records do not match the hash, count and put times in its seal", read.Count)
 	}
-	if span := r.file.Span; span != nil && *span != seal.Span() {
+	// A void file has the name of the file that it keeps out.
+	if span := r.file.Span; span != nil && seal.Count > 0 && *span != seal.Span() {
 		return damaged("the put times in its name are not those in its seal")
 	}
 	return io.EOF

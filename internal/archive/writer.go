@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -141,6 +142,24 @@ func (w *Writer) Seal() error {
 		return err
 	}
 	return w.file.Sync()
+}
+
+// Encode returns a whole sealed file of one batch. With no records it is a void
+// file, which only takes up its name and number, and is the same whenever it is made.
+func Encode(id ID, token string, records []*message.Record, now time.Time) ([]byte, Summary, error) {
+	t, contents := newTally(id), []byte(nil)
+	c := compressors.Get().(*compressor)
+	defer c.release()
+	if len(records) > 0 {
+		b, err := c.compress(token, records, now)
+		if err != nil {
+			return nil, Summary{}, err
+		}
+		t.add(b)
+		contents = b.raw
+	}
+	seal, err := encodeSeal(t.summary())
+	return slices.Concat(contents, seal), t.summary(), err
 }
 
 func (w *Writer) refuseNotes(offset, limit int64) error {

@@ -166,6 +166,26 @@ func (b *Bucket) Create(ctx context.Context, name string, contents *io.SectionRe
 	return b.explain("upload", name, err)
 }
 
+// HonoursConditions writes an empty object twice, and reports whether the server
+// refused to replace it. The object stays.
+func (b *Bucket) HonoursConditions(ctx context.Context, name string) (bool, error) {
+	nothing := io.NewSectionReader(strings.NewReader(""), 0, 0)
+	if err := b.Create(ctx, name, nothing); err != nil {
+		return false, err
+	}
+	sha, md5, err := digests(nothing)
+	if err != nil {
+		return false, err
+	}
+	options := minio.PutObjectOptions{DisableContentSha256: true}
+	options.SetMatchETagExcept("*")
+	_, err = b.client.PutObject(ctx, b.name, b.key(name), nothing, 0, md5, hex.EncodeToString(sha), options)
+	if minio.ToErrorResponse(err).StatusCode == http.StatusPreconditionFailed {
+		return true, nil
+	}
+	return false, b.explain("upload", name, err)
+}
+
 // compare reads an object that has no stored hash, as one copied by another tool.
 func (b *Bucket) compare(ctx context.Context, name string, want Info) error {
 	found, err := b.Stat(ctx, name)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"mqbridge/internal/archive"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 )
@@ -34,6 +35,9 @@ func TestDuckDBCommandInTheDocsQueriesAnArchive(t *testing.T) {
 		check(t, r.send())
 	}
 	check(t, r.deliver()) // an open file, outside the glob
+	void, _, err := archive.Encode(archive.ID{Series: "other", Sequence: 1}, "", nil, epoch)
+	check(t, err)
+	check(t, os.WriteFile(filepath.Join(filepath.Dir(r.lastFile()), "other-0000000001.jsonl.zst"), void, 0o600))
 
 	command := regexp.MustCompile("(?s)```sh\n(duckdb .*?)```").FindSubmatch(must(os.ReadFile("../../docs/archive.md")))[1]
 	home := t.TempDir()

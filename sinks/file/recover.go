@@ -27,6 +27,9 @@ func (s *sink) Open(ctx context.Context, session sinks.Session) (sinks.Receipt, 
 		return sinks.Receipt{}, err
 	}
 	s.session, s.state, s.sweeps = session, saved, sweeps{stale: true}
+	if saved.Sending != nil && (!s.settings.uploads() || saved.Upload.Target != s.uploads.target) {
+		return sinks.Receipt{}, unrecognised("upload changed while a batch was in doubt; go back to %s until it is settled", saved.Upload.Target)
+	}
 	if err := s.adoptUploadTarget(); err != nil {
 		return sinks.Receipt{}, err
 	}
@@ -34,7 +37,20 @@ func (s *sink) Open(ctx context.Context, session sinks.Session) (sinks.Receipt, 
 	if err := s.checkNoLaterFiles(s.settings.Dir); err != nil {
 		return sinks.Receipt{}, err
 	}
-	if saved.Open == nil {
+	if session.Replicated || saved.Open.fenced() || len(saved.Stranded) > 0 {
+		if err := s.takeOver(); err != nil {
+			return sinks.Receipt{}, err
+		}
+	}
+	if s.direct() || saved.Sending != nil {
+		return s.openBucket(ctx)
+	}
+	return s.resume()
+}
+
+// resume goes on with the open file, if there is one and no other machine can write to it.
+func (s *sink) resume() (sinks.Receipt, error) {
+	if s.state.Open == nil || s.session.Replicated {
 		// A folder that cannot be made shows now, and not at the first message.
 		return sinks.Receipt{}, s.fs.MkdirAll(s.settings.Dir)
 	}
@@ -126,7 +142,7 @@ func (s *sink) resumeFile() (sinks.Receipt, error) {
 // just what is settled, or was never created.
 func (s *sink) accountForMissingFile() error {
 	p := s.state.Open
-	err := s.checkSealed()
+	err := s.checkSealed(p)
 	if err == nil {
 		return s.forgetFile()
 	}
@@ -150,8 +166,7 @@ func (s *sink) accountForMissingFile() error {
 }
 
 // checkSealed returns nil if the file is there, sealed at the saved position.
-func (s *sink) checkSealed() error {
-	p := s.state.Open
+func (s *sink) checkSealed(p *position) error {
 	folder := archive.Dir(s.fs, p.Dir)
 	f, err := archive.FindSealed(folder, p.Path+archive.OpenSuffix)
 	if err != nil {

@@ -192,7 +192,7 @@ func TestSavedStateOfVersion1StillOpens(t *testing.T) {
 	if got.Sequence != 7 || *got.Open != (position{Dir: "/a", Path: "p", Bytes: 9, SHA256: "ab", Sealing: true}) {
 		t.Fatalf("got %+v", got)
 	}
-	for _, other := range []string{`{"version":2}`, `{}`, "\x01"} {
+	for _, other := range []string{`{"version":3}`, `{}`, "\x01"} {
 		if _, err := decodeState([]byte(other)); !errors.Is(err, sinks.ErrUnrecognised) {
 			t.Errorf("%q gave %v", other, err)
 		}

@@ -22,8 +22,9 @@ import (
 )
 
 var (
-	ctx   = context.Background()
-	epoch = time.Date(2026, 12, 25, 9, 30, 0, 0, time.UTC)
+	ctx        = context.Background()
+	errDeposed = errors.New("deposed")
+	epoch      = time.Date(2026, 12, 25, 9, 30, 0, 0, time.UTC)
 )
 
 func must[T any](v T, err error) T {
@@ -64,6 +65,9 @@ type rig struct {
 	run      string
 	attempts int
 
+	// replicated makes it a leader, and deposed one that can journal nothing more.
+	replicated, deposed bool
+
 	sink *sink
 }
 
@@ -74,6 +78,9 @@ func newRig(fsys vfs.FS) *rig {
 // commit counts as an operation of a simulated disk, so that a crash can come
 // just before it too.
 func (r *rig) commit() error {
+	if r.deposed {
+		return errDeposed
+	}
 	if disk, ok := r.fs.(*simdisk.Disk); ok {
 		return disk.MkdirAll("/journal")
 	}
@@ -106,6 +113,7 @@ func (r *rig) open() error {
 	receipt, err := r.sink.Open(ctx, sinks.Session{
 		Name: "recovery", Queue: "Q", QMgr: "QM1", Identity: r.identity,
 		State: r.state, InDoubt: r.doubt, Save: r.save, Logger: slog.New(slog.DiscardHandler),
+		Replicated: r.replicated, Confirm: r.commit,
 	})
 	if err != nil {
 		return err

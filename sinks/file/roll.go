@@ -21,6 +21,9 @@ func (s *sink) startFile(now time.Time) error {
 	if err := s.enterFolder(dir); err != nil {
 		return err
 	}
+	if s.session.Replicated {
+		return s.startDraft(now)
+	}
 	s.state.Sequence++
 	p := &position{Dir: dir, Path: s.id().Path(s.session.Queue, now)}
 	s.state.Open = p
@@ -87,6 +90,9 @@ func (s *sink) acquire(open func(name string) (vfs.File, error)) error {
 
 // seal publishes the open file. Open repeats it if any step is cut short.
 func (s *sink) seal() error {
+	if s.session.Replicated {
+		return s.sealOwnFile()
+	}
 	p := s.state.Open
 	p.Sealing = true
 	if err := s.save(); err != nil {
@@ -101,7 +107,7 @@ func (s *sink) seal() error {
 	}
 	written := s.writer.Summary()
 	name := filepath.Join(p.Dir, written.Span().SealedPath(p.Path))
-	err := s.checkSealed()
+	err := s.checkSealed(p)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		err = s.fs.RenameNoReplace(p.openName(), name)

@@ -124,6 +124,15 @@ func (s Settings) Warnings(dataDir string) []string {
 	return []string{fmt.Sprintf("the archive %s is on the same disk as the journal in %s: %s", s.Dir, dataDir, risk)}
 }
 
+// ReplicatedWarnings takes the place of Warnings for a queue manager whose journal is replicated.
+func (s Settings) ReplicatedWarnings(dataDir string) []string {
+	if s.uploads() || !sameDisk(s.Dir, dataDir) {
+		return nil
+	}
+	return []string{fmt.Sprintf("the archive %s has no upload and is on the same disk as the journal in %s, so it is probably not shared: "+
+		"each leader would keep a part of it, and lose that with its disk; set upload, or set dir to a folder that every member mounts", s.Dir, dataDir)}
+}
+
 func sameDisk(a, b string) bool {
 	first, second := nearestExisting(a), nearestExisting(b)
 	return first != nil && second != nil && first.Dev == second.Dev

@@ -5,6 +5,9 @@
 // A batch is appended, tagged with its token, and synced. The file's new length
 // is then saved in the commit that settles the batch. So all that can lie beyond
 // the saved length is the one batch in doubt, and the tag shows that it is.
+//
+// Under a replicated queue manager a deposed leader may still be at work, which
+// shared.go deals with for a folder, and direct.go for a bucket.
 package file
 
 import (
@@ -18,6 +21,7 @@ import (
 	"time"
 
 	"mqbridge/internal/archive"
+	"mqbridge/internal/s3"
 	"mqbridge/internal/vfs"
 	"mqbridge/sinks"
 )
@@ -56,6 +60,12 @@ type sink struct {
 	file   vfs.File
 	lock   io.Closer
 	writer *archive.Writer
+	// drafting says that the open file still has its hidden name.
+	drafting bool
+
+	// bucket is set while batches go straight to it. unconditional says that it let an object be replaced.
+	bucket        *s3.Bucket
+	unconditional bool
 
 	uploads uploads
 	sweeps  sweeps
@@ -76,6 +86,9 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 	if _, err := s.Maintain(ctx, now); err != nil {
 		return sinks.Receipt{}, err
 	}
+	if s.direct() {
+		return s.send(ctx, batch, now)
+	}
 	if err := s.ensureRoom(ctx, now); err != nil {
 		return sinks.Receipt{}, err
 	}
@@ -85,6 +98,9 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 		}
 	}
 	if err := s.writer.Append(batch.Token, batch.Records, now); err != nil {
+		if s.drafting {
+			_ = s.fs.Remove(s.currentName()) // The journal has not heard of it, and each retry would leave one.
+		}
 		return sinks.Receipt{}, err
 	}
 	if err := s.checkInPlace(); err != nil {
@@ -94,7 +110,13 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 }
 
 // BatchInterval is long, as each batch takes syncs from the disk that puts wait for.
-func (*sink) BatchInterval() time.Duration { return 25 * time.Millisecond }
+// It is longer still where each batch is an object.
+func (s *sink) BatchInterval() time.Duration {
+	if s.direct() {
+		return min(s.settings.MaxAge, objectInterval)
+	}
+	return 25 * time.Millisecond
+}
 
 // receipt moves the position past a batch. Only the settlement may save it: with
 // the batch still in doubt, the next Open would take the batch for missing.
@@ -140,7 +162,7 @@ func (s *sink) checkRoom() error {
 
 // checkInPlace notices that the open file was deleted, as writes to it still succeed.
 func (s *sink) checkInPlace() error {
-	f, err := s.fs.OpenRead(s.state.Open.openName())
+	f, err := s.fs.OpenRead(s.currentName())
 	if err != nil {
 		return fmt.Errorf("look for the open file: %w", err)
 	}
@@ -149,6 +171,9 @@ func (s *sink) checkInPlace() error {
 
 // Maintain seals, uploads and removes files as each falls due.
 func (s *sink) Maintain(_ context.Context, now time.Time) (time.Time, error) {
+	if err := s.reveal(); err != nil {
+		return time.Time{}, err
+	}
 	sealDue, err := s.sealIfDue(now)
 	if err != nil {
 		return time.Time{}, err
@@ -179,7 +204,7 @@ func (s *sink) Warning() string {
 
 func (s *sink) publishWarning() {
 	var text string
-	if err := cmp.Or(s.uploadProblem(), s.sweeps.failure); err != nil {
+	if err := cmp.Or(s.strandedProblem(), s.bucketProblem(), s.uploadProblem(), s.sweeps.failure); err != nil {
 		text = err.Error()
 	}
 	s.warning.Store(&text)
@@ -219,6 +244,10 @@ func (s *sink) Finish(ctx context.Context) error {
 // Close stops any upload, and lets go of the open file without sealing it.
 func (s *sink) Close() error {
 	s.uploads.stop()
+	if s.bucket != nil {
+		s.bucket.Close()
+		s.bucket = nil
+	}
 	return s.closeFile()
 }
 
@@ -230,7 +259,7 @@ func (s *sink) closeFile() error {
 	if s.lock != nil {
 		err = errors.Join(err, s.lock.Close())
 	}
-	s.file, s.lock, s.writer = nil, nil, nil
+	s.file, s.lock, s.writer, s.drafting = nil, nil, nil, false
 	return err
 }
 

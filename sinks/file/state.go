@@ -9,7 +9,11 @@ import (
 	"mqbridge/sinks"
 )
 
-const stateVersion = 1
+// The later version is written only while the state has fields that the first lacks.
+const (
+	stateVersion           = 1
+	replicatedStateVersion = 2
+)
 
 // state is what the journal keeps for the sink. A file is named here before it
 // is created, and Sealing is set before its seal is written, so whatever a crash
@@ -23,6 +27,22 @@ type state struct {
 	// that are not yet uploaded.
 	Dirs   []string  `json:"dirs,omitempty"`
 	Upload *uploaded `json:"upload,omitempty"`
+
+	// Stranded are files that a new leader did not find.
+	Stranded []*strandedFile `json:"stranded,omitempty"`
+	// Sending is file number Sequence while it may be on its way straight to the bucket.
+	Sending *object `json:"sending,omitempty"`
+}
+
+type strandedFile struct {
+	Sequence uint64 `json:"sequence"`
+	position
+}
+
+// object is a sealed file's name in the bucket, and the hash in its seal.
+type object struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
 }
 
 // uploaded says that Target holds the files from First to Through.
@@ -34,7 +54,7 @@ type uploaded struct {
 
 // lastSealed is the number of the last file that is sealed and renamed, or 0.
 func (s state) lastSealed() uint64 {
-	if s.Open != nil {
+	if s.Open != nil || s.Sending != nil {
 		return s.Sequence - 1
 	}
 	return s.Sequence
@@ -49,13 +69,26 @@ type position struct {
 	Bytes   int64  `json:"bytes"`
 	SHA256  string `json:"sha256,omitempty"`
 	Sealing bool   `json:"sealing,omitempty"`
+
+	// Draft is the hidden name within Dir under which a leader began the file.
+	Draft string `json:"draft,omitempty"`
+	// Ready is the name within Dir of the one copy that may be published. It has its
+	// seal, and never changes again. Final is the name that it is to have.
+	Ready string `json:"ready,omitempty"`
+	Final string `json:"final,omitempty"`
 }
+
+// fenced reports whether a leader wrote the file, even if it is now one machine's.
+func (p *position) fenced() bool { return p != nil && (p.Draft != "" || p.Ready != "") }
 
 func (p *position) openName() string { return filepath.Join(p.Dir, p.Path) + archive.OpenSuffix }
 func (p *position) folder() string   { return filepath.Dir(p.openName()) }
 
 func (s state) encode() []byte {
 	s.Version = stateVersion
+	if s.Open.fenced() || len(s.Stranded) > 0 || s.Sending != nil {
+		s.Version = replicatedStateVersion
+	}
 	encoded, err := json.Marshal(s)
 	if err != nil {
 		panic(err) // it holds only strings, integers and a flag
@@ -71,7 +104,7 @@ func decodeState(encoded []byte) (state, error) {
 	if err := json.Unmarshal(encoded, &s); err != nil || s.Version == 0 {
 		return s, unrecognised("the saved progress is not that of an archive sink")
 	}
-	if s.Version != stateVersion {
+	if s.Version != stateVersion && s.Version != replicatedStateVersion {
 		return s, unrecognised("the saved progress has version %d, from a newer release", s.Version)
 	}
 	return s, nil

@@ -71,14 +71,9 @@ func (t *transfer) run(ctx context.Context) error {
 		return err
 	}
 	defer bucket.Close()
-	marked, err := t.findMark(ctx, bucket, archive.SealedMark)
+	marked, err := t.enter(ctx, bucket)
 	if err != nil {
 		return err
-	}
-	if marked+1 < t.first {
-		if err := t.advanceMark(ctx, bucket, archive.StartMark, t.first); err != nil {
-			return err
-		}
 	}
 	files, err := t.unsent()
 	if err != nil {
@@ -108,6 +103,14 @@ func (t *transfer) run(ctx context.Context) error {
 		t.through.Store(sequence)
 	}
 	return nil
+}
+
+// enter marks where the series starts in the bucket, and returns how far it is marked as sealed there.
+func (t *transfer) enter(ctx context.Context, bucket *s3.Bucket) (marked uint64, err error) {
+	if marked, err = t.findMark(ctx, bucket, archive.SealedMark); err == nil && marked+1 < t.first {
+		err = t.advanceMark(ctx, bucket, archive.StartMark, t.first)
+	}
+	return marked, err
 }
 
 func (t *transfer) id(sequence uint64) archive.ID {

@@ -114,6 +114,10 @@ func TestUploads(t *testing.T) {
 		"a new target starts at the oldest file that is left":               testNewTarget,
 		"files in an earlier dir are still uploaded":                        testEarlierDir,
 		"a file that has gone is never taken for uploaded":                  testVanishedFile,
+		"a leader settles only what the bucket holds":                       testDirectOutage,
+		"a deposed leader's late request is harmless":                       testLateRequests,
+		"a server that ignores conditions is named":                         testIgnoredConditions,
+		"a series goes on when it joins a cluster and leaves it":            testJoinAndLeave,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -47,7 +47,7 @@ func (s *sink) adoptUploadTarget() error {
 	}
 	first := s.state.lastSealed() + 1
 	files, err := sealedFiles(s.fs, s.settings.Dir, s.session.Queue, s.session.Identity)
-	if len(files) > 0 {
+	if len(files) > 0 && !s.state.wentDirect() {
 		first = min(first, files[0].Sequence)
 	}
 	if s.state.Upload != nil {
@@ -104,13 +104,16 @@ func (s *sink) finishUploads(ctx context.Context) error {
 }
 
 func (s *sink) startTransfer() {
-	t := &transfer{
+	s.uploads.running = s.newTransfer()
+	s.uploads.running.start(s.state.Upload.Through)
+}
+
+func (s *sink) newTransfer() *transfer {
+	return &transfer{
 		settings: s.settings.Upload, fs: s.fs, queue: s.session.Queue, series: s.session.Identity,
 		dirs:  slices.Compact(append(slices.Clone(s.state.Dirs), s.settings.Dir)),
 		first: s.state.Upload.First, last: s.state.lastSealed(),
 	}
-	t.start(s.state.Upload.Through)
-	s.uploads.running = t
 }
 
 // collectTransfer saves how far the transfer has come, which lets retention have
