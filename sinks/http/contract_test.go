@@ -49,10 +49,12 @@ func (s *shop) read() (records []*message.Record, err error) {
 	return records, err
 }
 
-func contract(t *testing.T, guarantee sinktest.Guarantee) {
+type suite func(*testing.T, sinktest.Guarantee, func(*testing.T) sinktest.Destination)
+
+func contract(t *testing.T, run suite, guarantee sinktest.Guarantee) {
 	for name, settings := range map[string]Settings{"Singly": {}, "InBatches": {BatchMessages: 3}} {
 		t.Run(name, func(t *testing.T) {
-			sinktest.Run(t, guarantee, func(t *testing.T) sinktest.Destination {
+			run(t, guarantee, func(t *testing.T) sinktest.Destination {
 				t.Parallel()
 				s := &shop{t: t, keys: map[string]bool{}}
 				r := newReceiver(t, s.answer)
@@ -75,8 +77,14 @@ func contract(t *testing.T, guarantee sinktest.Guarantee) {
 	}
 }
 
-func TestContractWithAReceiverThatRemembersNoKeys(t *testing.T) { contract(t, sinktest.AtLeastOnce) }
+func TestContractWithAReceiverThatRemembersNoKeys(t *testing.T) {
+	contract(t, sinktest.Run, sinktest.AtLeastOnce)
+}
 
 func TestContractIsExactlyOnceForAReceiverThatRemembersKeys(t *testing.T) {
-	contract(t, sinktest.ExactlyOnce)
+	contract(t, sinktest.Run, sinktest.ExactlyOnce)
+}
+
+func TestADeposedLeadersLateRequestHasTheKeyThatItsSuccessorUsed(t *testing.T) {
+	contract(t, sinktest.RunTakeOvers, sinktest.ExactlyOnce)
 }

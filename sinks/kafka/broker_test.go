@@ -44,6 +44,7 @@ func TestRealKafka(t *testing.T) {
 	run("ProducersRightsAreEnoughAtLeastOnce", producersRightsAreEnoughAtLeastOnce)
 	run("ManagedSinkMovesBetweenTopicsAndClusters", managedSinkMovesBetweenTopicsAndClusters)
 	run("Contract", contract)
+	run("TakeOvers", takeOvers)
 	run("ResumesAfterTheBrokerRestarts", resumesAfterTheBrokerRestarts)
 }
 

@@ -34,6 +34,14 @@ func contract(t *testing.T, shared *rig) {
 	}
 }
 
+func takeOvers(t *testing.T, shared *rig) {
+	sinktest.RunTakeOvers(t, sinktest.ExactlyOnce, func(t *testing.T) sinktest.Destination {
+		t.Parallel()
+		r := newRig(t, shared.broker)
+		return sinktest.Destination{New: func() (sinks.Sink, error) { return New(r.settings) }, Read: r.messages}
+	})
+}
+
 // halving is a sink that, when armed, gives up after writing half of a batch.
 type halving struct {
 	*sink

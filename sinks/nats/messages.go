@@ -74,13 +74,18 @@ func (s *sink) headers(r *message.Record) nats.Header {
 type sizeLimit struct {
 	bytes  int64
 	source string
+	// spare is set aside for headers that are added later.
+	spare int
 }
 
 func (s *sink) sizeLimit(config jetstream.StreamConfig) sizeLimit {
-	limit := sizeLimit{s.conn.nats.MaxPayload(), "the server's max_payload"}
+	limit := sizeLimit{bytes: s.conn.nats.MaxPayload(), source: "the server's max_payload"}
+	if s.session.Replicated {
+		limit.spare = conditionBytes
+	}
 	lower := func(bytes int64, source string) {
 		if bytes < limit.bytes {
-			limit = sizeLimit{bytes, source}
+			limit.bytes, limit.source = bytes, source
 		}
 	}
 	overhead := int64(recordOverhead + len(s.settings.Subject))
@@ -97,7 +102,7 @@ func (s *sink) sizeLimit(config jetstream.StreamConfig) sizeLimit {
 }
 
 func (l sizeLimit) admits(m *nats.Msg) error {
-	size := m.Size() - len(m.Subject)
+	size := m.Size() - len(m.Subject) + l.spare
 	switch headerBytes := size - len(m.Data); {
 	case headerBytes > maxHeaderBytes:
 		return fmt.Errorf("its headers are %d bytes, and JetStream takes at most %d", headerBytes, maxHeaderBytes)

@@ -36,7 +36,7 @@ const (
 func (s *sink) publish(messages []*nats.Msg, atomic bool) (stored int, err error) {
 	for group := range slices.Chunk(messages, maxAtomicMessages) {
 		if atomic && len(group) > 1 {
-			err := s.publishAtomically(group)
+			err := s.fenced(group[0], func(first *nats.Msg) error { return s.publishAtomically(first, group[1:]) })
 			if err == nil {
 				stored += len(group)
 				continue
@@ -48,7 +48,7 @@ func (s *sink) publish(messages []*nats.Msg, atomic bool) (stored int, err error
 			s.session.Logger.Debug("an atomic batch was refused, so its messages go one at a time", "cause", err)
 		}
 		for _, m := range group {
-			if err := s.store(m); err != nil {
+			if err := s.fenced(m, s.store); err != nil {
 				return stored, blame(stored, err)
 			}
 			stored++
@@ -57,8 +57,8 @@ func (s *sink) publish(messages []*nats.Msg, atomic bool) (stored int, err error
 	return stored, nil
 }
 
-func (s *sink) publishAtomically(group []*nats.Msg) error {
-	id := rand.Text()
+func (s *sink) publishAtomically(first *nats.Msg, rest []*nats.Msg) error {
+	id, group := rand.Text(), append([]*nats.Msg{first}, rest...)
 	member := func(i int) *nats.Msg {
 		m := &nats.Msg{Subject: group[i].Subject, Data: group[i].Data, Header: maps.Clone(group[i].Header)}
 		m.Header.Set(atomicIDHeader, id)
@@ -92,6 +92,9 @@ func (s *sink) store(m *nats.Msg) error {
 		return fmt.Errorf("%w: stream %s went back from sequence %d to %d", sinks.ErrUnrecognised, ack.Stream, s.state.Sequence, ack.Sequence)
 	}
 	s.state.Sequence = max(s.state.Sequence, ack.Sequence)
+	if !ack.Duplicate {
+		s.fence.sequence, s.fence.closed = ack.Sequence, true
+	}
 	return nil
 }
 

@@ -20,11 +20,14 @@ type sink struct {
 	layout   envelope.Options
 	search   search
 	warned   bool
+	// warnedOfRivals says that other publishers have forced a publish without its condition.
+	warnedOfRivals bool
 
 	// The rest lasts from Open to Close.
 	session sinks.Session
 	conn    *connection
 	state   state
+	fence   fence
 }
 
 // New returns a sink, which connects when it is opened.
@@ -43,7 +46,7 @@ func (s *sink) Open(ctx context.Context, session sinks.Session) (receipt sinks.R
 	if s.state, err = parseState(session.State); err != nil {
 		return receipt, err
 	}
-	s.session, s.conn = session, newConnection()
+	s.session, s.conn, s.fence = session, newConnection(), fence{}
 	err = s.conn.during(ctx, func() error {
 		if err := s.conn.dial(s.settings, fmt.Sprintf("mqbridge %s %s", session.QMgr, session.Name)); err != nil {
 			return err
@@ -73,6 +76,7 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (receipt sinks.Re
 		if err := s.state.recognise(stream); err != nil {
 			return err
 		}
+		s.fence.races = 0
 		messages, rejection := s.messages(batch, stream)
 		if receipt.Held, err = s.publish(messages, stream.Config.AllowAtomicPublish); err != nil {
 			return fmt.Errorf("publish to stream %s: %w", s.state.Stream, err)

@@ -44,6 +44,7 @@ func after(prepare func()) fault {
 const (
 	stepAfterOpen    = "AfterOpen"
 	stepAfterDeliver = "AfterDeliver"
+	stepBeforeFinish = "BeforeFinish"
 
 	// outageOpens is how many attempts to open fail in an outage.
 	outageOpens = 3
@@ -57,6 +58,8 @@ type faults struct {
 	deliveries []fault
 	// crashAt picks the step, counted from 0, at which the queue manager stops dead.
 	crashAt func(n int, step string) bool
+	// pauseAt, if set, is called at each step, and holds the sink there until it returns.
+	pauseAt func(n int, step string)
 	// outage, if set, keeps the sink from opening for a while once a batch is in
 	// doubt, and is called before it ends.
 	outage func()
@@ -69,12 +72,17 @@ type faults struct {
 	sink         sinks.Sink
 	crash        func()
 	crashed      bool
-	steps        []string
+	// confirm, if set, makes the session that of a replicated queue manager.
+	confirm func() error
+	steps   []string
 }
 
 // step notes a point at which a process could die. From a crash on, nothing
 // more is journaled, and the sink is only closed.
 func (f *faults) step(name string) error {
+	if f.pauseAt != nil {
+		f.pauseAt(len(f.steps), name)
+	}
 	if !f.crashed && f.crashAt != nil && f.crashAt(len(f.steps), name) {
 		f.crashed = true
 		f.crash()
@@ -100,6 +108,13 @@ func (f *faults) Open(ctx context.Context, session sinks.Session) (sinks.Receipt
 			return err
 		}
 		return errors.Join(save(state), f.step("AfterSave"))
+	}
+	if f.confirm != nil {
+		session.Replicated = true
+		session.Confirm = func() error { return errors.Join(f.confirm(), f.step("AfterConfirm")) }
+		if err := f.step("BeforeOpen"); err != nil {
+			return sinks.Receipt{}, err
+		}
 	}
 	receipt, err := f.sink.Open(ctx, session)
 	return receipt, errors.Join(err, f.step(stepAfterOpen))
@@ -138,10 +153,10 @@ func (f *faults) Maintain(ctx context.Context, now time.Time) (time.Time, error)
 
 func (f *faults) Finish(ctx context.Context) error {
 	finisher, ok := f.sink.(sinks.Finisher)
-	if !ok {
+	if !ok && f.pauseAt == nil {
 		return nil
 	}
-	if err := f.step("BeforeFinish"); err != nil {
+	if err := f.step(stepBeforeFinish); err != nil || !ok {
 		return err
 	}
 	return finisher.Finish(ctx)

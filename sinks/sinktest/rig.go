@@ -30,6 +30,7 @@ type rig struct {
 	t           *testing.T
 	destination Destination
 	guarantee   Guarantee
+	replicated  bool
 	logger      *slog.Logger
 
 	dir     string
@@ -121,20 +122,29 @@ type outcome struct {
 	status drain.Status
 }
 
-// drain runs a new sink until the queue is empty or f crashes, and then restarts
-// the queue manager.
-func (r *rig) drain(f *faults) outcome {
+// start runs a new sink.
+func (r *rig) start(f *faults) *drain.Set {
 	r.t.Helper()
 	var err error
 	f.sink, err = r.destination.New()
 	r.must(err)
 	manager := r.manager
 	f.crash = func() { _ = manager.Close() }
+	if r.replicated {
+		f.confirm = manager.Err
+	}
 	set, err := drain.Start(manager,
 		[]drain.Spec{{Name: "contract", Queue: streamQueue, DeadLetterQueue: deadLetterQueue, Kind: "test", Sink: f}},
 		drain.Options{Logger: r.logger, BatchMessages: batchMessages, BatchBytes: message.MaxLength, MinBackoff: 5 * time.Millisecond, MaxBackoff: time.Second})
 	r.must(err)
+	return set
+}
 
+// drain runs a new sink until the queue is empty or f crashes, and then restarts
+// the queue manager.
+func (r *rig) drain(f *faults) outcome {
+	r.t.Helper()
+	manager, set := r.manager, r.start(f)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	poll := time.NewTicker(2 * time.Millisecond)
