@@ -30,12 +30,20 @@ func archiveNotes(dataDir string, sinks []config.Sink) (notes []string) {
 	return notes
 }
 
+// warnOfArchives also logs what is only likely, which the status leaves out.
 func warnOfArchives(log *slog.Logger, settings *config.Settings, sinks []config.Sink) {
 	if settings.Replication == nil {
 		return
 	}
 	for _, warning := range archiveWarnings(settings.DataDir, sinks) {
 		log.Warn(warning)
+	}
+	for _, sink := range sinks {
+		if sink.File != nil && !within(settings.DataDir, sink.File.Dir) {
+			for _, doubt := range sink.File.ReplicatedWarnings(settings.DataDir) {
+				log.Warn(fmt.Sprintf("sink %s: %s", sink.Name, doubt))
+			}
+		}
 	}
 	for _, note := range archiveNotes(settings.DataDir, sinks) {
 		log.Info(note)
