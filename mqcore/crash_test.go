@@ -16,6 +16,7 @@ import (
 	"mqbridge/internal/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv/logs"
 )
 
 const workloadSteps = 130
@@ -197,9 +198,10 @@ func TestAFullDiskRefusesPutsWhileGetsAndSinksFreeIt(t *testing.T) {
 
 // Reclaiming here runs by itself, among open units of work, readers and a sink.
 func TestReclaimingBesideBusyConnectionsLosesNothing(t *testing.T) {
-	disk := simdisk.New()
-	f := streaming(t, "MAXDEPTH=999999 STRMQOS=MUSTDUP", "MAXDEPTH=999999", simulated(disk),
-		func(f *fixture) { f.logOptions.SegmentBytes = 16 << 10 })
+	f := streaming(t, "MAXDEPTH=999999 STRMQOS=MUSTDUP", "MAXDEPTH=999999", func(f *fixture) {
+		f.logOptions.SegmentBytes = 16 << 10
+		f.site = logs.For(t)(logs.Options{SegmentBytes: f.logOptions.SegmentBytes})
+	})
 	f.define("OLD", "")
 	big := strings.Repeat("spans segments ", 3000)
 	f.put("OLD", "got and backed out")
@@ -248,7 +250,7 @@ func TestReclaimingBesideBusyConnectionsLosesNothing(t *testing.T) {
 	f.must(slow.Commit())
 	f.holds("OLD", "got and backed out", big, "non-persistent", "committed late")
 
-	f.logOptions.FS = disk.PowerCut(1)
+	f.must(f.site.PowerCut(1))
 	_ = f.m.Close()
 	f.must(f.open())
 	f.holds("OLD", "got and backed out", big, "committed late")

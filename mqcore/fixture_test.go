@@ -89,7 +89,10 @@ func TestADataFolderOfEachFormatOpensWhole(t *testing.T) {
 	}
 	for _, name := range []string{"format1"} {
 		t.Run(name, func(t *testing.T) {
-			checkFixture(newFixture(t, func(f *fixture) { f.must(os.CopyFS(f.dir, os.DirFS(filepath.Join("testdata", name)))) }))
+			checkFixture(newFixture(t, func(f *fixture) {
+				f.dir = t.TempDir()
+				f.must(os.CopyFS(f.dir, os.DirFS(filepath.Join("testdata", name))))
+			}))
 		})
 	}
 }

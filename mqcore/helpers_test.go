@@ -2,6 +2,7 @@ package mqcore_test
 
 import (
 	"errors"
+	"hash/crc32"
 	"log/slog"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"mqbridge/internal/journal"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv/logs"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -36,26 +38,46 @@ func (c *clock) advance(d time.Duration) { c.offset.Add(int64(d)) }
 type fixture struct {
 	testing.TB
 	clock
+	// dir and logOptions describe a local journal. A test that sets dir gets one even under -replicated.
 	dir        string
 	logOptions journal.Options
-	options    mqcore.Options
-	m          *mqcore.Manager
-	conn       *mqcore.Conn
+	// site, if set, has the log instead.
+	site    logs.Site
+	options mqcore.Options
+	m       *mqcore.Manager
+	conn    *mqcore.Conn
 }
 
 func newFixture(t testing.TB, setUp ...func(*fixture)) *fixture {
-	f := &fixture{TB: t, dir: t.TempDir(), logOptions: journal.Options{SegmentBytes: 64 << 10, Logger: quiet}}
+	f := &fixture{TB: t, logOptions: journal.Options{SegmentBytes: 64 << 10, Logger: quiet}}
 	f.options = mqcore.Options{Logger: quiet, Now: f.now}
 	for _, change := range setUp {
 		change(f)
+	}
+	switch {
+	case f.dir != "" || f.site != nil:
+	case logs.Replicated(t):
+		f.site = logs.For(t)(logs.Options{SegmentBytes: f.logOptions.SegmentBytes, Seed: uint64(crc32.ChecksumIEEE([]byte(t.Name())))})
+	default:
+		f.dir = t.TempDir()
+	}
+	if f.site != nil {
+		t.Cleanup(f.site.Close)
 	}
 	f.must(f.open())
 	t.Cleanup(func() { _ = f.m.Close() })
 	return f
 }
 
+func (f *fixture) openLog() (journal.Log, error) {
+	if f.site != nil {
+		return f.site.Open()
+	}
+	return journal.Open(f.dir, f.logOptions)
+}
+
 func (f *fixture) open() error {
-	log, err := journal.Open(f.dir, f.logOptions)
+	log, err := f.openLog()
 	if err != nil {
 		return err
 	}

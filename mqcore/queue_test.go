@@ -189,7 +189,7 @@ func TestAMatchReadsOnlyItsOwnMessage(t *testing.T) {
 	f.must(f.conn.Commit())
 	f.must(f.m.Close())
 
-	inner, err := journal.Open(f.dir, f.logOptions)
+	inner, err := f.openLog()
 	f.must(err)
 	log := &countingLog{Log: inner}
 	f.m, err = mqcore.OpenLog(log, f.options)

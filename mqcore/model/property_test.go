@@ -13,12 +13,14 @@ import (
 	"mqbridge/internal/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv/logs"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const (
 	usualSeeds  = 30
+	sliceSeeds  = 6
 	stepsPerRun = 400
 )
 
@@ -45,14 +47,21 @@ func mustShow() []string {
 	return notes
 }
 
+func TestOverTheReplicatedLog(t *testing.T) {
+	logs.Slice(t, TestRandomUseAgreesWithTheModelAndBreaksNoRule)
+}
+
 func TestRandomUseAgreesWithTheModelAndBreaksNoRule(t *testing.T) {
-	shown, runs := map[string]int{}, *seeds
+	newSite, shown, runs := logs.For(t), map[string]int{}, *seeds
+	if logs.InSlice(t) {
+		runs = min(runs, sliceSeeds)
+	}
 	if testing.Short() {
 		runs = min(runs, 4)
 	}
 	for seed := *firstSeed; seed < *firstSeed+runs; seed++ {
-		if err := play(t, seed, plant{}, shown); err != nil {
-			t.Fatalf("%v\nrepeat it with: go test ./mqcore/model -run RandomUse -seed %d -seeds 1", err, seed)
+		if err := play(t, newSite(logs.Options{SegmentBytes: segmentBytes, Seed: seed}), seed, plant{}, shown); err != nil {
+			t.Fatalf("%v\nrepeat it with: go test ./mqcore/model -run RandomUse -seed %d -seeds 1 -replicated=%t", err, seed, logs.Replicated(t))
 		}
 	}
 	for _, note := range slices.Sorted(maps.Keys(shown)) {
@@ -78,7 +87,11 @@ func TestTheRandomRunsNoticeAPlantedFault(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var err error
 			for seed := uint64(1); err == nil && seed <= usualSeeds; seed++ {
-				err = play(t, seed, c.plant, map[string]int{})
+				disk := simdisk.New()
+				if c.disk != nil {
+					c.disk(disk)
+				}
+				err = play(t, logs.Local(disk, logs.Options{SegmentBytes: segmentBytes}), seed, c.plant, map[string]int{})
 			}
 			if _, complaint, _ := strings.Cut(fmt.Sprint(err), ", step "); !strings.Contains(complaint, c.complaint) {
 				t.Fatalf("got %v, want a complaint with %q", err, c.complaint)

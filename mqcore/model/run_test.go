@@ -13,6 +13,7 @@ import (
 	"mqbridge/internal/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv/logs"
 )
 
 // run is one seed's steps, on a new queue manager and a new model.
@@ -35,8 +36,10 @@ type plant struct {
 }
 
 // play returns the first disagreement of a seed, after the steps that led to it.
-func play(t *testing.T, seed uint64, p plant, shown map[string]int) (err error) {
-	r := &run{dice: &dice{Rand: rand.New(rand.NewPCG(seed, 0))}, plant: p, shown: shown}
+func play(t *testing.T, site logs.Site, seed uint64, p plant, shown map[string]int) (err error) {
+	site = logs.Outside(site)
+	defer site.Close()
+	r := &run{dice: &dice{Rand: rand.New(rand.NewPCG(seed, 0))}, system: &system{site: site}, plant: p, shown: shown}
 	if synctest.Test(t, func(*testing.T) { err = r.play() }); err != nil {
 		return fmt.Errorf("seed %d:\n%s\nseed %d, step %d: %w", seed, strings.Join(r.history, "\n"), seed, len(r.history), err)
 	}
@@ -44,10 +47,6 @@ func play(t *testing.T, seed uint64, p plant, shown map[string]int) (err error) 
 }
 
 func (r *run) play() error {
-	r.system = &system{disk: simdisk.New()}
-	if r.plant.disk != nil {
-		r.plant.disk(r.system.disk)
-	}
 	if err := r.system.start(); err != nil {
 		return err
 	}
@@ -124,7 +123,7 @@ func (r *run) interrupt(s step) error {
 	if expected.unpredictable {
 		return nil
 	}
-	r.system.disk.HaltAt(1 + r.IntN(2))
+	r.system.site.HaltAt(1 + r.IntN(2))
 	result := s.do(r.system)
 	r.record("with the power failing, "+s.text, result)
 	var allowed []*world
@@ -134,7 +133,7 @@ func (r *run) interrupt(s step) error {
 	if !expected.refused() {
 		allowed = append(allowed, after)
 	}
-	if !r.system.disk.Halted() {
+	if !r.system.site.Halted() {
 		if _, err := expected.judge(result); err != nil {
 			return err
 		}

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"mqbridge/internal/journal"
-	"mqbridge/internal/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv/logs"
 )
 
 // segmentBytes is small, so that a short run has some to reclaim.
@@ -26,9 +26,9 @@ var quiet = slog.New(slog.DiscardHandler)
 
 // system is the real queue manager, on a simulated disk and a clock that only steps move.
 type system struct {
-	disk    *simdisk.Disk
+	site    logs.Site
 	tenths  atomic.Int64
-	log     *journal.Journal
+	log     journal.Log
 	manager *mqcore.Manager
 	// admin runs the commands and looks at the queues.
 	admin   *mqcore.Conn
@@ -41,7 +41,7 @@ func (s *system) now() time.Time {
 }
 
 func (s *system) start() (err error) {
-	if s.log, err = journal.Open("/data", journal.Options{FS: s.disk, SegmentBytes: segmentBytes}); err != nil {
+	if s.log, err = s.site.Open(); err != nil {
 		return err
 	}
 	manager, err := mqcore.OpenLog(s.log, mqcore.Options{Name: home, Logger: quiet, Now: s.now})
@@ -66,7 +66,9 @@ func (s *system) restart() error {
 }
 
 func (s *system) cutPower(luck uint64) error {
-	s.disk = s.disk.PowerCut(luck)
+	if err := s.site.PowerCut(luck); err != nil {
+		return err
+	}
 	_ = s.manager.Close() // Its disk has halted.
 	return s.start()
 }

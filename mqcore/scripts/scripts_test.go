@@ -3,6 +3,7 @@ package scripts
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,19 +18,24 @@ import (
 	"go.uber.org/goleak"
 
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv/logs"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestOverTheReplicatedLog(t *testing.T) { logs.Slice(t, TestScripts) }
 
 func TestScripts(t *testing.T) {
 	folders, err := os.ReadDir("testdata")
 	if err != nil {
 		t.Fatal(err)
 	}
+	newSite := logs.For(t)
 	for _, folder := range folders {
 		t.Run(folder.Name(), func(t *testing.T) {
 			testscript.Run(t, testscript.Params{
-				Dir: filepath.Join("testdata", folder.Name()), Setup: setUp, Cmds: scriptCommands(), ContinueOnError: true,
+				Dir: filepath.Join("testdata", folder.Name()), Cmds: scriptCommands(), ContinueOnError: true,
+				Setup: func(env *testscript.Env) error { return setUp(env, newSite) },
 			})
 		})
 	}
@@ -53,13 +59,14 @@ var commands = map[string]command{
 
 type worldKey struct{}
 
-func setUp(env *testscript.Env) error {
-	w := &world{}
+func setUp(env *testscript.Env, newSite func(logs.Options) logs.Site) error {
+	// The work folder is named after the script.
+	w := &world{newSite: newSite, seed: uint64(crc32.ChecksumIEEE([]byte(filepath.Base(env.WorkDir))))}
 	env.Values[worldKey{}] = w
 	if err := w.create(); err != nil {
 		return err
 	}
-	env.Defer(func() { _ = w.manager.Close() })
+	env.Defer(func() { _ = w.end() })
 	return nil
 }
 

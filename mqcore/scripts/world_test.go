@@ -14,10 +14,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv/logs"
 )
 
 const administrator = "admin"
@@ -25,7 +24,9 @@ const administrator = "admin"
 // world is one script's queue manager, and all that the script has named.
 type world struct {
 	*testscript.TestScript
-	disk    *simdisk.Disk
+	newSite func(logs.Options) logs.Site
+	seed    uint64
+	site    logs.Site
 	elapsed atomic.Int64
 	log     logLines
 	denied  denials
@@ -44,17 +45,24 @@ func (w *world) now() time.Time {
 }
 
 func (w *world) create() error {
-	w.disk, w.results = simdisk.New(), map[string]fields{}
+	w.site = w.newSite(logs.Options{SegmentBytes: 128 << 10, Seed: w.seed, Logger: w.logger()})
+	w.results = map[string]fields{}
 	return w.start()
 }
 
+func (w *world) end() error {
+	defer w.site.Close()
+	return w.manager.Close()
+}
+
+func (w *world) logger() *slog.Logger { return slog.New(slog.NewTextHandler(&w.log, nil)) }
+
 func (w *world) start() error {
-	logger := slog.New(slog.NewTextHandler(&w.log, nil))
-	log, err := journal.Open("/data", journal.Options{FS: w.disk, SegmentBytes: 128 << 10, Logger: logger})
+	log, err := w.site.Open()
 	if err != nil {
 		return err
 	}
-	manager, err := mqcore.OpenLog(log, mqcore.Options{Name: "QM1", Logger: logger, Now: w.now, Authorizer: &w.denied})
+	manager, err := mqcore.OpenLog(log, mqcore.Options{Name: "QM1", Logger: w.logger(), Now: w.now, Authorizer: &w.denied})
 	if err != nil {
 		return err
 	}
@@ -98,7 +106,7 @@ func advance(w *world, l *line) (fields, error) {
 }
 
 func reset(w *world, _ *line) (fields, error) {
-	return nil, errors.Join(w.manager.Close(), w.create())
+	return nil, errors.Join(w.end(), w.create())
 }
 
 func restart(w *world, _ *line) (fields, error) {
@@ -110,7 +118,9 @@ func crash(w *world, _ *line) (fields, error) {
 }
 
 func (w *world) cutPower(seed uint64) error {
-	w.disk = w.disk.PowerCut(seed)
+	if err := w.site.PowerCut(seed); err != nil {
+		return err
+	}
 	_ = w.manager.Close() // It only ends the goroutines: its disk is gone.
 	return w.start()
 }
@@ -129,7 +139,7 @@ func (w *world) keepingDefinitions(restart func() error) error {
 	return want.differences(w.definitions())
 }
 
-// interrupt makes persistent puts, halting the first at its first disk operation,
+// interrupt makes persistent puts, halting the first at its first step towards storage,
 // the next at its second, and so on until one gets through.
 func interrupt(w *world, l *line) (fields, error) {
 	source, stream := l.next(), l.next()
@@ -137,9 +147,9 @@ func interrupt(w *world, l *line) (fields, error) {
 		for step, halted := 1, true; halted; step++ {
 			msg := message.NewText(fmt.Sprintf("seed %d, step %d", seed, step))
 			msg.Persistence = message.Persistent
-			w.disk.HaltAt(step)
+			w.site.HaltAt(step)
 			acknowledged := w.conn().Put(source, msg, mqcore.PutOptions{}) == nil
-			halted = w.disk.Halted()
+			halted = w.site.Halted()
 			w.Check(w.cutPower(seed))
 			originals, copies := w.bodies(source), w.bodies(stream)
 			if !slices.Equal(originals, copies) || acknowledged && !slices.Contains(originals, string(msg.Body)) {

@@ -99,7 +99,7 @@ func StartCluster(t testing.TB, size int, configure ...func(*server.Options)) *C
 	for i := range size {
 		s := newServer(t, configure)
 		s.options.ServerName = fmt.Sprint("n", i+1)
-		s.options.Cluster = server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: reservePort(t)}
+		s.options.Cluster.Name, s.options.Cluster.Host, s.options.Cluster.Port = "test", "127.0.0.1", reservePort(t)
 		c.Servers[s.options.ServerName] = s
 		urls, routes = append(urls, s.URL), append(routes, "nats://"+testenv.Loopback(s.options.Cluster.Port))
 	}
