@@ -10,8 +10,11 @@
  *   deadLettered: number, skipped: number}} Sink
  * @typedef {{name: string, type: "SDR" | "RCVR", state: string, problem?: string, connName?: string,
  *   remoteQmgr?: string, xmitQueue?: string, backlog: number, messages: number}} Channel
+ * @typedef {{role: "leader" | "standby", instance: string, leader?: string, epoch: number, lagRecords: number,
+ *   lagBytes: number, connected: boolean, trouble?: string, warnings?: string[], stream: string, streamBytes: number,
+ *   standbys?: {instance: string, lagRecords: number, lagBytes: number}[]}} Replication
  * @typedef {{qmgr: string, version?: string, ready: boolean, problem?: string, queues: Queue[], sinks: Sink[],
- *   channels?: Channel[], storage: {diskBytes: number}}} Status
+ *   channels?: Channel[], storage: {diskBytes: number}, replication?: Replication}} Status
  * @typedef {{id: string, headers: Record<string, any>, body?: string, bodyBase64?: string,
  *   properties?: {name: string, type: string, value: string | null}[]}} MessageRecord
  * @typedef {{queue?: string, archive?: string, file?: string, record: MessageRecord, bodyBytes: number}} Match

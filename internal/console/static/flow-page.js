@@ -6,7 +6,8 @@ import { arrange, narrow, queueBusy, sinksOf } from "./flows.js";
 import { age, bytes, count, number, rate, sentence } from "./format.js";
 import { flowLink, queueLink } from "./links.js";
 import { rateOf } from "./rates.js";
-import { queueTrouble, tone } from "./trouble.js";
+import { replicationSection } from "./replication.js";
+import { queueTrouble, replicationTrouble, tone } from "./trouble.js";
 import { emptyNote, figureList, troubleNote } from "./widgets.js";
 
 /** Quiet flows and queues are folded once a list is longer than this, and even busy ones past the second. */
@@ -51,7 +52,8 @@ export function flowPage(query, live) {
   function update() {
     const all = arrange(live.status), text = filter.value.trim();
     const { flows, others } = narrow(all, text);
-    const { shown: loose, toggle: more } = fold("problems", others.flatMap(queueTrouble), TROUBLES_SHOWN, (n) => count(n, "more problem"));
+    const { replication } = live.status, troubles = [...replicationTrouble(replication), ...others.flatMap(queueTrouble)];
+    const { shown: loose, toggle: more } = fold("problems", troubles, TROUBLES_SHOWN, (n) => count(n, "more problem"));
     patch(summary, verdict(live.status, all), totals(live.status));
     patch(body,
       !live.status.ready && troubleNote({ level: "bad", title: "Durable puts would fail", detail: sentence(live.status.problem ?? ""), next: "see the server's log" }),
@@ -60,14 +62,15 @@ export function flowPage(query, live) {
       others.length > 0 && queueSection(others, text !== "", fold),
       !flows.length && !others.length && (text
         ? emptyNote(`No name contains “${text}”`, "To find a message by its id, use Search.")
-        : emptyNote("There are no queues to show", "Define one with `bridge mqsc`.")));
+        : emptyNote("There are no queues to show", "Define one with `bridge mqsc`.")),
+      replication && replicationSection(replication));
   }
 
   return { title: "Flow", content: [summary, filter, body], update };
 }
 
 function verdict(status, { flows, others }) {
-  const troubles = [...flows.flatMap((f) => f.troubles), ...others.flatMap(queueTrouble)];
+  const troubles = [...replicationTrouble(status.replication), ...flows.flatMap((f) => f.troubles), ...others.flatMap(queueTrouble)];
   const problems = new Set(troubles.map((t) => t.title)).size;
   const words = problems ? `${count(problems, "thing needs", "things need")} attention` : "All is well";
   return h("div", {},

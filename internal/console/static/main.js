@@ -8,6 +8,7 @@ import { currentRoute } from "./links.js";
 import { loginForm } from "./login.js";
 import { queuePage } from "./queue-page.js";
 import { sample } from "./rates.js";
+import { isStandby, standbyPage } from "./replication.js";
 import { searchPage } from "./search-page.js";
 import { errorNote, notify, troubleNote } from "./widgets.js";
 
@@ -46,7 +47,9 @@ function route() {
   if (!live.status) return;
   const { page, query } = currentRoute();
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${page}` ? "page" : null;
-  show((left) => (pages.get(page) ?? flowPage)(query, live, left));
+  // A standby keeps the address, so the page that it names opens at a take-over.
+  const make = isStandby(live.status) ? standbyPage : pages.get(page) ?? flowPage;
+  show((left) => make(query, live, left));
 }
 
 async function refresh() {
@@ -58,13 +61,13 @@ async function refresh() {
   if (!document.hidden) timer = setTimeout(refresh, POLL_MS);
   if (answer instanceof Error) return showOutage(answer);
 
-  const first = !live.status;
+  const before = live.status;
   [live.user, live.status] = answer;
   answeredAt = Date.now();
-  sample(live.status);
+  if (!isStandby(live.status)) sample(live.status);
   patch(outage);
   showSession(true);
-  if (first) route();
+  if (!before || isStandby(before) !== isStandby(live.status)) route();
   else view.update?.();
 }
 
@@ -89,9 +92,11 @@ function showOutage(error) {
 
 function showSession(fresh) {
   const logOut = () => api.logOut().then(refresh, (error) => notify(errorNote("Could not log out", error)));
+  const { replication } = live.status;
   document.body.classList.toggle("stale", !fresh);
   patch(session,
     h("span.name", { title: live.status.version }, live.status.qmgr),
+    fresh && replication && h("span.pill", {}, `${replication.instance} · ${replication.role}`),
     h("span.pill", { class: fresh ? "ok" : "bad" }, fresh ? "live" : "offline"),
     h("span.muted", {}, live.user.name),
     // Only a user who has met the form has a login to end.

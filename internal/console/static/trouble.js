@@ -1,8 +1,8 @@
-// Says what is wrong with a queue, sink or channel, and what to do about it.
+// Says what is wrong with a queue, a sink, a channel or replication, and what to do about it.
 
 import { age, count, number, sentence } from "./format.js";
 
-/** @typedef {{level: "bad" | "warn", title: string, detail?: string, next?: string}} Trouble */
+/** @typedef {{level: "bad" | "warn", title: string, detail?: string | string[], next?: string}} Trouble */
 
 const NEARLY_FULL = 0.8;
 
@@ -65,6 +65,30 @@ export function queueTrouble(q) {
       detail: `Its stream queue answered ${q.lostCopies.map((lost) => lost.reasonName).join(", ")}. The originals were put.`,
       next: "mend the stream queue; with `STRMQOS(MUSTDUP)` a put fails rather than lose its copy",
     });
+  }
+  return troubles;
+}
+
+/** @param {import("./api.js").Replication} [r] @returns {Trouble[]} */
+export function replicationTrouble(r) {
+  if (!r) return [];
+  const troubles = [], leads = r.role === "leader", detail = r.trouble && sentence(r.trouble);
+  if (!r.connected) {
+    troubles.push({ level: "bad", title: `${r.instance} is cut off from NATS`, detail, next: "check the NATS servers, the network and the login; it keeps trying" });
+  } else if (r.trouble) {
+    troubles.push({ level: "bad", title: `${r.instance} has trouble with the stream`, detail });
+  } else if (!leads && !r.leader) {
+    troubles.push({ level: "warn", title: "No leader is heard", detail: "A standby takes over in a few seconds, once it has caught up." });
+  } else if (leads && !r.standbys?.length) {
+    troubles.push({
+      level: "warn",
+      title: "There is no standby",
+      detail: `Messages are safe in the stream, but nothing would take over from ${r.instance}.`,
+      next: "start another bridge with the same `BRIDGE_QMGR` and `BRIDGE_NATS_URL`",
+    });
+  }
+  if (r.warnings?.length) {
+    troubles.push({ level: "warn", title: "The set-up weakens the promise", detail: r.warnings.map(sentence) });
   }
   return troubles;
 }

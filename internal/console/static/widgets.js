@@ -9,7 +9,7 @@ const prose = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, 
 /** @param {import("./trouble.js").Trouble} t */
 export const troubleNote = (t) => h("div.trouble", { class: t.level },
   h("strong", {}, t.title),
-  t.detail && h("p", {}, prose(t.detail)),
+  t.detail && [t.detail].flat().map((text) => h("p", {}, prose(text))),
   t.next && h("p", {}, h("b", {}, "Next: "), prose(t.next), "."));
 
 /** @param {string} title @param {Error} error */

@@ -1,0 +1,48 @@
+package console
+
+import (
+	"syscall"
+	"testing"
+
+	"mqbridge/testenv/bridge"
+	"mqbridge/testenv/nats"
+)
+
+func TestAnOpenPageFollowsItsInstanceFromStandbyToLeaderAndBack(t *testing.T) {
+	needBrowser(t)
+	stream := nats.Start(t) // Alone, it cannot keep the promise, which the pages must say.
+	instance := func(name string) *bridge.Server {
+		return bridge.New(t, bridge.Options{MQSC: shop, Config: "sinks: []", Env: []string{
+			"BRIDGE_INSTANCE=" + name, "BRIDGE_NATS_URL=" + stream.URL, "BRIDGE_NATS_REPLICAS=1",
+		}})
+	}
+	east, west := instance("east"), instance("west")
+	east.Start()
+	east.Do("order 1\n", "put", "ORDERS")
+	west.Join()
+
+	b := open(t, west, "503", "net::ERR_")
+	b.visit("#/queue?name=ORDERS")
+	b.see("main", "west is standing by", "The queues of QM1 are on east", "fewer than 3 replicas")
+	b.see("#session", "west · standby")
+	b.shoot("standby")
+
+	east.Stop()
+	b.see("main", "order 1")
+	b.see("#session", "west · leader")
+	b.click(`nav a[href="#/"]`)
+	b.see("main", "There is no standby")
+	east.Join()
+	b.see(".instances tbody tr + tr", "east", "standby", "none")
+	b.shoot("leader")
+
+	// Frozen, it is deposed, and learns so when it wakes.
+	west.Signal(syscall.SIGSTOP)
+	east.AwaitLead()
+	west.Signal(syscall.SIGCONT)
+	b.see("main", "west is standing by", "The queues of QM1 are on east")
+
+	stream.Stop()
+	b.see("main", "west is cut off from NATS")
+	b.shoot("cut-off")
+}
