@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,19 +15,21 @@ import (
 
 type service struct {
 	Environment map[string]string
-	Volumes     []struct{ Type, Source string }
+	Command     []string
+	Healthcheck struct{ Test []string }
+	Volumes     []struct{ Type, Source, Target string }
 	Ports       []struct {
 		HostIP string `json:"host_ip"`
 	}
 }
 
 // composeServices returns the services as Compose resolves them.
-func composeServices(t *testing.T) map[string]service {
+func composeServices(t *testing.T, file string) map[string]service {
 	t.Helper()
 	testenv.RequireTools(t, "docker-compose")
-	readFile(t, "docker-compose.yml") // for the test cache, which sees no child's reads
-	cmd := exec.Command("docker-compose", "--file", filepath.Join(repository, "docker-compose.yml"), "config", "--format", "json")
-	cmd.Env = []string{"HOME=" + t.TempDir(), "BRIDGE_ADMIN_PASSWORD=" + password}
+	readFile(t, file) // for the test cache, which sees no child's reads
+	cmd := exec.Command("docker-compose", "--file", filepath.Join(repository, file), "config", "--format", "json")
+	cmd.Env = []string{"HOME=" + t.TempDir(), "BRIDGE_ADMIN_PASSWORD=" + password, "NATS_PASSWORD=" + natsPassword}
 	var project struct{ Services map[string]service }
 	// A warning would come first, and so fails the test too.
 	out := output(t, cmd)
@@ -38,7 +41,9 @@ func composeServices(t *testing.T) map[string]service {
 
 func TestComposeMountsWhatExistsAndPublishesOnLoopback(t *testing.T) {
 	t.Parallel()
-	for name, service := range composeServices(t) {
+	services := composeServices(t, "docker-compose.yml")
+	maps.Copy(services, composeServices(t, replicatedCompose))
+	for name, service := range services {
 		for _, volume := range service.Volumes {
 			if _, err := os.Stat(volume.Source); volume.Type == "bind" && err != nil {
 				t.Errorf("%s: %v", name, err)
@@ -54,7 +59,7 @@ func TestComposeMountsWhatExistsAndPublishesOnLoopback(t *testing.T) {
 
 func TestComposeTrafficReachesTheArchiveWithoutKafka(t *testing.T) {
 	t.Parallel()
-	services := composeServices(t)
+	services := composeServices(t, "docker-compose.yml")
 	c := newContainer(t)
 	isolateNetwork(t)
 	testenv.RequireTools(t, "curl")

@@ -58,6 +58,13 @@ func (c *container) mountFile(path, content string) {
 	testenv.Require(c.t, os.WriteFile(path, []byte(content), 0o644))
 }
 
+// mountVolume adds a folder that the container's user owns.
+func (c *container) mountVolume(path string) {
+	c.t.Helper()
+	dir := filepath.Join(c.root, path)
+	testenv.Require(c.t, errors.Join(os.MkdirAll(dir, 0o755), os.Chown(dir, int(c.uid), int(c.gid))))
+}
+
 // command finds the program on the image's PATH, as an engine does.
 func (c *container) command(args ...string) *exec.Cmd {
 	var dir string

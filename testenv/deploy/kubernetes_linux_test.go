@@ -3,7 +3,6 @@ package deploy
 import (
 	"errors"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -89,8 +88,7 @@ func podContainer(t *testing.T, manifest string, secretKeys ...string) (*contain
 					c.mountFile(filepath.Join(mount.Path, key), password)
 				}
 			case volume.Claim != nil:
-				dir := filepath.Join(c.root, mount.Path)
-				testenv.Require(t, errors.Join(os.MkdirAll(dir, 0o755), os.Chown(dir, int(c.uid), int(c.gid))))
+				c.mountVolume(mount.Path)
 			default:
 				for name, content := range configMaps[volume.ConfigMap.Name] {
 					c.mountFile(filepath.Join(mount.Path, name), content)
@@ -116,7 +114,9 @@ func TestManifestsDecodeStrictly(t *testing.T) {
 	}
 	tool := filepath.Join(t.TempDir(), "kubeschema")
 	output(t, exec.Command("go", "build", "-C", "kubeschema", "-buildvcs=false", "-o", tool, "."))
-	for name, kind := range map[string]string{"sidecar.yaml": "StatefulSet", "drain.yaml": "Deployment", "archive-cronjob.yaml": "CronJob"} {
+	for name, kind := range map[string]string{
+		"sidecar.yaml": "StatefulSet", "replicated.yaml": "StatefulSet", "drain.yaml": "Deployment", "archive-cronjob.yaml": "CronJob",
+	} {
 		manifest := readFile(t, "deploy/kubernetes/"+name)
 		decode := exec.Command(tool)
 		decode.Stdin = strings.NewReader(manifest)
