@@ -164,5 +164,5 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "NATS is not set up to keep what {{ $labels.qmgr }} acknowledges."
+          summary: "The set-up of {{ $labels.qmgr }} weakens the promise of replication."
           runbook: docs/runbook.md#bridgepromisenotkept

@@ -270,7 +270,7 @@ tests:
         alertname: BridgePromiseNotKept
         exp_alerts:
           - exp_labels: {severity: warning, qmgr: QM1}
-            exp_annotations: {summary: "NATS is not set up to keep what QM1 acknowledges.", runbook: "docs/runbook.md#bridgepromisenotkept"}
+            exp_annotations: {summary: "The set-up of QM1 weakens the promise of replication.", runbook: "docs/runbook.md#bridgepromisenotkept"}
 
   - name: A healthy leader and standby fire nothing
     interval: 1m

@@ -12,7 +12,7 @@ var (
 	replicationStandbys    = gauge("mqbridge_replication_standbys", "Standbys that the leader hears from.")
 	replicationConnected   = gauge("mqbridge_replication_connected", "1 while there is a connection to NATS.")
 	replicationTrouble     = gauge("mqbridge_replication_trouble", "1 while something keeps this member from following or leading.")
-	replicationWarnings    = gauge("mqbridge_replication_warnings", "Settings of the stream or the cluster that weaken the promise.")
+	replicationWarnings    = gauge("mqbridge_replication_warnings", "Settings of NATS or of the sinks that weaken the promise.")
 	replicationStreamBytes = gauge("mqbridge_replication_stream_bytes", "The size of the stream.")
 )
 

@@ -11,6 +11,7 @@ import (
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
 	"mqbridge/testenv/kafka"
+	"mqbridge/testenv/nats"
 )
 
 func TestMain(m *testing.M) { bridge.Main(m) }
@@ -27,7 +28,7 @@ func TestPagesWorkAsWritten(t *testing.T) {
 	t.Parallel()
 	testenv.RequireTools(t, "bash", "curl", "jq", "kcat", "tar")
 	broker := kafka.Run(t, kafka.Options{Properties: map[string]string{"auto.create.topics.enable": "true"}})
-	for _, path := range []string{"README.md", "docs/guide-sidecar.md", "docs/migration.md", "docs/recovery.md", "docs/backup.md"} {
+	for _, path := range []string{"README.md", "docs/guide-sidecar.md", "docs/migration.md", "docs/recovery.md", "docs/backup.md", "docs/replication.md"} {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			follow(t, readPage(t, path), broker.Addr)
@@ -89,6 +90,9 @@ func awaitServer(t *testing.T, sh *shell, where string) {
 	})
 }
 
+// natsCluster is how a page asks for one.
+const natsCluster = "nats://n1:4222,nats://n2:4222,nats://n3:4222"
+
 // onFreePorts returns the environment that moves the servers off their default
 // ports, and what moves the page's own mentions of those ports with them.
 func onFreePorts(t *testing.T, p page, kafkaAddr string) ([]string, *strings.Replacer) {
@@ -98,6 +102,12 @@ func onFreePorts(t *testing.T, p page, kafkaAddr string) ([]string, *strings.Rep
 		variables["8083"] = "BRIDGE_CONNECT_ADDR"
 	}
 	pairs := []string{"localhost:9092", kafkaAddr, "127.0.0.1:9092", kafkaAddr}
+	if p.blocksMention(natsCluster) {
+		pairs = append(pairs, natsCluster, nats.StartCluster(t, 3).URL)
+		for _, secondBridge := range []string{"127.0.0.1:1415", "127.0.0.1:9081", "127.0.0.1:9158"} {
+			pairs = append(pairs, secondBridge, testenv.FreeAddr(t))
+		}
+	}
 	for port, variable := range variables {
 		addr := testenv.FreeAddr(t)
 		env = append(env, variable+"="+addr)
