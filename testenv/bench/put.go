@@ -66,20 +66,23 @@ func putContender(name string, system putSystem, connections int) contender {
 	return contender{
 		name:  name,
 		start: func(t *scope) []int { pids = system.start(t); return pids },
-		run: func(t *scope) sample {
-			system.prepare(t)
-			putters := connectPutters(t, system, connections)
-			warmUp, _ := putFor(t, putters, *runTime/4)
-			if _, ours := system.(*bridgePuts); ours {
-				defer profile(t, pids[0])()
-			}
-			before := totalCPUTime(t, pids)
-			puts, took := putFor(t, putters, *runTime)
-			cpu := totalCPUTime(t, pids) - before
-			awaitDepths(t, warmUp+puts, system.depths)
-			return sample{putsPerSecond: float64(puts) / took.Seconds(), putCPU: float64(cpu.Microseconds()) / float64(puts)}
-		},
+		run:   func(t *scope) sample { return measurePuts(t, system, connections, pids) },
 	}
+}
+
+// measurePuts makes one run on a system that has started as the given processes.
+func measurePuts(t *scope, system putSystem, connections int, pids []int) sample {
+	system.prepare(t)
+	putters := connectPutters(t, system, connections)
+	warmUp, _ := putFor(t, putters, *runTime/4)
+	if b, ours := system.(*bridgePuts); ours {
+		defer profile(t, b.server.PID())()
+	}
+	before := totalCPUTime(t, pids)
+	puts, took := putFor(t, putters, *runTime)
+	cpu := totalCPUTime(t, pids) - before
+	awaitDepths(t, warmUp+puts, system.depths)
+	return sample{putsPerSecond: float64(puts) / took.Seconds(), putCPU: float64(cpu.Microseconds()) / float64(puts)}
 }
 
 func connectPutters(t *scope, system putSystem, connections int) []putFunc {

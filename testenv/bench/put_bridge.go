@@ -24,18 +24,24 @@ DEFINE QLOCAL(` + originalsQueue + `) MAXDEPTH(999999999)
 type bridgePuts struct {
 	// copied sets STREAMQ, and archived has a sink drain the copies.
 	copied, archived bool
-	server           *bridge.Server
+	// env holds further settings.
+	env    []string
+	server *bridge.Server
 }
 
-func (b *bridgePuts) start(t *scope) []int {
-	options := bridge.Options{MQSC: putObjects, Config: "sinks: []"}
+func (b *bridgePuts) options() bridge.Options {
+	options := bridge.Options{MQSC: putObjects, Config: "sinks: []", Env: b.env}
 	if b.copied {
 		options.MQSC += putStreaming
 	}
 	if b.archived {
 		options.Config = putArchive
 	}
-	b.server = bridge.Run(t, options)
+	return options
+}
+
+func (b *bridgePuts) start(t *scope) []int {
+	b.server = bridge.Run(t, b.options())
 	return []int{b.server.PID()}
 }
 

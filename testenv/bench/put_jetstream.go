@@ -3,50 +3,43 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"mqbridge/testenv"
+	testnats "mqbridge/testenv/nats"
 )
 
 const jetStreamSubject = "orders"
 
 // jetStreamPuts publishes to a stream that has a mirror, and waits for each acknowledgement.
+// Both have a replica on every server, and every server syncs before it acknowledges.
 type jetStreamPuts struct {
-	url     string
+	// servers, if nil, becomes a single server at the start.
+	servers *testnats.Processes
 	streams []jetstream.Stream
 }
 
-// startNATS runs a nats-server process, of the version in go.mod, that syncs before
-// it acknowledges. The settings are further lines of its configuration.
-func startNATS(t *scope, settings string) (url string, pid int) {
-	dir, addr := t.TempDir(), testenv.FreeAddr(t)
-	program, config := filepath.Join(dir, "nats-server"), filepath.Join(dir, "nats.conf")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
-		t.Fatalf("build nats-server: %v\n%s", err, out)
+func (j *jetStreamPuts) start(t *scope) []int {
+	if j.servers == nil {
+		j.servers = testnats.StartProcesses(t, testnats.Options{Size: 1})
 	}
-	text := fmt.Appendf(nil, "listen: %q\njetstream {store_dir: %q, sync_interval: always}\n%s", addr, dir, settings)
-	testenv.Require(t, os.WriteFile(config, text, 0o600))
-	server := startServer(t, exec.Command(program, "-c", config))
-	testenv.Require(t, server.Await(t.Context(), accepts(addr)))
-	return "nats://" + addr, server.PID()
+	return natsPIDs(j.servers)
 }
 
-func (j *jetStreamPuts) start(t *scope) []int {
-	url, pid := startNATS(t, "")
-	j.url = url
-	return []int{pid}
+func natsPIDs(servers *testnats.Processes) (pids []int) {
+	for _, server := range servers.Servers {
+		pids = append(pids, server.PID())
+	}
+	return pids
 }
 
 func (j *jetStreamPuts) client(t *scope) jetstream.JetStream {
-	conn, err := nats.Connect(j.url)
+	conn, err := nats.Connect(j.servers.URL)
 	testenv.Require(t, err)
 	t.Cleanup(conn.Close)
-	client, err := jetstream.New(conn)
+	client, err := jetstream.New(conn, jetstream.WithDefaultTimeout(testenv.Patience))
 	testenv.Require(t, err)
 	return client
 }
@@ -58,6 +51,7 @@ func (j *jetStreamPuts) prepare(t *scope) {
 		{Name: originalsQueue, Storage: jetstream.FileStorage, Subjects: []string{jetStreamSubject}},
 		{Name: copiesQueue, Storage: jetstream.FileStorage, Mirror: &jetstream.StreamSource{Name: originalsQueue}},
 	} {
+		config.Replicas = len(j.servers.Servers)
 		stream, err := client.CreateStream(t.Context(), config)
 		testenv.Require(t, err)
 		j.streams = append(j.streams, stream)

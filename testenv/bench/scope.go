@@ -88,6 +88,7 @@ func (t *scope) TempDir() string {
 	return dir
 }
 
+func (t *scope) ArtifactDir() string               { return t.TempDir() }
 func (t *scope) Context() context.Context          { return t.ctx }
 func (t *scope) Name() string                      { return t.name }
 func (t *scope) Helper()                           {}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"mqbridge/internal/apiclient"
+	"mqbridge/internal/journal/jetstream"
+	"mqbridge/testenv"
+	"mqbridge/testenv/bridge"
+	"mqbridge/testenv/nats"
+)
+
+const replicatedQMgr = "BENCH"
+
+func init() { register(workload{name: "put-replicated", order: 5, run: compareReplicatedPuts}) }
+
+// compareReplicatedPuts freezes nothing between runs, as that would cause elections.
+// Instead each run makes its own streams and bridges, and leaves none behind.
+func compareReplicatedPuts(t *scope) {
+	cluster := nats.StartProcesses(t, nats.Options{})
+	results := alternate(t,
+		contender{name: "bridge", run: func(t *scope) sample { return measureReplicatedPuts(t, cluster) }},
+		contender{name: "JetStream", run: func(t *scope) sample {
+			return measurePuts(t, &jetStreamPuts{servers: cluster}, manyPutters, natsPIDs(cluster))
+		}})
+	reportPutRates(t, "Replicated put with a copy, 64 connections", atLeast(2), results[0], results[1])
+}
+
+func measureReplicatedPuts(t *scope, cluster *nats.Processes) sample {
+	admin, stream := nats.Connect(t, cluster.URL), jetstream.StreamName(replicatedQMgr)
+	t.Cleanup(func() { testenv.Require(t, admin.DeleteStream(context.Background(), stream)) })
+
+	leader := &bridgePuts{copied: true, env: []string{"BRIDGE_NATS_URL=" + cluster.URL, "BRIDGE_QMGR=" + replicatedQMgr}}
+	pids := append(natsPIDs(cluster), leader.start(t)...)
+	standby := bridge.New(t, leader.options())
+	standby.Join()
+	info, err := admin.Stream(t.Context(), stream)
+	testenv.Require(t, err)
+	if replicas := info.CachedInfo().Config.Replicas; replicas != len(cluster.Servers) {
+		t.Fatalf("the journal's stream has %d replicas, and the peer's %d", replicas, len(cluster.Servers))
+	}
+
+	epoch := awaitStandby(t, standby)
+	measured := measurePuts(t, leader, manyPutters, append(pids, standby.PID()))
+	if awaitStandby(t, standby) != epoch {
+		t.Fatal("there was a take-over during the run")
+	}
+	return measured
+}
+
+// awaitStandby returns the epoch, once the server follows a leader and lacks nothing.
+func awaitStandby(t *scope, server *bridge.Server) (epoch uint64) {
+	testenv.Eventually(t, "the standby to catch up", func() error {
+		status, err := server.Client.Status(t.Context())
+		if err != nil {
+			return err
+		}
+		r := status.Replication
+		if epoch = r.Epoch; r.Role != apiclient.RoleStandby || r.Leader == "" || epoch == 0 || r.LagRecords > 0 {
+			return fmt.Errorf("its state is %+v", *r)
+		}
+		return nil
+	})
+	return epoch
+}
