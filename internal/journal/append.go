@@ -37,14 +37,19 @@ func (j *Journal) Append(class Class, parts ...[]byte) (Position, error) {
 	if !j.fitsLocked(class, int64(size)) || class == Ordinary && j.buffered+size > maxBufferedBytes {
 		return 0, ErrFull
 	}
-	if next := j.landingLocked(int64(size)); next != j.end.Segment() {
-		j.appendFrameLocked(kindSeal, 0, nil)
-		j.end = position(next, firstFrame)
+	if j.landingLocked(int64(size)) != j.end.Segment() {
+		j.sealLocked()
 	}
 	at := j.end
 	j.appendFrameLocked(kindRecord, size, parts)
 	j.recordEnd = j.end
 	return at, nil
+}
+
+// sealLocked ends the head, and moves on to the next segment.
+func (j *Journal) sealLocked() {
+	j.appendFrameLocked(kindSeal, 0, nil)
+	j.end, j.charged = position(j.end.Segment()+1, firstFrame), 0
 }
 
 // appendMarkerLocked adds a marker, unless only the seal still fits. Then the

@@ -17,7 +17,11 @@ func (j *Journal) Sync(through Position) error {
 	if !j.replayed {
 		return j.usableLocked()
 	}
-	return j.syncLocked(min(through, j.end-1) + 1)
+	target := min(through, j.end-1) + 1
+	if j.remote != nil && target > max(j.durable, j.syncing) {
+		j.crowd.arrive()
+	}
+	return j.syncLocked(target)
 }
 
 // syncLocked makes all before target durable. It releases mu while it waits.
@@ -39,6 +43,11 @@ func (j *Journal) syncLocked(target Position) error {
 
 // flushLocked writes every chunk, and syncs if asked. It releases mu meanwhile.
 func (j *Journal) flushLocked(sync bool) {
+	if j.remote != nil {
+		sync = true // What the remote has taken is durable.
+		j.gatherLocked()
+		defer j.crowd.served(j.crowd.depart())
+	}
 	batch, zeros := j.chunks, j.wantsZerosLocked()
 	for _, c := range batch {
 		c.taken = true
@@ -75,26 +84,19 @@ func (j *Journal) flushLocked(sync bool) {
 
 // write stores the chunks, and returns how many syncs it made.
 func (j *Journal) write(batch []*chunk, zeros, sync bool) (syncs int64, err error) {
+	if j.remote != nil {
+		return j.replicate(batch)
+	}
 	w := &j.writer
 	for _, c := range batch {
-		segment := c.start.Segment()
-		if w.file != nil && w.segment != segment {
+		if w.file != nil && w.segment != c.start.Segment() {
 			// Recovery relies on this: only the last segment with frames can be torn.
 			if err := w.file.Sync(); err != nil {
 				return syncs, err
 			}
 			syncs++
-			if err := j.closeWriter(); err != nil {
-				return syncs, err
-			}
 		}
-		if w.file == nil {
-			if w.file, err = j.fs.Open(j.path(segment)); err != nil {
-				return syncs, err
-			}
-			w.segment, w.zeroed = segment, 0
-		}
-		if _, err := w.file.WriteAt(c.data, c.start.offset()); err != nil {
+		if err := j.writeAt(c.start, c.data); err != nil {
 			return syncs, err
 		}
 	}
@@ -107,6 +109,22 @@ func (j *Journal) write(batch []*chunk, zeros, sync bool) (syncs int64, err erro
 		return syncs, nil
 	}
 	return syncs + 1, w.file.Sync()
+}
+
+// writeAt puts frames in their segment's file, which it keeps open.
+func (j *Journal) writeAt(at Position, frames []byte) (err error) {
+	w := &j.writer
+	if w.file == nil || w.segment != at.Segment() {
+		if err := j.closeWriter(); err != nil {
+			return err
+		}
+		if w.file, err = j.fs.Open(j.path(at.Segment())); err != nil {
+			return err
+		}
+		w.segment, w.zeroed = at.Segment(), 0
+	}
+	_, err = w.file.WriteAt(frames, at.offset())
+	return err
 }
 
 func (j *Journal) closeWriter() error {

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -38,6 +37,7 @@ type Journal struct {
 	folder
 	logger  *slog.Logger
 	lock    io.Closer
+	remote  Remote // nil on one machine
 	readers readers
 	close   func() error
 
@@ -80,45 +80,52 @@ type Journal struct {
 	confirming   sync.WaitGroup
 
 	appendedBytes, syncs int64
+
+	// These matter only with a remote.
+	ceiling Segment // the last segment that it has room for
+	charged int64   // what it spends on the head besides frames
+	crowd   crowd
 }
 
 var _ Log = (*Journal)(nil)
 
 // Open locks the journal in dir, creating it if there is none. Call Replay next.
 func Open(dir string, o Options) (*Journal, error) {
-	fsys := cmp.Or(o.FS, vfs.OS)
-	segmentBytes := cmp.Or(o.SegmentBytes, defaultSegmentBytes)
-	if !validSegmentBytes(segmentBytes) {
-		return nil, fmt.Errorf("a journal's segments take from %d to %d bytes, not %d", minSegmentBytes, maxSegmentBytes, segmentBytes)
+	d, err := Lock(dir, o)
+	if err != nil {
+		return nil, err
 	}
-	if err := fsys.MkdirAll(dir); err != nil {
-		return nil, fmt.Errorf("open the journal: %w", err)
+	marked, err := d.Marked()
+	if marked {
+		err = fmt.Errorf("%s: %w: set BRIDGE_NATS_URL, or take the folder off the cluster with `bridge cluster export`", dir, ErrClustered)
 	}
-	lock, err := fsys.Lock(filepath.Join(dir, "lock"))
-	if errors.Is(err, vfs.ErrLocked) {
-		return nil, fmt.Errorf("%s: %w: stop that one, or use another folder", dir, ErrLocked)
+	var j *Journal
+	if err == nil {
+		j, err = d.Open(nil)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open the journal: %w", err)
+		_ = d.Close()
+		return nil, err
 	}
-	m, err := openOrCreateManifest(fsys, dir, segmentBytes)
-	if err != nil {
-		_ = lock.Close()
-		return nil, fmt.Errorf("open the journal: %w", err)
-	}
+	j.lock = d
+	return j, nil
+}
+
+func (d *Dir) newJournal(m *manifestFile) *Journal {
 	j := &Journal{
-		folder:   newFolder(fsys, dir, m.manifest),
-		logger:   cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		lock:     lock,
+		folder:   newFolder(d.fs, d.path, m.manifest),
+		logger:   d.logger,
+		lock:     io.NopCloser(nil),
 		manifest: m,
 		oldest:   m.oldest,
 		last:     m.last,
+		ceiling:  noCeiling,
 		recycled: map[Segment]bool{},
 		end:      position(m.oldest, firstFrame),
 	}
 	j.thisTurn, j.nextTurn = sync.NewCond(&j.mu), sync.NewCond(&j.mu)
 	j.close = sync.OnceValue(j.shutDown)
-	return j, nil
+	return j
 }
 
 func openOrCreateManifest(fsys vfs.FS, dir string, segmentBytes int64) (*manifestFile, error) {
@@ -130,7 +137,7 @@ func openOrCreateManifest(fsys vfs.FS, dir string, segmentBytes int64) (*manifes
 		if slices.ContainsFunc(entries, func(e vfs.Entry) bool { _, ok := parseSegmentName(e.Name); return ok }) {
 			return nil, damaged(filepath.Join(dir, manifestName), 0, "the file is missing")
 		}
-		if err := createManifest(fsys, dir, segmentBytes); err != nil {
+		if err := createManifest(fsys, dir, NewIdentity(segmentBytes), 1); err != nil {
 			return nil, err
 		}
 	}
@@ -146,7 +153,7 @@ func (j *Journal) Usage() Usage {
 		Head:          j.end.Segment(),
 		SegmentBytes:  j.segmentBytes,
 		DiskBytes:     int64(j.last+1-j.oldest)*j.segmentBytes + 2*manifestPage,
-		SpareBytes:    int64(j.last+1-j.end.Segment())*j.segmentBytes - j.end.offset(),
+		SpareBytes:    max(0, int64(j.reachLocked()+1-j.end.Segment())*j.segmentBytes-j.end.offset()-j.charged),
 		AppendedBytes: j.appendedBytes,
 		Syncs:         j.syncs,
 		Full:          j.full,
@@ -206,7 +213,11 @@ func (j *Journal) fail(cause error) error {
 }
 
 func (j *Journal) failLocked(cause error) error {
-	j.stopLocked(fmt.Errorf("%w: %w", ErrFailed, cause))
+	err := fmt.Errorf("%w: %w", ErrFailed, cause)
+	j.stopLocked(err)
+	if j.remote != nil {
+		j.remote.Failed(err)
+	}
 	return j.err
 }
 

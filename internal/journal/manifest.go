@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -77,9 +76,8 @@ type manifestFile struct {
 }
 
 // createManifest starts a journal that has no segments yet.
-func createManifest(fsys vfs.FS, dir string, segmentBytes int64) error {
-	m := manifest{segmentBytes: segmentBytes, oldest: 1, generation: 1}
-	_, _ = rand.Read(m.id[:]) // never fails
+func createManifest(fsys vfs.FS, dir string, id Identity, oldest Segment) error {
+	m := manifest{id: id.ID, segmentBytes: id.SegmentBytes, oldest: oldest, last: oldest - 1, generation: 1}
 	content := make([]byte, 2*manifestPage)
 	copy(content, m.encode())
 	copy(content[manifestPage:], m.encode())

@@ -52,14 +52,8 @@ func (s *survey) run(apply func(Position, []byte) error) error {
 	if s.manifest.last == 0 {
 		return nil // new
 	}
-	for sealed := true; sealed; {
-		if s.end.Segment() > s.manifest.last {
-			return s.staleManifest(s.manifest.last)
-		}
-		var err error
-		if sealed, err = s.replaySegment(apply); err != nil {
-			return err
-		}
+	if err := s.replayAll(apply); err != nil {
+		return err
 	}
 	if s.end < s.manifest.durable {
 		return s.lostFrame()
@@ -110,6 +104,20 @@ func (s *survey) checkNeverUsed(n Segment) error {
 		return s.staleManifest(n)
 	}
 	return err
+}
+
+// replayAll applies records, and moves end, for as long as the frames are intact.
+func (s *survey) replayAll(apply func(Position, []byte) error) error {
+	for sealed := true; sealed; {
+		if s.end.Segment() > s.manifest.last {
+			return s.staleManifest(s.manifest.last)
+		}
+		var err error
+		if sealed, err = s.replaySegment(apply); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // replaySegment applies the records of the segment at end, and moves end past them.

@@ -40,7 +40,7 @@ func (j *Journal) resume(s *survey) error {
 	if j.manifest.last == 0 {
 		return fmt.Errorf("%w: a new journal in %s needs %d bytes", ErrFull, j.dir, int64(wanted)*j.segmentBytes)
 	}
-	j.setFull(j.manifest.last < wanted)
+	j.setFull(wanted)
 	if s.tornBytes > 0 {
 		if err := j.setAside(s.end, s.tornBytes); err != nil {
 			return err

@@ -29,10 +29,13 @@ func (j *Journal) landingLocked(size int64) Segment {
 
 func (j *Journal) fitsLocked(class Class, size int64) bool {
 	if class == Essential {
-		return j.landingLocked(size) <= j.last
+		return j.landingLocked(size) <= j.reachLocked()
 	}
-	return !j.full && j.landingLocked(size)+reserveSegments <= j.last
+	return !j.full && j.landingLocked(size)+reserveSegments <= j.reachLocked()
 }
+
+// reachLocked returns the last segment that may be appended to.
+func (j *Journal) reachLocked() Segment { return min(j.last, max(j.ceiling, j.end.Segment())) }
 
 // wantedLocked returns the last segment that should exist. It looks half a
 // segment ahead, so that one caller adds a file while the others carry on.
@@ -51,7 +54,7 @@ func (j *Journal) Admit(class Class, size int) error {
 		}
 	}
 	err := j.usableLocked()
-	ample := !j.full && j.wantedLocked(int64(size)) <= j.last
+	ample := !j.full && j.wantedLocked(int64(size)) <= j.reachLocked()
 	fits := j.fitsLocked(class, int64(size))
 	j.mu.Unlock()
 
@@ -87,7 +90,7 @@ func (j *Journal) grow(size int64) error {
 	if err := j.addSegments(wanted); err != nil {
 		return j.fail(err)
 	}
-	j.setFull(j.manifest.last < wanted)
+	j.setFull(wanted)
 	return nil
 }
 
@@ -131,12 +134,15 @@ func (j *Journal) storeManifest() error {
 	return nil
 }
 
-func (j *Journal) setFull(full bool) {
+// setFull notes whether the segments up to wanted are lacking.
+func (j *Journal) setFull(wanted Segment) {
 	j.mu.Lock()
-	was := j.full
+	was, full, diskHasRoom := j.full, j.reachLocked() < wanted, j.last >= wanted
 	j.full = full
 	j.mu.Unlock()
 	switch {
+	case full && !was && diskHasRoom:
+		j.logger.Warn("the journal's stream is near its byte limit, or its account's: new data is refused until space is freed")
 	case full && !was:
 		j.logger.Warn("the journal's disk is full: new data is refused until space is freed", "dir", j.dir)
 	case was && !full:
@@ -161,6 +167,11 @@ func (j *Journal) Release(through Segment) error {
 	j.mu.Unlock()
 	if err != nil || through < j.manifest.oldest {
 		return err
+	}
+	if j.remote != nil {
+		if err := j.remote.Release(through); err != nil {
+			return j.fail(err)
+		}
 	}
 	if err := j.dropSegments(through, head); err != nil {
 		return j.fail(err)

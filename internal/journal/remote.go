@@ -1,0 +1,128 @@
+package journal
+
+import (
+	"errors"
+	"math"
+	"time"
+)
+
+// Remote is where a replicated journal's frames become durable. The folder is then
+// a copy: it is written only after the remote, and the remote sees to syncing it.
+// Any error stops the journal.
+type Remote interface {
+	// Store makes durable the whole frames from at to end, which take at most MaxRun
+	// bytes, and then calls keep to write them to the folder. Calls never overlap.
+	Store(at, end Position, frames []byte, keep func(Position, []byte) error) error
+
+	// Release gives up segments, before the folder does.
+	Release(through Segment) error
+
+	// Failed hears why the journal has stopped. It must not call the journal.
+	Failed(err error)
+}
+
+const noCeiling = math.MaxUint32
+
+// replicate is write with a remote. Each of its appends counts as a sync.
+func (j *Journal) replicate(batch []*chunk) (syncs int64, err error) {
+	for _, c := range batch {
+		seed := j.seed(c.start.Segment())
+		for at, rest := c.start, c.data; len(rest) > 0; syncs++ {
+			r := seed.firstRun(at, rest)
+			if err := j.remote.Store(at, r.end, r.frames, j.writeAt); err != nil {
+				return syncs, err
+			}
+			at, rest = r.end, rest[len(r.frames):]
+		}
+	}
+	return syncs, nil
+}
+
+// Fail stops the journal, for a cause that its remote has found.
+func (j *Journal) Fail(cause error) { _ = j.fail(cause) }
+
+// Charge counts against the head what the remote spends besides frames, and ends
+// the head early once that fills it. So a segment takes about as much room there as
+// here, however small the commits, and releasing segments bounds both.
+func (j *Journal) Charge(bytes int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.charged += bytes
+	if j.usableLocked() == nil && j.end.offset()+j.charged > j.segmentBytes && j.end.Segment() < j.reachLocked() {
+		j.sealLocked()
+		j.appendMarkerLocked()
+	}
+}
+
+// SetRoom says how many more bytes the remote can take. The segments that it has no
+// room for are treated like those that the disk has none for, reserve and all.
+func (j *Journal) SetRoom(bytes int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	whole := max(0, (bytes-int64(j.buffered)+j.end.offset()+j.charged)/j.segmentBytes)
+	j.ceiling = Segment(min(int64(j.end.Segment())-1+whole, noCeiling))
+}
+
+// SyncFiles makes durable what has been written to the folder between two positions.
+// None of it may be released meanwhile.
+func (f *folder) SyncFiles(from, to Position) error {
+	for n := from.Segment(); n <= to.Segment() && from < to; n++ {
+		file, err := f.fs.Open(f.path(n))
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(file.Sync(), file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// maxGather bounds the wait for more commits to share an append.
+const maxGather = 2 * time.Millisecond
+
+// crowd keeps writers in one group. Left alone they split into two that take turns,
+// and as a remote has one slow append in flight, that halves the rate. So a flush
+// waits a little for those whom the last one served. A lone writer never waits.
+type crowd struct {
+	waiting  int           // for the next flush
+	expected int           // how many are worth waiting for
+	patience time.Duration // and for how long
+	complete chan struct{} // non-nil while a flush waits
+}
+
+func (c *crowd) arrive() {
+	if c.waiting++; c.complete != nil && c.waiting >= c.expected {
+		close(c.complete)
+		c.complete = nil
+	}
+}
+
+func (c *crowd) depart() (size int, at time.Time) {
+	size, c.waiting = c.waiting, 0
+	return size, time.Now()
+}
+
+func (c *crowd) served(size int, departed time.Time) {
+	c.expected, c.patience = (size+c.waiting)*7/8, min(time.Since(departed)/2, maxGather)
+}
+
+// gatherLocked waits for the crowd, as the start of a flush. It releases mu meanwhile.
+func (j *Journal) gatherLocked() {
+	c := &j.crowd
+	if c.waiting >= c.expected || j.buffered >= MaxRun {
+		return
+	}
+	complete, timer := make(chan struct{}), time.NewTimer(c.patience)
+	defer timer.Stop()
+	j.flushing, c.complete = true, complete
+	j.mu.Unlock()
+	select {
+	case <-complete:
+	case <-timer.C:
+	}
+	j.mu.Lock()
+	c.complete = nil
+	// The turns are about to swap, so those who wait for this flush to end must look again.
+	j.thisTurn.Broadcast()
+}
