@@ -53,7 +53,6 @@ func (r *rig) startNode(t *testing.T, name, config string) *node {
 		"BRIDGE_MQSC=" + file("startup.mqsc", script), "BRIDGE_CONFIG=" + file("bridge.yaml", config),
 	}
 	n.healthURL = "http://" + metricsAddr + "/healthz"
-	startedURL := "http://" + metricsAddr + "/startupz"
 	if r.replicated {
 		var urls []string
 		for _, server := range r.cluster.Servers {
@@ -61,7 +60,6 @@ func (r *rig) startNode(t *testing.T, name, config string) *node {
 			n.journalLinks, urls = append(n.journalLinks, link), append(urls, "nats://"+link.Front)
 		}
 		env = append(env, "BRIDGE_NATS_URL="+strings.Join(urls, ","), "BRIDGE_INSTANCE="+strings.ReplaceAll(name, " ", ""))
-		startedURL = n.healthURL
 	}
 	var err error
 	n.clock, err = os.OpenFile(clockPath, os.O_WRONLY, 0)
@@ -69,7 +67,7 @@ func (r *rig) startNode(t *testing.T, name, config string) *node {
 	t.Cleanup(func() { n.clock.Close() })
 	n.api, err = apiclient.New(apiclient.Options{URL: "http://" + n.httpAddr})
 	testenv.Require(t, err)
-	n.daemon = startDaemon(t, name, startedURL, func() *exec.Cmd {
+	n.daemon = startDaemon(t, name, "http://"+metricsAddr+"/startupz", func() *exec.Cmd {
 		cmd := n.disk.command(r.program, "serve")
 		cmd.Env = env
 		return cmd

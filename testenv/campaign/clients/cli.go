@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"mqbridge/testenv/campaign/history"
 )
@@ -93,7 +94,7 @@ func (w *worker) recordPrinted(lines [][]byte, outcome history.Outcome) error {
 func (w *worker) command(stdin []byte, args ...string) (stdout, stderr []byte, failed bool, err error) {
 	var out, told bytes.Buffer
 	cmd := exec.CommandContext(w.settling, w.config.Binary, args...)
-	cmd.Env = []string{"BRIDGE_URL=" + w.url()}
+	cmd.Env = []string{"BRIDGE_URL=" + strings.Join(w.config.URLs, ",")} // The command finds the leader itself.
 	if w.config.Password != "" {
 		cmd.Env = append(cmd.Env, "BRIDGE_USER="+w.config.User, "BRIDGE_PASSWORD="+w.config.Password)
 	}
