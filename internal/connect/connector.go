@@ -41,6 +41,7 @@ func (c *Connectors) prepare(s stored) connector {
 		Name: SinkName(s.Name), Queue: plan.Input.Queue, DeadLetterQueue: plan.DeadLetterQueue,
 		Kind: "kafka", Sink: sink, Managed: true, BatchMessages: plan.BatchSize,
 		MinBackoff: plan.MinBackoff, MaxBackoff: plan.MaxBackoff,
+		CheckResume: func() error { return c.checkStateQueue(plan.Input) },
 	}
 	if !plan.Input.Local {
 		k.spec.From = &drain.Remote{Settings: plan.Input.Client(), MustBeEmpty: plan.Input.StateQueue}

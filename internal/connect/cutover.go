@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/drain"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -15,8 +16,14 @@ var errStateQueue = errors.New("mq.exactly.once.state.queue is not empty")
 // local queue in doubt: Kafka may hold those messages, though they are still queued.
 // The drain loop asks another queue manager the same, whenever it connects.
 func (c *Connectors) checkCutOver(k connector) error {
-	in := k.plan.Input
-	if !in.Local || in.StateQueue == "" || k.State != running {
+	if k.State != running {
+		return nil
+	}
+	return c.checkStateQueue(k.plan.Input)
+}
+
+func (c *Connectors) checkStateQueue(in conf.Input) error {
+	if !in.Local || in.StateQueue == "" {
 		return nil
 	}
 	conn, err := c.o.Manager.Connect(mqcore.Identity{Privileged: true})

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"errors"
 	"os"
 	"strconv"
 	"strings"
@@ -209,4 +210,11 @@ func TestAConnectorWaitsForKafkaConnectsStateQueueToEmpty(t *testing.T) {
 	r.want("PUT /connectors/a/stop", nil, 204)
 	leaveInDoubt()
 	r.want("PUT /connectors/a/resume", nil, 409, "STATE holds a message")
+	if _, err := r.sinks.Resume(t.Context(), SinkName("a")); !errors.Is(err, drain.ErrWrongState) || !strings.Contains(err.Error(), "STATE holds a message") {
+		t.Errorf("resuming its sink gave %v", err)
+	}
+	must(state.Get(t.Context(), mqcore.GetOptions{}))
+	r.put("order")
+	must(r.sinks.Resume(t.Context(), SinkName("a")))
+	r.awaitDepth(0)
 }

@@ -134,6 +134,10 @@ func (r *runner) resume(ctx context.Context) (string, error) {
 		return "", r.refusal("its kind has changed, so configure it as before, or reset it")
 	case state == Running:
 		return fmt.Sprintf("Sink %s is running already.", r.spec.Name), nil
+	case r.ledger.current().Paused && r.spec.CheckResume != nil:
+		if err := r.spec.CheckResume(); err != nil {
+			return "", r.refusal(err.Error())
+		}
 	}
 	r.stop(ctx)
 	if err := r.ledger.update(func(p *progress) { p.Paused, p.Halted = false, "" }); err != nil {

@@ -51,6 +51,8 @@ type Spec struct {
 	Managed bool
 	// StartPaused has Start pause the sink, which so has its claim before any loop runs.
 	StartPaused bool
+	// CheckResume, unless nil, may refuse to let Resume end a pause.
+	CheckResume func() error
 }
 
 // Options tune every loop of a Set. The zero value is ready for use.

@@ -145,6 +145,8 @@ type rig struct {
 	conn *mqcore.Conn
 	set  *Set
 	log  lines
+	// prove, if set, makes the journal a leader's.
+	prove func() error
 }
 
 func newRig(t *testing.T) *rig {
@@ -172,8 +174,12 @@ func (r *rig) must(err error) {
 
 func (r *rig) open() {
 	quiet := slog.New(slog.DiscardHandler)
+	var log journal.Log
 	log, err := journal.Open("/journal", journal.Options{FS: r.disk, SegmentBytes: 64 << 10, Logger: quiet})
 	r.must(err)
+	if r.prove != nil {
+		log = leaderLog{log, r.prove}
+	}
 	m, err := mqcore.OpenLog(log, mqcore.Options{Logger: quiet})
 	r.must(err)
 	r.m = m

@@ -22,6 +22,7 @@ import (
 	"mqbridge/internal/catalog"
 	"mqbridge/internal/channel"
 	"mqbridge/internal/drain"
+	"mqbridge/internal/journal"
 	"mqbridge/internal/tlsconfig"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -39,6 +40,8 @@ type node struct {
 	conn                *mqcore.Conn
 	address             atomic.Value
 	down                func()
+	// prove, if set, makes the journal a leader's.
+	prove func() error
 }
 
 func must(t testing.TB, err error) {
@@ -60,7 +63,13 @@ func newNode(t testing.TB, name string, options ...func(*node)) *node {
 
 func (n *node) up() {
 	logger, users := slog.New(slog.DiscardHandler), auth.New(n.password, n.password)
-	m, err := mqcore.Open(n.dir, mqcore.Options{Name: n.name, Logger: logger, Authorizer: users})
+	var log journal.Log
+	log, err := journal.Open(n.dir, journal.Options{SegmentBytes: 1 << 20, Logger: logger})
+	must(n.t, err)
+	if n.prove != nil {
+		log = leaderLog{log, n.prove}
+	}
+	m, err := mqcore.OpenLog(log, mqcore.Options{Name: n.name, Logger: logger, Authorizer: users})
 	must(n.t, err)
 	gate := auth.NewGate(m, users, logger)
 	n.Channels = New(Options{Manager: m, Gate: gate, TLS: n.tls, Trust: n.trust, Logger: logger})

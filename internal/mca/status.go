@@ -8,7 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mqbridge/internal/catalog"
 	"mqbridge/internal/drain"
+	"mqbridge/mqcore"
 )
 
 // The states of a channel, in IBM's words.
@@ -18,9 +20,10 @@ const (
 	Paused   = "PAUSED"
 	Retrying = "RETRYING"
 	Stopped  = "STOPPED"
+	Inactive = "INACTIVE"
 )
 
-// Status is a sender, one sender's connection to a receiver, or a stopped channel. An inactive channel has none.
+// Status is a sender, one sender's connection to a receiver, or a stopped channel.
 type Status struct {
 	Name, Type, State, ConnName, RQMName, XmitQ string
 	// Trouble says what is wrong, and what to do.
@@ -104,6 +107,29 @@ func (c *Channels) Statuses() (statuses []Status) {
 		statuses = append(statuses, s)
 	}
 	slices.SortFunc(statuses, func(a, b Status) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Started.Compare(b.Started)) })
+	return statuses
+}
+
+// InactiveSenders reports on the senders that have never been started or stopped, by name.
+// DISPLAY CHSTATUS leaves them out, but their messages are waiting all the same. One with no
+// XMITQ is only a model for others.
+func (c *Channels) InactiveSenders() (statuses []Status) {
+	active := c.Statuses()
+	// It fails only once the manager has stopped, when no channel has a status.
+	_ = c.withConn(func(conn *mqcore.Conn) error {
+		channels, err := conn.Objects(catalog.Channel)
+		for _, channel := range channels {
+			a := channel.Attributes
+			if a["CHLTYPE"] != senderType || a["XMITQ"] == "" || slices.ContainsFunc(active, func(s Status) bool { return s.Name == channel.Name }) {
+				continue
+			}
+			queue, _ := conn.QueueStatus(a["XMITQ"]) // One that is missing has no backlog.
+			statuses = append(statuses, Status{
+				Name: channel.Name, Type: senderType, State: Inactive, ConnName: a["CONNAME"], XmitQ: a["XMITQ"], Backlog: int64(queue.Depth),
+			})
+		}
+		return err
+	})
 	return statuses
 }
 

@@ -30,7 +30,7 @@ var nextSteps = []struct {
 	{[]*kerr.Error{kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState},
 		"check that sasl.mechanism is one that this listener offers"},
 	{[]*kerr.Error{kerr.ProducerFenced, kerr.InvalidProducerEpoch},
-		"if this repeats, a copy of this data folder is running elsewhere"},
+		"a deposed leader may cause this once; if this repeats, a copy of this data folder is running elsewhere"},
 	{[]*kerr.Error{kerr.InvalidReplicationFactor, kerr.InvalidPartitions, kerr.PolicyViolation},
 		"change topicCreation, or create the topic yourself"},
 	{[]*kerr.Error{kerr.UnknownTopicOrPartition, kerr.UnknownTopicID},
