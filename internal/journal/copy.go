@@ -37,7 +37,7 @@ func (d *Dir) NewCopy(id Identity, first Segment) (*Copy, error) {
 }
 
 // OpenCopy reads the whole folder, and changes nothing. It returns ErrDamaged unless
-// all is intact up to the checkpoint, which may be 0.
+// all is intact up to the checkpoint. 0 stands for the end of a journal that was closed.
 func (d *Dir) OpenCopy(checkpoint Position) (*Copy, error) {
 	m, err := openManifest(d.fs, d.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -58,7 +58,9 @@ func (c *Copy) survey(checkpoint Position) error {
 	m := c.j.manifest.manifest
 	s := &survey{scanner: newScanner(&c.j.folder), manifest: m, end: m.oldest.Start()}
 	defer s.close()
-	if checkpoint != 0 && checkpoint < s.end {
+	if checkpoint == 0 {
+		checkpoint = m.durable
+	} else if checkpoint < s.end {
 		return damaged(filepath.Join(s.dir, MarkName), 0, "the file is older than the manifest")
 	}
 	if err := s.checkFiles(); err != nil {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"mqbridge/internal/journal"
 )
 
 // follower is a standby's turn: it follows the stream until it has fenced it.
@@ -46,8 +48,8 @@ func (m *Member) follow(ctx context.Context, goal kind) (link, error) {
 			return link{}, err
 		}
 		m.view.setTrouble(err)
-		if err != nil && f.replica == nil {
-			pause(ctx, m.timing.Lease) // Opening the folder again reads all of it.
+		if f.replica == nil || errors.Is(err, journal.ErrFull) {
+			pause(ctx, m.timing.Lease) // Trying again means reading much of the folder or the stream.
 		} else if err != nil {
 			pause(ctx, m.timing.Heartbeat)
 		}

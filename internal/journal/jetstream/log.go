@@ -57,6 +57,7 @@ func openLog(ctx context.Context, m *Member, fence link) (*leaderLog, error) {
 	}
 	l.close = sync.OnceValue(l.shutDown)
 	l.upkeep.accountRoom = unlimited
+	l.upkeep.capacity.Store(unlimited)
 	m.view.lead(l)
 	_ = l.tend() // for the byte limit; the loop tries again
 	l.tasks.Go(l.tendLoop)
@@ -143,6 +144,7 @@ func (l *leaderLog) append(h header, frames []byte, end journal.Position, keep f
 	next.total = l.latest.Load().total + overhead + int64(len(frames))
 	l.latest.Store(next)
 	l.Charge(overhead)
+	l.updateRoom()
 	return nil
 }
 

@@ -167,12 +167,14 @@ func (m *Member) Lead(ctx context.Context) (journal.Log, error) {
 // observe notes the stream's state and settings, and logs each new warning.
 func (m *Member) observe(info *js.StreamInfo) {
 	m.askSync.Do(func() { m.syncWarning = m.stream.syncWarning(info) })
-	warnings := m.stream.weaknesses(info.Config, journal.NewIdentity(m.options.SegmentBytes).SegmentBytes)
+	v := &m.view
+	var place link
+	v.locked(func() { place = v.placeLocked() })
+	warnings := m.stream.weaknesses(info.Config, place.journal.SegmentBytes)
 	if m.syncWarning != "" {
 		warnings = append(warnings, m.syncWarning)
 	}
 	var before []string
-	v := &m.view
 	v.locked(func() {
 		before, v.warnings, v.streamSeq, v.streamBytes = v.warnings, warnings, info.State.LastSeq, int64(info.State.Bytes)
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	js "github.com/nats-io/nats.go/jetstream"
@@ -14,6 +15,9 @@ import (
 
 // upkeep is what a leader knows of its stream from asking. Asking appends nothing.
 type upkeep struct {
+	// capacity is how many bytes this turn may add to the stream in all.
+	capacity atomic.Int64
+
 	mu sync.Mutex
 	// keep is the sequence at which segment oldest starts.
 	oldest      journal.Segment
@@ -84,12 +88,15 @@ func (l *leaderLog) tend() error {
 	}
 	// The margin is for take-overs, and for what Charge counts late.
 	margin := before.journal.SegmentBytes / 2
-	l.SetRoom(min(streamRoom(info), u.accountRoom) - (l.latest.Load().total - before.total) - margin)
+	u.capacity.Store(before.total + min(streamRoom(info), u.accountRoom) - margin)
+	l.updateRoom()
 	if err := cmp.Or(s.checkSettings(info.Config), trimErr, roomErr, l.m.conn.denied()); err != nil {
 		return nuisance{err}
 	}
 	return nil
 }
+
+func (l *leaderLog) updateRoom() { l.SetRoom(l.upkeep.capacity.Load() - l.latest.Load().total) }
 
 // checkEnd compares the stream's end with the latest record, which was before when the question was sent.
 func (l *leaderLog) checkEnd(before *appended, state js.StreamState) error {

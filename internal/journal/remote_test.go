@@ -1,0 +1,51 @@
+package journal
+
+import (
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"mqbridge/internal/vfs/simdisk"
+)
+
+// slowRemote takes a fixed time for each append.
+type slowRemote struct{}
+
+const remoteDelay = 2 * time.Millisecond
+
+func (slowRemote) Store(at, _ Position, frames []byte, keep func(Position, []byte) error) error {
+	time.Sleep(remoteDelay)
+	return keep(at, frames)
+}
+func (slowRemote) Release(Segment) error { return nil }
+func (slowRemote) Failed(error)          {}
+
+func TestWritersShareARemoteAppendAndALoneOneWaitsForNobody(t *testing.T) {
+	const commits, thinking = 50, remoteDelay / 10
+	// Two groups that took turns would need twice the delay for each commit.
+	for writers, most := range map[int]time.Duration{1: remoteDelay + thinking, 64: remoteDelay * 3 / 2} {
+		synctest.Test(t, func(t *testing.T) {
+			d, err := Lock(testDir, Options{FS: simdisk.New(), SegmentBytes: 1 << 20})
+			must(t, err)
+			j, err := d.Open(slowRemote{})
+			must(t, err)
+			must(t, j.Replay(nil))
+			began := time.Now()
+			var group sync.WaitGroup
+			for w := range writers {
+				group.Go(func() {
+					for range commits {
+						time.Sleep(thinking - time.Duration(w))
+						commit(t, j, 1, 10)
+					}
+				})
+			}
+			group.Wait()
+			if each := time.Since(began) / commits; each > most {
+				t.Errorf("with %d writers a commit took %v", writers, each)
+			}
+			must(t, j.Close())
+		})
+	}
+}
