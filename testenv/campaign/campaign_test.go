@@ -34,7 +34,7 @@ var (
 )
 
 // trimmedAfter is a number of puts that fills several of the journal's segments.
-const trimmedAfter = 500_000
+const trimmedAfter = 200_000
 
 // campaign is one run.
 type campaign struct {

@@ -92,7 +92,7 @@ func (r *rig) awaitStoredPut(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return leader.probePut(ctx, message.Persistent, statusTime)
+		return leader.probePut(ctx, message.Persistent, putTime)
 	})
 }
 

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"mqbridge/internal/apiclient"
@@ -89,8 +89,10 @@ func pause(name string, p process) strike {
 func killBridge(n *node) strike  { return kill(n.name, n) }
 func pauseBridge(n *node) strike { return pause(n.name, n) }
 
+const theBroker = "Kafka"
+
 func killKafka(r *rig, _ *rand.Rand) strike {
-	return strike{victims: []string{"Kafka"}, harm: func(context.Context) error { r.kafka.Kill(); return nil }, heal: r.kafka.Start}
+	return strike{victims: []string{theBroker}, harm: func(context.Context) error { r.kafka.Kill(); return nil }, heal: r.kafka.Start}
 }
 
 func clientLinks(r *rig) map[string]*relay.Relay { return r.clientLinks }
@@ -161,19 +163,21 @@ func fillDisk(r *rig, dice *rand.Rand) strike {
 	}
 }
 
+var lackOfSpace = regexp.MustCompile("disk is full|no space left")
+
 // exhaustJournal uses up the space that a bridge's journal has allocated ahead, until it
 // refuses a put or, as a standby, says that it has none. The queue's depth bounds the ballast.
 func (r *rig) exhaustJournal(ctx context.Context, n *node) error {
 	ballast := []*message.Record{{Message: *message.New(make([]byte, 2<<20))}}
 	for {
-		if status, err := n.status(ctx); err == nil && status.Replication != nil && strings.Contains(status.Replication.Trouble, "space") {
+		if status, err := n.status(ctx); err == nil && status.Replication != nil && lackOfSpace.MatchString(status.Replication.Trouble) {
 			return nil
 		}
 		leader, err := r.find(ctx, apiclient.RoleLeader)
 		if err != nil {
 			return err
 		}
-		attempt, cancel := context.WithTimeout(ctx, statusTime)
+		attempt, cancel := context.WithTimeout(ctx, putTime)
 		_, err = leader.api.Put(attempt, ballastQueue, ballast, apiclient.PutOptions{})
 		cancel()
 		if leader.node == n && errors.Is(err, message.ReasonQSpaceNotAvailable) {

@@ -21,8 +21,8 @@ import (
 	"mqbridge/testenv/relay"
 )
 
-// statusTime is short, as a bridge may be paused while it is being asked.
-const statusTime = 3 * time.Second
+// One attempt is short, as a bridge may be paused or cut off while it is being asked.
+const statusTime, putTime = 3 * time.Second, 10 * time.Second
 
 // node is one bridge, with a disk and a clock of its own.
 type node struct {

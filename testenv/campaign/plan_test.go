@@ -15,6 +15,10 @@ import (
 	"mqbridge/testenv"
 )
 
+// mostPending bounds the steps that have begun or wait for their victims, so that
+// the quick ones stay among the slow and do not run ahead.
+const mostPending = 8
+
 // step is one fault of a plan.
 type step struct {
 	strike
@@ -50,6 +54,7 @@ func newPlan(r *rig, seed uint64, count int) []step {
 // its gap and for due(i), and is reported as it begins.
 func (r *rig) inflict(ctx context.Context, plan []step, due func(ctx context.Context, i int) error, report func(int, step)) error {
 	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(1 + mostPending)
 	group.Go(func() error {
 		for i, s := range plan {
 			gap := time.After(s.gap)
@@ -60,12 +65,10 @@ func (r *rig) inflict(ctx context.Context, plan []step, due func(ctx context.Con
 			group.Go(func() error {
 				// In one order, so that no two steps wait for each other.
 				for _, victim := range slices.Sorted(slices.Values(s.victims)) {
-					select {
-					case r.turns.of(victim) <- struct{}{}:
-						defer r.turns.end(victim)
-					case <-ctx.Done():
-						return ctx.Err()
+					if err := r.turns.take(ctx, victim); err != nil {
+						return err
 					}
+					defer r.turns.end(victim)
 				}
 				report(i, s)
 				if err := s.run(ctx); err != nil {
@@ -86,6 +89,15 @@ type turns struct{ byVictim sync.Map }
 func (t *turns) of(victim string) chan struct{} {
 	turn, _ := t.byVictim.LoadOrStore(victim, make(chan struct{}, 1))
 	return turn.(chan struct{})
+}
+
+func (t *turns) take(ctx context.Context, victim string) error {
+	select {
+	case t.of(victim) <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (t *turns) end(victim string) { <-t.of(victim) }

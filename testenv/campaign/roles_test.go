@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"mqbridge/internal/apiclient"
@@ -102,8 +103,12 @@ func (r *rig) seize(ctx context.Context, role string) (seized seat, err error) {
 
 // awaitSuccessor waits until another bridge leads, and each of its sinks has delivered.
 func (r *rig) awaitSuccessor(ctx context.Context, old seat) error {
-	var first seat // the successor as it was first seen
-	return persist(ctx, func() error {
+	var seen seat
+	waiting := map[string]bool{}
+	for _, sink := range old.Sinks {
+		waiting[sink.Name] = true
+	}
+	look := func() error {
 		leader, err := r.find(ctx, apiclient.RoleLeader)
 		if err != nil {
 			return err
@@ -111,15 +116,29 @@ func (r *rig) awaitSuccessor(ctx context.Context, old seat) error {
 		if leader.node == old.node || leader.epoch() <= old.epoch() {
 			return fmt.Errorf("%s still leads, in epoch %d", leader.name, leader.epoch())
 		}
-		if first.node == nil || first.epoch() != leader.epoch() || len(first.Sinks) != len(leader.Sinks) {
-			first = leader
-		}
-		for i, sink := range leader.Sinks {
-			if sink.Delivered == first.Sinks[i].Delivered {
-				return fmt.Errorf("%s has taken over, but its sink %s is %s and has delivered nothing. %s", leader.name, sink.Name, sink.State, sink.Problem)
+		if seen.node != nil && seen.epoch() == leader.epoch() && len(seen.Sinks) == len(leader.Sinks) {
+			for i, sink := range leader.Sinks {
+				if sink.Delivered > seen.Sinks[i].Delivered {
+					delete(waiting, sink.Name)
+				}
 			}
 		}
+		seen = leader
 		return nil
+	}
+	if err := persist(ctx, look); err != nil {
+		return err
+	}
+	// Kafka is so slow to return that a run of its deaths could use up the patience.
+	if err := r.turns.take(ctx, theBroker); err != nil {
+		return err
+	}
+	defer r.turns.end(theBroker)
+	return persist(ctx, func() error {
+		if err := look(); err != nil || len(waiting) == 0 {
+			return err
+		}
+		return fmt.Errorf("%s has taken over, but %v have delivered nothing: %+v", seen.name, slices.Sorted(maps.Keys(waiting)), seen.Sinks)
 	})
 }
 
