@@ -58,7 +58,7 @@ func scriptsDigest(scripts []mqsc.Script) string {
 }
 
 func connectorDigest(f conf.File) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", map[string]string(f.Config)))) // which sorts the keys
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", f.Config))) // which sorts the keys
 }
 
 // declarations are the scripts and the connectors' files that one life of a queue manager carries out.

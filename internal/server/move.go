@@ -54,7 +54,11 @@ func Export(ctx context.Context, settings *config.Settings, o Options, withoutNA
 	case settings.Replication == nil:
 		return errors.New("the folder must first catch up with its stream; set BRIDGE_NATS_URL as the server had it or, if NATS is gone for good, add --nats-is-gone")
 	}
-	return whileStopped(jetstream.Export(ctx, memberOptions(settings, o)))
+	err := jetstream.Export(ctx, memberOptions(settings, o))
+	if err != nil && !errors.Is(err, journal.ErrLocked) && !errors.Is(err, jetstream.ErrHalted) { // A halt has its own next step.
+		return fmt.Errorf("the export is not done: %w; mend that and run it again or, if NATS is gone for good, add --nats-is-gone", err)
+	}
+	return whileStopped(err)
 }
 
 func checkDataFolder(dir string) error {

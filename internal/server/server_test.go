@@ -113,7 +113,9 @@ func (r *running) put(t *testing.T, body string) error {
 func (r *running) fail(t *testing.T) {
 	r.disk.Inject(simdisk.Fault{Ops: simdisk.OpSync})
 	_, _ = r.client.MQSC(t.Context(), "DEFINE QLOCAL(ANY)")
-	eventually(t, "the failure", func() bool { return r.probe(t, "/readyz") == http.StatusServiceUnavailable })
+	eventually(t, "the failure", func() bool {
+		return r.probe(t, "/readyz") == http.StatusServiceUnavailable && r.probe(t, "/startupz") == http.StatusServiceUnavailable
+	})
 }
 
 func TestAFailedManagerIsRecoveredWithoutRunningScriptsAgain(t *testing.T) {
