@@ -2,6 +2,7 @@ package journal
 
 import (
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -32,10 +33,12 @@ func TestWritersShareARemoteAppendAndALoneOneWaitsForNobody(t *testing.T) {
 			must(t, err)
 			must(t, j.Replay(nil))
 			began := time.Now()
+			var left atomic.Int64
+			left.Store(int64(writers * commits))
 			var group sync.WaitGroup
 			for w := range writers {
 				group.Go(func() {
-					for range commits {
+					for left.Add(-1) >= 0 {
 						time.Sleep(thinking - time.Duration(w))
 						commit(t, j, 1, 10)
 					}

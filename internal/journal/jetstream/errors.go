@@ -31,4 +31,24 @@ type doubt struct {
 	patience time.Duration
 }
 
+// doubts notes for how long one kind of doubt has been all that was heard.
+type doubts struct {
+	patience time.Duration // 0 while there is none
+	since    time.Time
+}
+
+// confirm takes each outcome in turn, and reports whether it is a doubt that has lasted.
+func (s *doubts) confirm(err error) bool {
+	d, doubtful := errors.AsType[doubt](err)
+	if d.patience != s.patience {
+		s.patience, s.since = d.patience, time.Now()
+	}
+	return doubtful && time.Since(s.since) >= d.patience
+}
+
+func isDoubt(err error) bool {
+	_, doubtful := errors.AsType[doubt](err)
+	return doubtful
+}
+
 var errSingleMachine = errors.New("holds a single machine's journal")

@@ -21,9 +21,9 @@ type follower struct {
 	reader  reader
 	replica *replica // nil after the folder has failed
 
-	checked  bool      // the stream's settings and identity
-	tookAt   time.Time // when the last record became known
-	doubtful time.Time // since when every round has ended in a doubt
+	checked bool      // the stream's settings and identity
+	tookAt  time.Time // when the last record became known
+	doubts  doubts
 }
 
 // follow returns the fence, once the stream has it and the folder is synced up to it.
@@ -43,7 +43,7 @@ func (m *Member) follow(ctx context.Context, goal kind) (link, error) {
 			troubleFree = time.Now()
 		case ctx.Err() != nil:
 			continue
-		case errors.Is(err, ErrHalted), goal == kindRetire && f.doubtful.IsZero() && time.Since(troubleFree) > m.timing.StepDown:
+		case errors.Is(err, ErrHalted), goal == kindRetire && !isDoubt(err) && time.Since(troubleFree) > m.timing.StepDown:
 			m.view.setHalt(err)
 			return link{}, err
 		}
@@ -65,16 +65,12 @@ func (f *follower) arrived() bool {
 
 // judge acts on how a round ended.
 func (f *follower) judge(err error) error {
-	if d, ok := errors.AsType[doubt](err); ok {
-		if f.doubtful.IsZero() {
-			f.doubtful = time.Now()
-		}
-		if time.Since(f.doubtful) >= d.patience {
-			return lost(f.stream.name, d.error)
-		}
+	if f.doubts.confirm(err) {
+		return lost(f.stream.name, err)
+	}
+	if isDoubt(err) {
 		return fmt.Errorf("stream %s: %w", f.stream.name, err)
 	}
-	f.doubtful = time.Time{}
 	if _, ok := errors.AsType[diskError](err); ok {
 		if f.replica != nil {
 			f.replica.close()

@@ -29,13 +29,10 @@ type upkeep struct {
 // tendLoop ends the turn of a leader that is deposed or cut off, even if it is idle.
 func (l *leaderLog) tendLoop() {
 	timing := l.m.timing
-	inTouch, doubtless := time.Now(), time.Now()
+	inTouch := time.Now()
+	var doubts doubts
 	for pause(l.alive, 2*timing.Heartbeat); l.alive.Err() == nil; pause(l.alive, 2*timing.Heartbeat) {
 		err := l.tend()
-		d, doubtful := errors.AsType[doubt](err)
-		if !doubtful {
-			doubtless = time.Now()
-		}
 		if _, minor := errors.AsType[nuisance](err); err == nil || minor {
 			inTouch = time.Now()
 		}
@@ -43,7 +40,7 @@ func (l *leaderLog) tendLoop() {
 		case l.alive.Err() != nil:
 		case errors.Is(err, errDeposed):
 			l.Fail(err)
-		case doubtful && time.Since(doubtless) > d.patience:
+		case doubts.confirm(err):
 			l.Fail(fmt.Errorf("stream %s: %w", l.m.stream.name, err))
 		case min(time.Since(inTouch), time.Since(l.latest.Load().sent)) > timing.StepDown:
 			l.Fail(fmt.Errorf("stream %s has been out of reach for %v: %w", l.m.stream.name, timing.StepDown, err))
@@ -73,7 +70,7 @@ func (l *leaderLog) tend() error {
 		return err
 	}
 	trimmed, trimErr := l.trim(info)
-	if _, doubtful := errors.AsType[doubt](trimErr); doubtful {
+	if isDoubt(trimErr) {
 		return trimErr
 	}
 	if trimmed {
