@@ -114,10 +114,19 @@ func bind(terms []term, qmgr string) (*Command, error) {
 
 // checkDefinition checks how the attributes agree with each other.
 func checkDefinition(c *Command) error {
-	if c.Attributes["USAGE"] == "XMITQ" { // There, and only there, a trigger works: it starts the sender.
-		c.Warnings = slices.DeleteFunc(c.Warnings, func(warning string) bool {
-			return hasWord("TRIGGER TRIGDATA TRIGTYPE", warning[:strings.IndexAny(warning, "( ")])
-		})
+	// On a transmission queue, and only there, a trigger works: it starts the sender.
+	ofTrigger := func(warning string) bool {
+		return hasWord("TRIGGER TRIGDATA TRIGTYPE", warning[:strings.IndexAny(warning, "( ")])
+	}
+	switch usage, given := c.Attributes["USAGE"]; {
+	case usage == "XMITQ":
+		c.Warnings = slices.DeleteFunc(c.Warnings, ofTrigger)
+	case !given && c.form.verb == "ALTER":
+		for i, warning := range c.Warnings {
+			if ofTrigger(warning) {
+				c.Warnings[i] += ", unless the queue has USAGE(XMITQ)"
+			}
+		}
 	}
 	_, err := catalog.Apply(c.Type, nil, c.Attributes)
 	return err

@@ -78,6 +78,16 @@ All valid MQSC commands were processed.
 `)
 }
 
+func TestATriggerIsNotSaidToBeIdleWhereItMayStartASender(t *testing.T) {
+	expectTranscript(t, Transcript{NoEcho: true, Execute: newBench(t).execute}, "DEF QL(A) USAGE(XMITQ) TRIGGER\nALTER QL(A) TRIGGER", ExitOK, `AMQ8006I: queue A created.
+AMQ8008I: queue A changed.
+Warning: TRIGGER is valid in IBM MQ but has no effect here, unless the queue has USAGE(XMITQ).
+2 MQSC commands read.
+No commands have a syntax error.
+All valid MQSC commands were processed.
+`)
+}
+
 func TestAnEmptyScriptSucceeds(t *testing.T) {
 	expectTranscript(t, Transcript{Execute: newBench(t).execute}, "", ExitOK,
 		"No MQSC commands read.\nNo commands have a syntax error.\nAll valid MQSC commands were processed.\n")
