@@ -17,6 +17,13 @@ import (
 	"mqbridge/mqcore/message"
 )
 
+// Channels are the senders and receivers.
+type Channels interface {
+	mqsc.Channels
+	// InactiveSenders have never been started. MQSC leaves them out, and the status shows them.
+	InactiveSenders() []mqsc.ChannelStatus
+}
+
 func (c *call) mqsc() mqsc.Session { return mqsc.Session{Conn: c.conn, Channels: c.h.channels} }
 
 func runMQSC(c *call) error {
@@ -68,7 +75,7 @@ func (c *call) channelStatuses() (statuses []apiclient.ChannelStatus) {
 	if c.h.channels == nil {
 		return nil
 	}
-	for _, s := range c.h.channels.Statuses() {
+	for _, s := range slices.Concat(c.h.channels.Statuses(), c.h.channels.InactiveSenders()) {
 		if _, err := c.conn.Object(catalog.Channel, s.Name); err == nil {
 			statuses = append(statuses, apiclient.ChannelStatus{
 				Name: s.Name, Type: s.Type, State: strings.ToLower(s.State), Problem: s.Trouble,

@@ -16,7 +16,6 @@ import (
 	"mqbridge/internal/auth"
 	"mqbridge/internal/budget"
 	"mqbridge/internal/drain"
-	"mqbridge/internal/mqsc"
 	"mqbridge/internal/replay"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -33,7 +32,7 @@ type Options struct {
 	// Sinks is nil where none run.
 	Sinks *drain.Set
 	// Channels is nil where no senders and receivers run.
-	Channels mqsc.Channels
+	Channels Channels
 	// Archives returns those that a search reads. It is called for each search, and may be nil.
 	Archives func() []Archive
 	// Budget is shared with the other ways in. It may be nil.
@@ -55,7 +54,7 @@ type Handler struct {
 	manager  *mqcore.Manager
 	users    *auth.Users
 	sinks    *drain.Set
-	channels mqsc.Channels
+	channels Channels
 	archives func() []Archive
 	version  string
 	log      *slog.Logger

@@ -67,8 +67,14 @@ func (s *server) stopMovers(ctx context.Context, running movers) {
 // commandable is the channels as MQSC and the status see them.
 type commandable struct{ *mca.Channels }
 
-func (c commandable) Statuses() (statuses []mqsc.ChannelStatus) {
-	for _, status := range c.Channels.Statuses() {
+func (c commandable) Statuses() []mqsc.ChannelStatus { return forMQSC(c.Channels.Statuses()) }
+
+func (c commandable) InactiveSenders() []mqsc.ChannelStatus {
+	return forMQSC(c.Channels.InactiveSenders())
+}
+
+func forMQSC(of []mca.Status) (statuses []mqsc.ChannelStatus) {
+	for _, status := range of {
 		statuses = append(statuses, mqsc.ChannelStatus(status))
 	}
 	return statuses

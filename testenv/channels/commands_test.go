@@ -8,6 +8,7 @@ import (
 
 	"mqbridge/internal/apiclient"
 	"mqbridge/testenv"
+	"mqbridge/testenv/bridge"
 )
 
 const showStatus = "DISPLAY CHSTATUS(A.TO.B)"
@@ -120,4 +121,11 @@ func TestBridgeDrainRunsTheSendersOfAFolderThatHasNoServer(t *testing.T) {
 	p.b.Start()
 	p.a.Do("", "drain", "--timeout", testenv.Patience.String())
 	p.requireArrived(t, "one", "two")
+}
+
+func TestASenderThatWasNeverStartedShowsItsBacklogInTheStatus(t *testing.T) {
+	script := strings.Replace(fmt.Sprintf(nearScript, connName(testenv.FreeAddr(t))), "START CHANNEL(A.TO.B)\n", "", 1)
+	a := bridge.Run(t, bridge.Options{MQSC: script})
+	a.Do("order", "put", "ORDERS")
+	awaitChannel(t, a, "to show its backlog", func(c apiclient.ChannelStatus) bool { return c.State == "inactive" && c.Backlog == 1 })
 }
