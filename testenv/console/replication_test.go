@@ -1,9 +1,16 @@
 package console
 
 import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"mqbridge/internal/apiclient"
+	"mqbridge/internal/console"
 	"mqbridge/testenv/bridge"
 	"mqbridge/testenv/nats"
 )
@@ -45,4 +52,31 @@ func TestAnOpenPageFollowsItsInstanceFromStandbyToLeaderAndBack(t *testing.T) {
 	stream.Stop()
 	b.see("main", "west is cut off from NATS")
 	b.shoot("cut-off")
+}
+
+// A real server passes through this state too quickly to be caught every time.
+func TestAPageWaitsForANewLeaderToRecover(t *testing.T) {
+	needBrowser(t)
+	var recovered atomic.Bool
+	api := httptest.NewServer(console.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/api/v1/status":
+			_ = json.NewEncoder(w).Encode(apiclient.Status{
+				QMgr: "QM1", Ready: recovered.Load(), Queues: []apiclient.QueueStatus{}, Sinks: []apiclient.SinkStatus{},
+				Replication: &apiclient.Replication{Role: apiclient.RoleLeader, Instance: "west", Leader: "west", Connected: true},
+			})
+		case "/ibmmq/rest/v3/login":
+			_, _ = io.WriteString(w, `{"user":[{"name":"admin","role":[]}]}`)
+		default: // a browse, which finds nothing
+			if !recovered.Load() {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+		}
+	})))
+	t.Cleanup(api.Close)
+	b := open(t, &bridge.Server{URL: api.URL})
+	b.visit("#/queue?name=ORDERS")
+	b.see("main", "west is taking over")
+	recovered.Store(true)
+	b.see("main", "No messages")
 }

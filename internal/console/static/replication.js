@@ -5,8 +5,12 @@ import { bytes, count, number } from "./format.js";
 import { replicationTrouble, tone } from "./trouble.js";
 import { emptyNote, figureList, troubleNote } from "./widgets.js";
 
-/** @param {import("./api.js").Status | null} status */
-export const isStandby = (status) => status?.replication?.role === "standby";
+/**
+ * A new leader answers as a standby does until it has recovered the journal.
+ * @param {import("./api.js").Status} status
+ */
+export const isStandby = ({ replication, ready, storage }) =>
+  Boolean(replication) && (replication.role === "standby" || (!ready && !storage.diskBytes));
 
 /** @param {{lagRecords: number, lagBytes: number}} member */
 const lag = ({ lagRecords, lagBytes }) => (lagRecords ? `${count(lagRecords, "record")}, ${bytes(lagBytes)}` : "none");
@@ -30,12 +34,13 @@ export function standbyPage(_query, live) {
 
   function update() {
     const { qmgr, replication: r } = live.status, troubles = replicationTrouble(r);
+    const leads = r.role === "leader", elsewhere = !leads && r.leader;
     patch(summary,
-      h("div", {}, h("h1.verdict", { class: tone(troubles) }, `${r.instance} is standing by`), h("p.muted", {}, streamLine(r))),
+      h("div", {}, h("h1.verdict", { class: tone(troubles) }, `${r.instance} is ${leads ? "taking over, or handing over" : "standing by"}`), h("p.muted", {}, streamLine(r))),
       figureList([["Leader", r.leader ?? "none heard"], ["Lag", r.connected ? lag(r) : "unknown"], ["NATS", r.connected ? "connected" : "cut off"]]));
     patch(body, troubles.map(troubleNote),
-      emptyNote(r.leader ? `The queues of ${qmgr} are on ${r.leader}` : "A standby has no queues to show",
-        `${r.leader ? "Open its console to see them. " : ""}If ${r.instance} takes over, they appear here.`));
+      emptyNote(elsewhere ? `The queues of ${qmgr} are on ${r.leader}` : "There are no queues to show yet",
+        `${elsewhere ? "Open its console to see them. " : ""}They appear here once ${r.instance} has taken over.`));
   }
 
   return { title: "Standby", content: [summary, body], update };
