@@ -141,6 +141,20 @@ func everyOperation(t *testing.T, stride int, work func(haltAt int) (halted bool
 	}
 }
 
+// powerCut also checks that the checkpoint is true, as a rebuild would hide a false one.
+func powerCut(t *testing.T, disk *simdisk.Disk, seed int) *simdisk.Disk {
+	t.Helper()
+	m, err := lock(Options{Dir: testDir, FS: disk.PowerCut(uint64(seed))})
+	must(t, err)
+	if m.mark.state == following {
+		c, err := m.dir.OpenCopy(m.mark.checkpoint.end)
+		must(t, err)
+		must(t, c.Close())
+	}
+	must(t, m.Close())
+	return disk.PowerCut(uint64(seed))
+}
+
 func TestAPowerCutOfTheLeaderAtAnyPointLosesNothing(t *testing.T) {
 	t.Parallel()
 	shared := onServer(t)
@@ -159,7 +173,7 @@ func TestAPowerCutOfTheLeaderAtAnyPointLosesNothing(t *testing.T) {
 				}
 			}
 		}
-		halted, disk := n.disk.Halted(), n.disk.PowerCut(uint64(haltAt%4))
+		halted, disk := n.disk.Halted(), powerCut(t, n.disk, haltAt%4)
 		n.kill()
 
 		n = r.join(disk, eager)
@@ -212,7 +226,7 @@ func TestAPowerCutOfAStandbyAtAnyPointLosesNothing(t *testing.T) {
 			disk := start.PowerCut(0)
 			_ = catchUp(disk, haltAt).Close()
 			halted := disk.Halted()
-			m := catchUp(disk.PowerCut(uint64(haltAt%5)), 0)
+			m := catchUp(powerCut(t, disk, haltAt%5), 0)
 			j, err := m.dir.Open(nil)
 			must(t, err)
 			r.check(j)
