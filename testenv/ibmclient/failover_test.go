@@ -107,18 +107,20 @@ func TestClientsWithTwoAddressesOutliveTheLeader(t *testing.T) {
 	p.check()
 }
 
-// BenchmarkFailover kills the leader b.N times: run it with -benchtime 20x.
-// It reports the seconds from SIGKILL to each application's next acknowledged put.
+// BenchmarkFailover reports the seconds from the leader's SIGKILL to each application's next acknowledged put.
 func BenchmarkFailover(b *testing.B) {
-	p := startPair(b, b.N, Newest)
+	const kills = 15
 	outages := map[string][]time.Duration{}
-	for range b.N {
-		for queue, outage := range p.killLeader() {
-			outages[queue] = append(outages[queue], outage)
+	for b.Loop() {
+		p := startPair(b, kills, Newest)
+		for range kills {
+			for queue, outage := range p.killLeader() {
+				outages[queue] = append(outages[queue], outage)
+			}
+			p.standby.Join()
 		}
-		p.standby.Join()
+		p.check()
 	}
-	p.check()
 	b.ReportMetric(0, "ns/op")
 	for _, style := range styles {
 		times := slices.Sorted(slices.Values(outages[queueOf(Newest.Name, style)]))
