@@ -99,7 +99,7 @@ func flickerJournalLinks(r *rig, dice *rand.Rand) strike {
 }
 
 // fenced sends a deposed leader a put just before it is healed, and fails if that is acknowledged.
-// The message is not persistent, so the bridge has nothing to store that would show it the fence.
+// The message is not persistent, as the history covers those that are.
 func fenced(how func(*node) strike) func(*node) strike {
 	return func(n *node) strike {
 		s := how(n)

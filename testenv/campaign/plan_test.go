@@ -17,7 +17,7 @@ import (
 
 // mostPending bounds the steps that have begun or wait for their victims, so that
 // the quick ones stay among the slow and do not run ahead.
-const mostPending = 8
+const mostPending = 12
 
 // step is one fault of a plan.
 type step struct {

@@ -73,7 +73,7 @@ type form struct {
 
 var forms = []form{
 	{"single", false, 450 * time.Millisecond, 1.4},
-	{"replicated", true, 2 * time.Second, 2.5},
+	{"replicated", true, 1500 * time.Millisecond, 4},
 }
 
 // faults returns the kinds that make sense in this form.
