@@ -40,7 +40,6 @@ func (j *Journal) resume(s *survey) error {
 	if j.manifest.last == 0 {
 		return fmt.Errorf("%w: a new journal in %s needs %d bytes", ErrFull, j.dir, int64(wanted)*j.segmentBytes)
 	}
-	j.setFull(wanted)
 	if s.tornBytes > 0 {
 		if err := j.setAside(s.end, s.tornBytes); err != nil {
 			return err
@@ -49,13 +48,14 @@ func (j *Journal) resume(s *survey) error {
 
 	// The marker is the cut: no frame of an earlier epoch can follow it.
 	j.mu.Lock()
-	defer j.mu.Unlock()
 	j.appendMarkerLocked()
-	if err := j.syncLocked(j.end); err != nil {
-		return err
+	err := j.syncLocked(j.end)
+	j.replayed = err == nil
+	j.mu.Unlock()
+	if err == nil {
+		j.setFull(wanted) // Only now has a remote measured its room from the log's true end.
 	}
-	j.replayed = true
-	return nil
+	return err
 }
 
 // rewrite stores a range of the log again. After a kill or a failed sync it may

@@ -71,11 +71,7 @@ func (c *cluster) Open() (_ journal.Log, err error) {
 			return nil, err
 		}
 	}
-	err = c.heir.awaitLead(handOverWait(c.leader))
-	if errors.Is(err, errNoLead) && c.leader != nil && c.leader.lease == shortLease {
-		err = c.takeOver() // The resignation was given up.
-	}
-	if err != nil {
+	if err := c.heir.awaitLead(); err != nil {
 		return nil, err
 	}
 	if c.leader != nil {
@@ -85,17 +81,7 @@ func (c *cluster) Open() (_ journal.Log, err error) {
 	if c.starts++; c.successor() == follower {
 		c.heir, err = c.join(c.successorsDisk(), never)
 	}
-	if c.leader.lease == shortLease {
-		return &hurriedLog{Replicated: c.leader.log.(journal.Replicated)}, err
-	}
 	return c.leader.log, err
-}
-
-func handOverWait(from *machine) time.Duration {
-	if from != nil && from.lease == shortLease {
-		return 3 * time.Second
-	}
-	return testenv.Patience
 }
 
 func (c *cluster) HaltAt(n int) {
@@ -116,18 +102,14 @@ func (c *cluster) PowerCut(luck uint64) error {
 
 // depose has the heir take over while the leader's wire is stalled. Whatever the
 // leader sent meanwhile then arrives late, and meets the fence.
-func (c *cluster) depose() error {
+func (c *cluster) depose() (err error) {
 	if c.deposed {
 		return nil
 	}
 	c.deposed = true
 	c.leader.wire.Set(relay.Stalled)
 	defer c.leader.wire.Set(relay.Up)
-	return c.takeOver()
-}
-
-// takeOver has the heir join, or join again, with a lease that runs out.
-func (c *cluster) takeOver() (err error) {
+	// The heir joins, or joins again, with a lease that runs out.
 	disk := c.successorsDisk()
 	if c.heir != nil {
 		disk = c.heir.stop()
@@ -135,7 +117,7 @@ func (c *cluster) takeOver() (err error) {
 	if c.heir, err = c.join(disk, shortLease); err != nil {
 		return err
 	}
-	return c.heir.awaitLead(testenv.Patience)
+	return c.heir.awaitLead()
 }
 
 func (c *cluster) Close() {
@@ -152,7 +134,6 @@ type machine struct {
 	disk, afterCut *simdisk.Disk
 	wire           *relay.Relay
 	member         *jetstream.Member
-	lease          time.Duration
 	cancel         context.CancelFunc
 	// log and err are the results of Lead, and are set before led is closed.
 	led chan struct{}
@@ -163,11 +144,11 @@ type machine struct {
 func (c *cluster) join(disk *simdisk.Disk, lease time.Duration) (_ *machine, err error) {
 	c.joins++
 	ctx, cancel := context.WithCancel(context.Background())
-	m := &machine{disk: disk, wire: c.wires[c.starts%2], lease: lease, cancel: cancel, led: make(chan struct{})}
+	m := &machine{disk: disk, wire: c.wires[c.starts%2], cancel: cancel, led: make(chan struct{})}
 	m.member, err = jetstream.Join(ctx, jetstream.Options{
 		URL: "nats://" + m.wire.Front, QMgr: c.qmgr, Dir: "/data", Instance: fmt.Sprint("member", c.joins), Replicas: c.replicas,
 		SegmentBytes: c.options.SegmentBytes, FS: disk, Logger: c.options.Logger,
-		Timing: jetstream.Timing{Heartbeat: heartbeat, Lease: lease, StepDown: never},
+		Timing: jetstream.Timing{Heartbeat: heartbeat, Lease: lease, StepDown: never, HandOver: testenv.Patience},
 	})
 	if err != nil {
 		cancel()
@@ -180,14 +161,12 @@ func (c *cluster) join(disk *simdisk.Disk, lease time.Duration) (_ *machine, err
 	return m, nil
 }
 
-var errNoLead = errors.New("no member has taken over")
-
-func (m *machine) awaitLead(patience time.Duration) error {
+func (m *machine) awaitLead() error {
 	select {
 	case <-m.led:
 		return m.err
-	case <-time.After(patience):
-		return fmt.Errorf("%w after %v: %+v", errNoLead, patience, m.member.Status())
+	case <-time.After(testenv.Patience):
+		return fmt.Errorf("no member has taken over: %+v", m.member.Status())
 	}
 }
 

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nkeys"
 
 	"mqbridge/internal/tlsconfig"
 )
@@ -49,6 +51,9 @@ func connect(ctx context.Context, o Options) (*connection, error) {
 	tlsConfig, err := tlsconfig.Load(o.TLS)
 	if err != nil {
 		return nil, fmt.Errorf("the TLS settings for NATS: %w", err)
+	}
+	if err := checkCreds(o.CredsFile); err != nil {
+		return nil, fmt.Errorf("the credentials for NATS: %w; check BRIDGE_NATS_CREDS_FILE", err)
 	}
 	alive, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, hangUp)()
@@ -90,6 +95,21 @@ func checkURL(list string) error {
 		if u, err := url.Parse(address); err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 			return fmt.Errorf("address %d of the NATS URL must look like nats://host:4222; percent-encode any punctuation in a password", i+1)
 		}
+	}
+	return nil
+}
+
+// checkCreds finds what nats.go would meet only in each handshake, and retry for ever.
+func checkCreds(path string) error {
+	if path == "" {
+		return nil
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if _, err := nkeys.ParseDecoratedUserNKey(content); err != nil {
+		return fmt.Errorf("%s holds no user's seed: %w", path, err)
 	}
 	return nil
 }

@@ -65,6 +65,11 @@ func (f *follower) vacant() bool {
 	if f.replica.last.kind == kindResign && (f.goal == kindRetire || !f.view.evicting()) {
 		return true
 	}
+	// A NATS server that was cut off from the rest has passed on no heartbeat, so the next is waited
+	// for. It is not a whole lease, which would come on top of every election in NATS.
+	if time.Since(f.reachedAt) < 2*f.timing.Heartbeat {
+		return false
+	}
 	// Silence counts only while this member could have heard.
 	connected, err := f.conn.connectedSince()
 	return err == nil && min(time.Since(f.tookAt), time.Since(connected), f.view.silence()) >= f.timing.Lease

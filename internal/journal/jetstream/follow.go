@@ -24,6 +24,8 @@ type follower struct {
 	checked bool      // the stream's settings and identity
 	tookAt  time.Time // when the last record became known
 	doubts  doubts
+	// reachedAt is since when every look at the stream has succeeded, or zero if the last did not.
+	reachedAt time.Time
 }
 
 // follow returns the fence, once the stream has it and the folder is synced up to it.
@@ -92,7 +94,11 @@ func (f *follower) round(ctx context.Context) (err error) {
 	}
 	info, err := f.inspect(ctx)
 	if err != nil {
+		f.reachedAt = time.Time{}
 		return err
+	}
+	if f.reachedAt.IsZero() {
+		f.reachedAt = time.Now()
 	}
 	r, state := f.replica, info.State
 	if r.last.seq != 0 && r.last.seq+1 < state.FirstSeq {

@@ -2,6 +2,7 @@ package jetstream
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -139,7 +140,7 @@ func TestHeartbeatsAloneKeepAStandbyWaitingAndNothingIsAppended(t *testing.T) {
 		return nil
 	})
 	long := time.Now().Add(-2 * patient.Lease)
-	f.tookAt, m.conn.since = long, long
+	f.tookAt, f.reachedAt, m.conn.since = long, long, long
 	if f.vacant() {
 		t.Error("a leader that is heard may be deposed")
 	}
@@ -232,9 +233,12 @@ func TestACommitIsStoredOnceThoughItsAcknowledgementIsLostOrItArrivesLate(t *tes
 		n.wire.Set(fault)
 		result := make(chan error)
 		go func() { _, err := r.tryCommit(n.log, journal.Ordinary); result <- err }()
-		sent := n.conn.Stats().OutBytes
+		sent, seenAt := n.conn.Stats().OutBytes, time.Time{}
 		testenv.Eventually(t, "a record to be sent again", func() error {
-			if since := n.view.openLog().busySince.Load(); since == nil || time.Since(*since) < 2*timing.Resend || n.conn.Stats().OutBytes == sent {
+			if seenAt.IsZero() && n.view.openLog().inFlight.Load() {
+				seenAt = time.Now()
+			}
+			if seenAt.IsZero() || time.Since(seenAt) < 2*timing.Resend || n.conn.Stats().OutBytes == sent {
 				return errors.New("not yet")
 			}
 			return nil
@@ -278,7 +282,10 @@ func TestALeaderThatIsCutOffStepsDownEvenIfIdleAndLeadsAgainLater(t *testing.T) 
 	t.Parallel()
 	r := onServer(t)
 	r.history()
-	n := r.joinByWire(simdisk.New(), Timing{Heartbeat: 10 * time.Millisecond, Lease: 80 * time.Millisecond, StepDown: 2 * time.Second}).leads()
+	// This member never replays: on a slow machine it might step down in the middle.
+	n := r.joinByWire(simdisk.New(), hasty)
+	n.await("a take-over", n.done)
+	must(t, n.err)
 	n.wire.Set(relay.Cut)
 	n.await("the leader to step down", n.log.Lost())
 	wantErr(t, n.log.Confirm(), journal.ErrFailed, "")
@@ -286,7 +293,9 @@ func TestALeaderThatIsCutOffStepsDownEvenIfIdleAndLeadsAgainLater(t *testing.T) 
 	_ = n.log.Close()
 	n.try()
 	n.wire.Set(relay.Up)
-	n.leads()
+	n.await("another take-over", n.done)
+	must(t, n.err)
+	r.join(n.kill(), eager).leads()
 }
 
 func TestALeaderWhoseDiskFailsStopsAndAStandbyHasAllItAcknowledged(t *testing.T) {
@@ -299,4 +308,41 @@ func TestALeaderWhoseDiskFailsStopsAndAStandbyHasAllItAcknowledged(t *testing.T)
 	wantErr(t, err, journal.ErrFailed, "input/output error")
 	leader.await("the log to be lost", leader.log.Lost())
 	r.join(simdisk.New(), eager).leads(inDoubt)
+}
+
+// A NATS server that is cut off from the others keeps its clients, who hear no heartbeat.
+func TestAStandbyThatCouldNotReachTheStreamListensAgainBeforeItTakesOver(t *testing.T) {
+	t.Parallel()
+	r := onServer(t)
+	leader := r.join(simdisk.New(), patient).leads()
+	leader.kill()
+	m, err := Join(t.Context(), r.options(simdisk.New(), patient))
+	must(t, err)
+	defer func() { must(t, m.Close()) }()
+	f := &follower{Member: m, goal: kindEpoch, reader: reader{stream: m.stream}}
+	defer f.close()
+	last := r.state().LastSeq
+	for f.replica == nil || f.replica.last.seq < last {
+		_ = f.round(t.Context())
+	}
+	long := time.Now().Add(-2 * patient.Lease)
+	silence := func() {
+		m.view.locked(func() { m.view.leader.at = long })
+		m.conn.mu.Lock()
+		defer m.conn.mu.Unlock()
+		f.tookAt, m.conn.since = long, long
+	}
+
+	unanswered, cancel := context.WithCancel(t.Context())
+	cancel()
+	wantErr(t, f.round(unanswered), context.Canceled, "")
+	silence()
+	began := time.Now()
+	for r.state().LastSeq == last {
+		silence()
+		_ = f.round(t.Context())
+	}
+	if waited := time.Since(began); waited < 2*patient.Heartbeat {
+		t.Errorf("it took over %v after it had the stream again", waited)
+	}
 }

@@ -26,8 +26,7 @@ type leaderLog struct {
 	appending sync.Mutex
 	buffer    []byte
 	latest    atomic.Pointer[appended]
-	// busySince is when the append in flight began, or nil.
-	busySince atomic.Pointer[time.Time]
+	inFlight  atomic.Bool
 
 	checkpointing sync.Mutex
 	syncFailure   error                // final: a sync is never tried again
@@ -92,6 +91,10 @@ func (l *leaderLog) Confirm() error {
 	if l.leads() {
 		return nil
 	}
+	// An append that hangs on the disk keeps the lock.
+	if l.alive.Err() != nil {
+		return context.Cause(l.alive)
+	}
 	l.appending.Lock()
 	defer l.appending.Unlock()
 	if l.leads() {
@@ -130,8 +133,8 @@ func (l *leaderLog) append(h header, frames []byte, end journal.Position, keep f
 		return context.Cause(l.alive)
 	}
 	next := &appended{sent: time.Now()}
-	l.busySince.Store(&next.sent)
-	defer l.busySince.Store(nil)
+	l.inFlight.Store(true)
+	defer l.inFlight.Store(false)
 	l.buffer, next.link = h.encode(l.buffer, frames, end)
 	err := l.m.stream.append(l.alive, next.link, l.buffer)
 	if err == nil && keep != nil {
@@ -204,8 +207,7 @@ func (l *leaderLog) checkpoint() error {
 func (l *leaderLog) Close() error { return l.close() }
 
 func (l *leaderLog) shutDown() error {
-	// After a lease, a standby is as well off without the hand-over.
-	patience, cancel := context.WithTimeout(context.Background(), l.m.timing.Lease)
+	patience, cancel := context.WithTimeout(context.Background(), l.m.timing.HandOver)
 	defer cancel()
 	defer context.AfterFunc(patience, func() { l.Fail(errNoAnswer) })()
 	err := l.Journal.Close()

@@ -22,10 +22,12 @@ type Member struct {
 	options Options
 	timing  Timing
 	logger  *slog.Logger
+	disk    *watchedDisk
 	dir     *journal.Dir
 	conn    *connection
 	stream  *stream
 	view    view
+	syncs   syncPoll
 
 	alive context.Context
 	stop  context.CancelCauseFunc
@@ -35,9 +37,6 @@ type Member struct {
 	// turn is held by Lead. The mark belongs to its holder, or else to the open log.
 	turn sync.Mutex
 	mark *markFile
-
-	askSync     sync.Once
-	syncWarning string
 }
 
 // Join locks the data folder. It fails only for what retrying cannot mend: with NATS
@@ -56,6 +55,7 @@ func Join(ctx context.Context, o Options) (*Member, error) {
 	if err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
+	m.tasks.Go(func() { m.syncs.askOften(m.alive, m.stream) })
 	return m, nil
 }
 
@@ -67,14 +67,14 @@ func lock(o Options) (*Member, error) {
 	if o.Replicas = cmp.Or(o.Replicas, 3); o.Replicas < 1 || o.Replicas > 5 {
 		return nil, fmt.Errorf("a stream has from 1 to 5 replicas, not %d", o.Replicas)
 	}
-	o.FS = cmp.Or(o.FS, vfs.OS)
 	m := &Member{options: o, timing: o.Timing.withDefaults(), logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler))}
+	m.disk = watchDisk(cmp.Or(o.FS, vfs.OS))
 	m.view = view{id: newToken(), instance: o.Instance, lease: m.timing.Lease, logger: m.logger, standbys: map[token]heard{}}
 	var err error
-	if m.dir, err = journal.Lock(journalDir(o.Dir), journal.Options{FS: o.FS, SegmentBytes: o.SegmentBytes, Logger: o.Logger}); err != nil {
+	if m.dir, err = journal.Lock(journalDir(o.Dir), journal.Options{FS: m.disk, SegmentBytes: o.SegmentBytes, Logger: o.Logger}); err != nil {
 		return nil, err
 	}
-	if m.mark, err = loadMark(o.FS, journalDir(o.Dir), o.QMgr); err != nil {
+	if m.mark, err = loadMark(m.disk, journalDir(o.Dir), o.QMgr); err != nil {
 		return nil, errors.Join(err, m.dir.Close())
 	}
 	m.alive, m.stop = context.WithCancelCause(context.Background())
@@ -126,9 +126,7 @@ func (m *Member) speak() error {
 	})
 	m.tasks.Go(func() {
 		for ; m.alive.Err() == nil; pause(m.alive, m.timing.Heartbeat) {
-			if log := m.view.openLog(); log != nil {
-				log.checkPulse()
-			}
+			m.checkDisk()
 			data, _ := json.Marshal(m.view.heartbeat())
 			_ = m.conn.Publish(subject, data) // Another follows soon.
 		}
@@ -166,13 +164,12 @@ func (m *Member) Lead(ctx context.Context) (journal.Log, error) {
 
 // observe notes the stream's state and settings, and logs each new warning.
 func (m *Member) observe(info *js.StreamInfo) {
-	m.askSync.Do(func() { m.syncWarning = m.stream.syncWarning(info) })
 	v := &m.view
 	var place link
 	v.locked(func() { place = v.placeLocked() })
 	warnings := m.stream.weaknesses(info.Config, place.journal.SegmentBytes)
-	if m.syncWarning != "" {
-		warnings = append(warnings, m.syncWarning)
+	if warning := m.syncs.warning(m.alive, m.stream, info); warning != "" {
+		warnings = append(warnings, warning)
 	}
 	var before []string
 	v.locked(func() {

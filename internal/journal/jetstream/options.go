@@ -47,15 +47,20 @@ type Timing struct {
 	Lease time.Duration
 	// Resend is how long a request waits for its answer: 1 s.
 	Resend time.Duration
-	// StepDown is how long a leader goes on without reaching the stream: 15 s.
+	// StepDown is how long a leader goes on without reaching the stream or its disk: 15 s.
 	StepDown time.Duration
+	// HandOver is how long Close waits for the stream: the lease, after which a
+	// standby is as well off without the resignation.
+	HandOver time.Duration
 }
 
 func (t Timing) withDefaults() Timing {
+	lease := cmp.Or(t.Lease, 4*time.Second)
 	return Timing{
 		Heartbeat: cmp.Or(t.Heartbeat, 250*time.Millisecond),
-		Lease:     cmp.Or(t.Lease, 4*time.Second),
+		Lease:     lease,
 		Resend:    cmp.Or(t.Resend, time.Second),
 		StepDown:  cmp.Or(t.StepDown, 15*time.Second),
+		HandOver:  cmp.Or(t.HandOver, lease),
 	}
 }

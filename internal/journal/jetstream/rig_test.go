@@ -31,8 +31,10 @@ const (
 // A member has a short wait only where the test needs it to run out, so a slow machine changes no outcome.
 var (
 	patient = Timing{Heartbeat: 10 * time.Millisecond, Lease: time.Hour, StepDown: time.Hour}
-	eager   = Timing{Heartbeat: 10 * time.Millisecond, Lease: 80 * time.Millisecond, StepDown: time.Hour}
-	hasty   = Timing{Heartbeat: 10 * time.Millisecond, Lease: 80 * time.Millisecond, StepDown: 200 * time.Millisecond}
+	eager   = Timing{Heartbeat: 10 * time.Millisecond, Lease: 80 * time.Millisecond, StepDown: time.Hour, HandOver: time.Hour}
+	hasty   = Timing{Heartbeat: 10 * time.Millisecond, Lease: 80 * time.Millisecond, StepDown: 200 * time.Millisecond, HandOver: time.Hour}
+	// unhurried is for tests that rely on the first answer to a question.
+	unhurried = Timing{Heartbeat: 10 * time.Millisecond, Lease: time.Hour, StepDown: time.Hour, Resend: testenv.Patience}
 )
 
 // rig is one queue manager's stream, and what its members have been promised.

@@ -2,7 +2,6 @@ package jetstream
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -17,7 +16,6 @@ const (
 	// leastSegments is the head, the journal's reserve, one to move on to, and the margin.
 	leastSegments = 6
 	unlimited     = math.MaxInt64 / 2
-	varzSubject   = "$SYS.REQ.SERVER.PING.VARZ"
 )
 
 // checkSettings halts for any that would lose records without a word, or refuse some.
@@ -61,54 +59,6 @@ func (s *stream) weaknesses(c js.StreamConfig, segmentBytes int64) (warnings []s
 	warn(c.AllowDirect, "has allow_direct, which the bridge never uses and which lets others read stale records; turn it off")
 	warn(c.MaxBytes > 0 && c.MaxBytes < leastSegments*segmentBytes, "has max_bytes %d, and puts need %d; raise it", c.MaxBytes, leastSegments*segmentBytes)
 	return warnings
-}
-
-// syncWarning asks the stream's servers whether they sync before they acknowledge.
-// NATS answers only an account that imports that service from the system account.
-func (s *stream) syncWarning(info *js.StreamInfo) string {
-	const risk = "a power cut can lose acknowledged messages"
-	unheard := map[string]bool{s.conn.ConnectedServerName(): true}
-	if c := info.Cluster; c != nil && c.Leader != "" {
-		unheard = map[string]bool{c.Leader: true}
-		for _, peer := range c.Replicas {
-			unheard[peer.Name] = true
-		}
-	}
-	if replies, err := s.conn.SubscribeSync(s.conn.NewInbox()); err == nil {
-		defer func() { _ = replies.Unsubscribe() }()
-		ctx, cancel := context.WithTimeout(context.Background(), s.timing.Resend)
-		defer cancel()
-		for err = s.conn.PublishRequest(varzSubject, replies.Subject, nil); err == nil && len(unheard) > 0; {
-			reply, err := replies.NextMsgWithContext(ctx)
-			if err != nil {
-				break
-			}
-			name, always := parseVarz(reply.Data)
-			if unheard[name] && !always {
-				return fmt.Sprintf("NATS server %s does not have `sync_interval: always`, so %s; set it on every server", name, risk)
-			}
-			delete(unheard, name)
-		}
-	}
-	if len(unheard) == 0 {
-		return ""
-	}
-	return "sync_interval cannot be checked from this NATS account; see that every server has `sync_interval: always`, or " + risk
-}
-
-func parseVarz(b []byte) (server string, syncAlways bool) {
-	var varz struct {
-		Data struct {
-			Name      string `json:"server_name"`
-			JetStream struct {
-				Config struct {
-					SyncAlways bool `json:"sync_always"`
-				} `json:"config"`
-			} `json:"jetstream"`
-		} `json:"data"`
-	}
-	_ = json.Unmarshal(b, &varz) // Any other reply names no server.
-	return varz.Data.Name, varz.Data.JetStream.Config.SyncAlways
 }
 
 // streamRoom returns how many more bytes the stream's own limit allows.

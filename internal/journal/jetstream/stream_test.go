@@ -213,9 +213,7 @@ func TestSyncIntervalIsCheckedWhereTheAccountMayAsk(t *testing.T) {
 				SYS { exports: [{ service: "$SYS.REQ.SERVER.PING.VARZ", response_type: stream }] }
 				APP { jetstream: enabled, users: [{ user: u, password: p }], imports: [{ service: { account: SYS, subject: "$SYS.REQ.SERVER.PING.VARZ" } }] }
 			}`)
-		timing := patient
-		timing.Resend = testenv.Patience
-		wantWarnings(t, newRig(t, withLogin(s.URL, "u:p"), 1).join(simdisk.New(), timing).leads(), want...)
+		wantWarnings(t, newRig(t, withLogin(s.URL, "u:p"), 1).join(simdisk.New(), unhurried).leads(), want...)
 	}
 }
 
@@ -236,9 +234,8 @@ func TestAWrongLoginAndAMissingPermissionAreNamedAndNoSecretIs(t *testing.T) {
 		return o
 	}
 	for login, want := range map[string]string{"admin:hunter2x": "check the login", "admin:hunter2%": "percent-encode", "admin:1/hunter2": "percent-encode"} {
-		_, err := Join(t.Context(), options(login))
-		wantErr(t, err, nil, want)
-		fmt.Fprint(&said, err)
+		refusal := r.isRefused(options(login), want)
+		fmt.Fprint(&said, refusal)
 	}
 	mute := r.joinWith(options("mute:hunter2"))
 	mute.reports(`Publish to "mqbridge.QM1.log.1"`)
@@ -284,7 +281,7 @@ func TestAByteLimitIsAFullDisk(t *testing.T) {
 	ofStream.create(func(c *js.StreamConfig) { c.MaxBytes = limit })
 	s := configured(t, fmt.Sprintf(`accounts { APP { jetstream: { max_file: %d }, users: [{ user: u, password: p }] } }`, limit))
 	for _, r := range []*rig{ofStream, newRig(t, withLogin(s.URL, "u:p"), 1)} {
-		n := r.join(simdisk.New(), patient).leads()
+		n := r.join(simdisk.New(), unhurried).leads()
 		for range 2 {
 			var err error
 			for err == nil {
@@ -299,7 +296,7 @@ func TestAByteLimitIsAFullDisk(t *testing.T) {
 				must(t, err)
 			}
 			n.stop()
-			n = r.join(simdisk.New(), patient).leads()
+			n = r.join(simdisk.New(), unhurried).leads()
 			wantErr(t, n.log.Admit(journal.Ordinary, 100), journal.ErrFull, "")
 			r.release(n.log)
 			testenv.Eventually(t, "room", func() error { return n.log.Admit(journal.Ordinary, 100) })
@@ -318,5 +315,18 @@ func TestEveryNameHasAStreamOfItsOwn(t *testing.T) {
 		seen[folded] = name
 		r := shared.another(t, name)
 		r.commit(r.join(simdisk.New(), patient).leads().log, 1)
+	}
+}
+
+func TestATakeOverOfAStreamThatIsHalfFullDoesNotCallItFull(t *testing.T) {
+	t.Parallel()
+	r := onServer(t)
+	r.create(func(c *js.StreamConfig) { c.MaxBytes = 40 * testSegmentBytes })
+	n := r.join(simdisk.New(), unhurried).leads()
+	for r.state().Bytes < 25*testSegmentBytes {
+		r.commit(n.log, 5)
+	}
+	if use := r.join(n.stop(), unhurried).leads().log.Usage(); use.Full {
+		t.Errorf("with %d bytes in the stream, the usage is %+v", r.state().Bytes, use)
 	}
 }

@@ -99,7 +99,7 @@ func (l *leaderLog) updateRoom() { l.SetRoom(l.upkeep.capacity.Load() - l.latest
 func (l *leaderLog) checkEnd(before *appended, state js.StreamState) error {
 	// An append counts as in flight until latest has it, so this order misses none.
 	var inFlight uint64
-	if l.busySince.Load() != nil {
+	if l.inFlight.Load() {
 		inFlight = 1
 	}
 	switch {
@@ -143,13 +143,5 @@ func (l *leaderLog) checkpointLoop() {
 		if err := l.checkpoint(); err != nil {
 			l.Fail(err)
 		}
-	}
-}
-
-// checkPulse ends the turn of a leader whose append hangs, as on a dead disk.
-func (l *leaderLog) checkPulse() {
-	limit := l.m.timing.StepDown + 3*l.m.timing.Resend
-	if since := l.busySince.Load(); since != nil && time.Since(*since) > limit {
-		l.Fail(fmt.Errorf("a write has hung for %v", limit))
 	}
 }
