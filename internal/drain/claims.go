@@ -29,6 +29,11 @@ func (r *runner) drainsAlone() bool {
 		!slices.ContainsFunc(r.manager.Claims(), func(c *mqcore.Claim) bool { return c.Queue() == r.spec.Queue && c.Name() != r.spec.Name })
 }
 
+// hasPeer reports whether another sink is set to drain the queue, though it may have yet to claim it.
+func (r *runner) hasPeer() bool {
+	return slices.ContainsFunc(r.peers(), func(s Spec) bool { return s.Name != r.spec.Name && s.place() == r.spec.place() })
+}
+
 // claimIfShared takes back a claim that was given up, if another sink would
 // otherwise take the messages away. The loop must be stopped.
 func (r *runner) claimIfShared() error {

@@ -19,11 +19,22 @@ const (
 	maxCauseRunes = 500
 )
 
+const membershipPoll = 10 * time.Millisecond
+
 // deadLetterOrWait moves the rejected message to the dead-letter queue in the
 // commit that settles it. If it cannot, it says why and backs off.
 func (l *loop) deadLetterOrWait() error {
-	if l.spec.Managed && l.spec.DeadLetterQueue == "" && l.drainsAlone() {
-		return l.standAside()
+	if l.spec.Managed && l.spec.DeadLetterQueue == "" {
+		// Whoever holds the membership may be adding a sink to this queue, or waiting for this loop.
+		if !l.membership.TryLock() {
+			l.sleep(membershipPoll)
+			return l.manager.Err()
+		}
+		if l.drainsAlone() && !l.hasPeer() {
+			defer l.membership.Unlock()
+			return l.standAside()
+		}
+		l.membership.Unlock()
 	}
 	record, cause := l.blockedAt, l.cut.cause
 	// Settling first lets the dead letter use the journal's reserve on a full disk.

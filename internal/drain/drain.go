@@ -90,6 +90,7 @@ type Set struct {
 	options Options
 
 	// membership is held throughout Put and Stop, and taken before a runner's control.
+	// A loop holds it while it stands aside, and never waits for it.
 	membership sync.Mutex
 	stopped    bool
 

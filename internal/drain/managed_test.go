@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -333,4 +335,38 @@ func TestRemovingAManagedSinkNamesItsOwner(t *testing.T) {
 			t.Errorf("removing a %s sink gave %v", kind, err)
 		}
 	}
+}
+
+// The blocked sink is held in the commit that gives up its place.
+func TestASinkThatStandsAsideAsAnotherArrivesKeepsItsMessages(t *testing.T) {
+	r := newRig(t)
+	var holding atomic.Bool
+	held, release := make(chan struct{}), make(chan struct{})
+	r.prove = func() error {
+		if p, _ := storedProgress(r.m, "out"); p.Unclaimed && holding.CompareAndSwap(false, true) {
+			close(held)
+			<-release
+		}
+		return nil
+	}
+	holding.Store(true)
+	r.restart()
+	holding.Store(false)
+	sink, other := &memory{}, &memory{}
+	other.lenient = true
+	r.put("bad", "a")
+	r.apply(managed(sink))
+	<-held
+
+	// A Put that waits its turn shows no sign of it, so the hold ends unprompted.
+	time.AfterFunc(100*time.Millisecond, func() { close(release) })
+	r.apply(named("other", managed(other)))
+	<-release
+	r.eventually("the other sink", func() bool { s, _ := r.set.Status("other"); return s.Delivered == 2 })
+	if status, _ := r.set.Status("out"); status.Backlog != 2 {
+		t.Fatalf("the blocked sink is %+v", status)
+	}
+	sink.change(func(m *memoryState) { m.lenient = true })
+	r.must(r.set.Restart(t.Context(), "out"))
+	r.eventually("the blocked sink", func() bool { return len(sink.seen().bodies) == 2 })
 }

@@ -39,6 +39,8 @@ type runner struct {
 	ledger  *ledger
 	sieve   sieve
 
+	// membership is the Set's.
+	membership *sync.Mutex
 	// control is held to start or stop the loop, and throughout a command.
 	control sync.Mutex
 	loop    *loop
@@ -83,7 +85,10 @@ func (s *Set) newRunner(spec Spec) (*runner, error) {
 	o := s.options
 	o.BatchMessages = min(cmp.Or(spec.BatchMessages, o.BatchMessages), mqcore.MaxTake)
 	o.MinBackoff, o.MaxBackoff = cmp.Or(spec.MinBackoff, o.MinBackoff), cmp.Or(spec.MaxBackoff, o.MaxBackoff)
-	return &runner{manager: s.manager, spec: spec, peers: s.specs, options: o, sieve: sieve, log: o.Logger.With("sink", spec.Name)}, nil
+	return &runner{
+		manager: s.manager, spec: spec, peers: s.specs, membership: &s.membership,
+		options: o, sieve: sieve, log: o.Logger.With("sink", spec.Name),
+	}, nil
 }
 
 // start runs the loop, unless the sink is in a state that only an operator can end.
