@@ -5,6 +5,7 @@ import (
 
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/drain"
+	"mqbridge/mqcore"
 	"mqbridge/sinks/kafka"
 )
 
@@ -23,6 +24,14 @@ type connector struct {
 // prepare resolves the placeholders of s afresh and makes its sink, without starting it.
 func (c *Connectors) prepare(s stored) connector {
 	plan := c.o.Worker.Plan(s.Config, c.o.Own, s.Trusted)
+	if c.o.Manager.Replicated() {
+		s.Local = s.Local || len(plan.Problems) == 0 && plan.Input.Local || !s.Pending && c.hasClaim(s.Name, plan.Input.Queue)
+	}
+	if s.Local && !plan.Input.Local {
+		plan = c.o.Worker.Plan(s.Config, func(string, int) bool { return true }, s.Trusted)
+		plan.Warnings = append(plan.Warnings, "mq.connection.name.list named this queue manager on another machine, so the queue stays local; "+
+			"remove the key, or change the config if it now means another queue manager")
+	}
 	k := connector{stored: s, plan: plan}
 	if len(plan.Problems) > 0 {
 		var faults []string
@@ -47,6 +56,13 @@ func (c *Connectors) prepare(s stored) connector {
 		k.spec.From = &drain.Remote{Settings: plan.Input.Client(), MustBeEmpty: plan.Input.StateQueue}
 	}
 	return k
+}
+
+// hasClaim reports whether a connector has been draining a local queue, as one may have before an import.
+func (c *Connectors) hasClaim(name, queue string) bool {
+	return slices.ContainsFunc(c.o.Manager.Claims(), func(claim *mqcore.Claim) bool {
+		return claim.Name() == SinkName(name) && claim.Queue() == queue
+	})
 }
 
 func (c *Connectors) logWarnings(k connector) {

@@ -19,6 +19,7 @@ import (
 	"mqbridge/internal/auth"
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/drain"
+	"mqbridge/internal/journal"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
@@ -33,6 +34,9 @@ type rig struct {
 	kafka *kfake.Cluster
 	users *auth.Users
 	files []conf.File
+	// host is the name of the machine, and replicated makes it a leader.
+	host       string
+	replicated bool
 
 	log        *os.File
 	worker     *conf.Worker
@@ -69,10 +73,14 @@ config.providers.file.class=org.apache.kafka.common.config.provider.FileConfigPr
 
 func (r *rig) start() {
 	logger := slog.New(slog.NewTextHandler(r.log, nil))
-	r.manager = must(mqcore.Open(filepath.Join(r.dir, "data"), mqcore.Options{Logger: logger}))
+	var log journal.Log = must(journal.Open(filepath.Join(r.dir, "data"), journal.Options{Logger: logger}))
+	if r.replicated {
+		log = leaderLog{log}
+	}
+	r.manager = must(mqcore.OpenLog(log, mqcore.Options{Logger: logger}))
 	r.conn = must(r.manager.Connect(mqcore.Identity{Privileged: true}))
 	r.connectors = must(Open(Options{
-		Manager: r.manager, Worker: r.worker, Users: r.users, Logger: logger, Own: func(string, int) bool { return false },
+		Manager: r.manager, Worker: r.worker, Users: r.users, Logger: logger, Own: func(host string, _ int) bool { return host == r.host },
 	}))
 	testenv.Require(r, r.connectors.Declare(r.files))
 	r.sinks = must(drain.Start(r.manager, r.connectors.Specs(), drain.Options{Logger: logger}))

@@ -44,6 +44,9 @@ type stored struct {
 	PausedTasks int `json:"pausedTasks,omitempty"`
 	// Trusted marks a config from the operator's own file.
 	Trusted bool `json:"trusted,omitempty"`
+	// Local marks a config that an instance of a replicated queue manager has found to read
+	// a local queue. Another instance would take the first one's address for a stranger's.
+	Local bool `json:"local,omitempty"`
 	// Pending says that the sink may not have been given Config and State yet.
 	Pending bool `json:"pending,omitempty"`
 	// TopicsResetAt is the sink's count of deliveries when its topics were last reset.
@@ -72,7 +75,7 @@ func newStored(name string, config conf.Config, initialState string) (stored, er
 func (s *stored) succeed(old stored) {
 	s.State, s.PausedTasks, s.TopicsResetAt = old.State, old.PausedTasks, old.TopicsResetAt
 	same := maps.Equal(s.Config, old.Config)
-	s.Trusted, s.Pending = same && old.Trusted, !same || old.Pending
+	s.Trusted, s.Local, s.Pending = same && old.Trusted, same && old.Local, !same || old.Pending
 }
 
 func (s stored) encode() []byte {
