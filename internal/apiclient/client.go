@@ -55,9 +55,14 @@ type Client struct {
 	qmgr     atomic.Pointer[string]
 	http     *http.Client
 	retryFor time.Duration
+	patience patience
 }
 
-type server struct{ base, user, password string }
+type server struct {
+	base, user, password string
+	// epoch is the latest in which it was found to lead.
+	epoch atomic.Uint64
+}
 
 // nextAddress is a comma that a URL follows. Any other may be part of a password.
 var nextAddress = regexp.MustCompile(`(?i)\s*,\s*(https?://|$)`)
@@ -70,7 +75,7 @@ func New(o Options) (*Client, error) {
 		custom.TLSClientConfig, transport = o.TLS, custom
 	}
 	c := &Client{
-		retryFor: retryFor,
+		retryFor: retryFor, patience: defaultPatience,
 		// Following a redirect would turn a put into a GET that seems to succeed.
 		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}
@@ -159,10 +164,8 @@ func (c *Client) callOnce(ctx context.Context, r request, result any) error {
 	}
 	doubt := first
 	for deadline := time.Now().Add(c.retryFor); time.Now().Before(deadline); {
-		select {
-		case <-ctx.Done():
+		if !pause(ctx, retryPause) {
 			return doubt
-		case <-time.After(retryPause):
 		}
 		err := c.call(ctx, r, result)
 		if settlesDoubt(err) {

@@ -3,18 +3,25 @@ package apiclient
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"mqbridge/testenv"
 )
 
 // instance counts the commands that it acts on.
 type instance struct {
 	*httptest.Server
-	leads, losesAnswers atomic.Bool
-	acted               atomic.Int32
+	leads, losesAnswers, hangs, connected, recovers atomic.Bool
+	asked, acted                                    atomic.Int32
+	epoch                                           atomic.Uint64
+	// key is the idempotency key of the last command.
+	key atomic.Value
 }
 
 func newInstance(t *testing.T, qmgr string) *instance {
@@ -23,15 +30,22 @@ func newInstance(t *testing.T, qmgr string) *instance {
 		var answer any = MQSCResult{}
 		switch leads := i.leads.Load(); {
 		case r.URL.Path == "/api/v1/status" && leads:
-			answer = Status{QMgr: qmgr, Replication: &Replication{Role: RoleLeader}}
+			answer = Status{QMgr: qmgr, Replication: &Replication{Role: RoleLeader, Epoch: i.epoch.Load()}}
 		case r.URL.Path == "/api/v1/status":
-			answer = Status{QMgr: qmgr, Problem: "NATS is down", Replication: &Replication{Role: RoleStandby}}
-		case !leads:
+			i.asked.Add(1)
+			answer = Status{QMgr: qmgr, Problem: "NATS is down", Replication: &Replication{Role: RoleStandby, Connected: i.connected.Load()}}
+		case !leads || i.recovers.Load():
+			i.asked.Add(1)
 			w.WriteHeader(http.StatusServiceUnavailable)
 			answer = ErrorBody{&Error{Outcome: OutcomeFailed, Standby: true}}
 		default:
+			i.key.Store(r.Header.Get(HeaderIdempotencyKey))
 			if i.acted.Add(1); i.losesAnswers.Load() {
 				panic(http.ErrAbortHandler)
+			}
+			if i.hangs.Load() {
+				_, _ = io.Copy(io.Discard, r.Body)
+				<-r.Context().Done()
 			}
 		}
 		_ = json.NewEncoder(w).Encode(answer)
@@ -45,6 +59,8 @@ func clientOfAll(t *testing.T, urls ...string) (c *Client, command func() error)
 	if err != nil {
 		t.Fatal(err)
 	}
+	const ample = time.Minute
+	c.patience = patience{answer: ample, others: ample, takeOver: ample, call: ample}
 	return c, func() error {
 		_, err := c.MQSC(t.Context(), "CLEAR QLOCAL(Q)")
 		return err
@@ -57,6 +73,7 @@ func TestACallFollowsTheLeadPastDeadAndFrozenInstances(t *testing.T) {
 	defer frozen.Close()
 	dead.Close()
 	c, command := clientOfAll(t, dead.URL, frozen.URL, a.URL, b.URL)
+	c.patience.others = time.Millisecond
 	for _, leader := range []*instance{b, a} {
 		a.leads.Store(leader == a)
 		b.leads.Store(leader == b)
@@ -102,5 +119,81 @@ func TestAnotherQueueManagerDoesNotStandInForTheFirst(t *testing.T) {
 	other.leads.Store(true)
 	if err := command(); !strings.Contains(fmt.Sprint(err), "list the instances of one") || other.acted.Load() != 0 {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheLeadersOfTwoQueueManagersAreBothRefused(t *testing.T) {
+	a, b := newInstance(t, "PAY"), newInstance(t, "pay")
+	a.leads.Store(true)
+	b.leads.Store(true)
+	_, command := clientOfAll(t, a.URL, b.URL)
+	if err := command(); !strings.Contains(fmt.Sprint(err), "the same BRIDGE_QMGR") || a.acted.Load()+b.acted.Load() != 0 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOfTwoThatClaimToLeadTheNewerIsCalled(t *testing.T) {
+	a, b := newInstance(t, "QM"), newInstance(t, "QM")
+	a.leads.Store(true)
+	b.leads.Store(true)
+	b.epoch.Store(1)
+	for range 10 {
+		if _, command := clientOfAll(t, a.URL, b.URL); command() != nil || a.acted.Load() != 0 {
+			t.Fatal("the newer leader was not called")
+		}
+	}
+}
+
+func await(t *testing.T, what string, count *atomic.Int32, least int32) {
+	t.Helper()
+	testenv.Eventually(t, what, func() error {
+		if n := count.Load(); n < least {
+			return fmt.Errorf("the count is %d", n)
+		}
+		return nil
+	})
+}
+
+func TestACallWaitsForATakeOverButNotForEver(t *testing.T) {
+	dead, standby := newInstance(t, "QM"), newInstance(t, "QM")
+	dead.Close()
+	standby.connected.Store(true)
+	c, command := clientOfAll(t, dead.URL, standby.URL)
+	c.patience.takeOver = time.Millisecond
+	if err := command(); err == nil || IsUnknown(err) {
+		t.Fatalf("got %v", err)
+	}
+	c.patience.takeOver = time.Minute
+	standby.asked.Store(0)
+	done := make(chan error, 1)
+	go func() { done <- command() }()
+	await(t, "a second look", &standby.asked, 2)
+	standby.recovers.Store(true)
+	standby.leads.Store(true)
+	await(t, "refusals during the recovery", &standby.asked, standby.asked.Load()+4)
+	standby.recovers.Store(false)
+	if err := <-done; err != nil || standby.acted.Load() != 1 {
+		t.Errorf("got %v, and it acted %d times", err, standby.acted.Load())
+	}
+}
+
+func TestAPutThatALostMachineNeverAnswersIsRepeatedUnderItsKey(t *testing.T) {
+	a, b := newInstance(t, "QM"), newInstance(t, "QM")
+	a.leads.Store(true)
+	a.hangs.Store(true)
+	c, _ := clientOfAll(t, a.URL, b.URL)
+	c.patience.call = time.Millisecond
+	done := make(chan error, 1)
+	go func() {
+		_, err := c.Put(t.Context(), "Q", nil, PutOptions{})
+		done <- err
+	}()
+	await(t, "the put", &a.acted, 1)
+	await(t, "looks that find no newer leader", &b.asked, b.asked.Load()+3)
+	b.epoch.Store(1)
+	b.leads.Store(true)
+	await(t, "the repeat", &b.acted, 1)
+	if err := <-done; err != nil || a.acted.Load() != 1 || a.key.Load() == "" || a.key.Load() != b.key.Load() {
+		t.Errorf("got %v, after %d calls with the key %v and then one with %v", err, a.acted.Load(), a.key.Load(), b.key.Load())
 	}
 }

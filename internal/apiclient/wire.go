@@ -48,7 +48,7 @@ type Error struct {
 	Outcome    string `json:"outcome"`
 	// Record is the position, from 1, of the record that made a batch fail.
 	Record int `json:"record,omitempty"`
-	// Standby is set if the request was not looked at, because the server does not lead. Another may take it.
+	// Standby is set if the request was not tried, because the server does not lead or is cut off from NATS. Another may take it.
 	Standby bool `json:"standby,omitempty"`
 }
 
