@@ -14,7 +14,7 @@ import (
 type checkCmd struct {
 	Worker     string   `arg:"" optional:"" help:"A Kafka Connect worker file, to check the start of 'bridge connect'."`
 	Connectors []string `arg:"" optional:"" name:"connector" help:"Its connectors."`
-	Connect    bool     `help:"Also test each destination and remote queue. Nothing is delivered, and running sinks are not disturbed."`
+	Connect    bool     `help:"Also test each destination, each remote queue and the NATS cluster. Nothing is delivered, and running sinks are not disturbed."`
 }
 
 func (c *checkCmd) Run(ctx context.Context, g *globals) error {

@@ -52,6 +52,9 @@ func showStatus(c *call) error {
 	if c.h.replication != nil {
 		status.Replication = c.h.replication()
 	}
+	if r := status.Replication; r != nil && !r.Connected {
+		status.Ready, status.Problem = false, ErrCutOff.Error()
+	}
 	visible := map[string]bool{}
 	for _, q := range queues {
 		visible[q.Name] = true

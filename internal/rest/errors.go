@@ -22,7 +22,7 @@ type failure struct {
 	id string
 	// record is the position in a batch, from 1.
 	record int
-	// standby is set if the request was refused unread, for want of a queue manager.
+	// standby is set if the request was refused untried, and another instance may take it.
 	standby bool
 }
 

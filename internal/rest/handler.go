@@ -39,6 +39,8 @@ type Options struct {
 	Budget *budget.Budget
 	// Replication is for the status. It is nil, or returns nil, on one machine.
 	Replication func() *apiclient.Replication
+	// InTouch, if set, is asked before a put or a commit. It may wait, and fails if the journal is out of reach.
+	InTouch func(context.Context) error
 	// Version is the program's, for the status.
 	Version string
 	Logger  *slog.Logger
@@ -60,6 +62,7 @@ type Handler struct {
 	log      *slog.Logger
 
 	replication func() *apiclient.Replication
+	inTouch     func(context.Context) error
 
 	mux     *http.ServeMux
 	origins *http.CrossOriginProtection
@@ -95,7 +98,8 @@ func New(o Options) *Handler {
 		logins:  newLogins(o.Now),
 		replays: replay.NewLedger(o.Manager),
 
-		replication: o.Replication, archives: o.Archives, searches: semaphore.NewWeighted(maxSearches), searchTime: searchTime,
+		replication: o.Replication, inTouch: o.InTouch,
+		archives: o.Archives, searches: semaphore.NewWeighted(maxSearches), searchTime: searchTime,
 	}
 	h.closing, h.cancel = context.WithCancel(context.Background())
 	h.register()

@@ -76,6 +76,12 @@ type reservation struct {
 // reserveKey waits for any other request with the caller's key. The parts are
 // all that makes this request what it is. The reservation must be released.
 func (c *call) reserveKey(parts ...[]byte) (*reservation, error) {
+	// A commit that began now would end in doubt, which is worse than a refusal.
+	if c.h.inTouch != nil {
+		if err := c.h.inTouch(c.ctx()); err != nil {
+			return nil, notHere(err)
+		}
+	}
 	values := c.r.Header.Values(apiclient.HeaderIdempotencyKey)
 	if len(values) == 0 {
 		return &reservation{}, nil

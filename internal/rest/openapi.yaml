@@ -457,7 +457,7 @@ components:
         reasonName: {type: string}
         outcome: {enum: [failed, unknown], description: "After failed, nothing was stored or removed."}
         record: {type: integer, description: "The position, from 1, of the record at fault."}
-        standby: {type: boolean, description: "The server does not lead, and did not look at the request. Send it to the leader."}
+        standby: {type: boolean, description: "The server does not lead, or is cut off from NATS, and did not try the request. Send it to the leader."}
     PutResult:
       type: object
       required: [count]

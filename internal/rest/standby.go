@@ -3,6 +3,7 @@ package rest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"time"
@@ -30,7 +31,22 @@ func NewStandby(o Options, qmgr string, why func() error) *Handler {
 		h.mount(ibmRoot+name, loginRoutes())
 	}
 	h.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		writeError(w, r, &failure{error: message.Errorf(message.ReasonQMgrNotAvailable, "nothing was done: %w", why()), standby: true})
+		// The answer is never 401, which would send a caller with the leader's cookie to log in here.
+		cause := ErrNotLeading
+		if _, err := h.authenticate(r); err == nil {
+			cause = why()
+		}
+		writeError(w, r, notHere(cause))
 	})
 	return h
+}
+
+// ErrNotLeading is all that a standby tells a caller who has not logged in.
+var ErrNotLeading = errors.New("this instance does not lead; call the leader, which `bridge status` names")
+
+// ErrCutOff is why a leader is not ready.
+var ErrCutOff = errors.New("the leader is not connected to NATS, so no put can be acknowledged; see that NATS is running and in reach")
+
+func notHere(cause error) error {
+	return &failure{error: message.Errorf(message.ReasonQMgrNotAvailable, "nothing was done: %w", cause), standby: true}
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mqbridge/internal/drain"
+	"mqbridge/internal/journal/jetstream"
 	"mqbridge/internal/mqclient"
 	"mqbridge/sinks"
 	"mqbridge/sinks/kafka"
@@ -19,7 +20,7 @@ const (
 	contactsAtOnce = 8
 )
 
-// Contact is the outcome of testing one end of a sink or a connector.
+// Contact is the outcome of testing the NATS cluster, or one end of a sink or a connector.
 type Contact struct {
 	// Subject is such as "sink analytics", and Found what the test showed, unless Err is set.
 	Subject, Found string
@@ -39,8 +40,11 @@ type contact struct {
 	conceal func(string) string
 }
 
-// contacts lists the tests of the configured sinks, and of the connectors in files.
+// contacts lists the tests of the NATS cluster, the configured sinks, and the connectors in files.
 func (s *server) contacts(specs []drain.Spec) (all []contact, err error) {
+	if s.settings.Replication != nil {
+		all = append(all, contact{"replication", s.probeCluster, verbatim})
+	}
 	add := func(subject string, from *drain.Remote, queue string, sink sinks.Sink, conceal func(string) string) {
 		if from != nil {
 			all = append(all, contact{subject, func(ctx context.Context) (string, error) { return probeInput(ctx, from, queue) }, conceal})
@@ -51,7 +55,7 @@ func (s *server) contacts(specs []drain.Spec) (all []contact, err error) {
 	}
 	for _, spec := range specs {
 		if !spec.Managed {
-			add("sink "+spec.Name, spec.From, spec.Queue, spec.Sink, func(text string) string { return text })
+			add("sink "+spec.Name, spec.From, spec.Queue, spec.Sink, verbatim)
 		}
 	}
 	for _, c := range s.declared {
@@ -66,6 +70,16 @@ func (s *server) contacts(specs []drain.Spec) (all []contact, err error) {
 		add("connector "+c.Name, from, c.Plan.Input.Queue, sink, c.Plan.Conceal)
 	}
 	return all, nil
+}
+
+func verbatim(text string) string { return text }
+
+func (s *server) probeCluster(ctx context.Context) (string, error) {
+	found, warnings, err := jetstream.Probe(ctx, memberOptions(s.settings, s.Options))
+	for _, warning := range warnings {
+		s.Logger.Warn(warning)
+	}
+	return found, err
 }
 
 // Connect tests every destination and remote queue, and delivers nothing.

@@ -81,7 +81,7 @@ func (s *server) runManager(ctx context.Context, open func(mqcore.Options) (*mqc
 
 	handler := rest.New(rest.Options{
 		Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Archives: s.archives,
-		Replication: s.replication, Budget: s.budget, Version: s.Version, Logger: s.Logger,
+		Replication: s.replication, InTouch: s.inTouch, Budget: s.budget, Version: s.Version, Logger: s.Logger,
 	})
 	doors.answerWith(handlers{handler, connectors.Handler()})
 	defer leaveDoors(func() { _ = handler.Close() })

@@ -28,7 +28,10 @@ const (
 	// A new member says that it stands by once it hears a leader, or after greetAfter.
 	// Until then it may yet turn out to be the leader itself.
 	greetAfter = 6 * time.Second
-	greetPoll  = 100 * time.Millisecond
+	statusPoll = 100 * time.Millisecond
+
+	// reconnectGrace is ample for moving from a lost NATS server to another.
+	reconnectGrace = 5 * time.Second
 )
 
 // errDeposed ends a turn as the leader that the cluster took away.
@@ -74,7 +77,7 @@ func (s *server) runMember(ctx context.Context) (err error) {
 	defer s.member.doors.close(func() { _ = api.Close() })
 	s.member.standby = handlers{api, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", "1")
-		connect.Unavailable(w, r, fmt.Errorf("nothing was done: %w", s.whyNotLeading()))
+		connect.Unavailable(w, r, fmt.Errorf("nothing was done: %w", rest.ErrNotLeading))
 	})}
 	s.member.doors.answerWith(s.member.standby)
 	s.inCluster.Store(true)
@@ -136,7 +139,7 @@ func (s *server) standBy(ctx context.Context) (journal.Log, error) {
 		log, err = s.member.Lead(following)
 		done <- err
 	}()
-	greeting := time.NewTicker(greetPoll)
+	greeting := time.NewTicker(statusPoll)
 	defer greeting.Stop()
 	for {
 		select {
@@ -203,6 +206,24 @@ func (s *server) lead(ctx context.Context, log journal.Log) error {
 	return err
 }
 
+// inTouch waits a little for a leader that has lost its connection to NATS.
+func (s *server) inTouch(ctx context.Context) error {
+	if s.member == nil {
+		return nil
+	}
+	for began := time.Now(); !s.member.Status().Connected; {
+		if time.Since(began) > reconnectGrace {
+			return rest.ErrCutOff
+		}
+		select {
+		case <-ctx.Done():
+			return rest.ErrCutOff
+		case <-time.After(statusPoll):
+		}
+	}
+	return nil
+}
+
 // memberStatus returns nil on one machine, and until a member has joined.
 func (s *server) memberStatus() *jetstream.Status {
 	if !s.inCluster.Load() {
@@ -242,10 +263,10 @@ func (s *server) whyNotLeading() error {
 		return fmt.Errorf("%s is taking over, or handing over; try again in a few seconds", who)
 	case status.Leader != "":
 		return fmt.Errorf("%s is a standby, and %s leads; call that one, or list both in BRIDGE_URL", who, status.Leader)
+	case !status.Connected:
+		return fmt.Errorf("%s is a standby: %s; it carries on by itself once NATS answers at BRIDGE_NATS_URL", who, status.Trouble)
 	case status.Trouble != "":
 		return fmt.Errorf("%s is a standby, and knows of no leader: %s", who, status.Trouble)
-	case !status.Connected:
-		return fmt.Errorf("%s is a standby, and is not connected to NATS; it carries on by itself once it is", who)
 	}
 	return fmt.Errorf("%s is a standby, and hears no leader; try again in a few seconds, when one has taken over", who)
 }

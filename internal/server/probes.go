@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mqbridge/internal/metrics"
+	"mqbridge/internal/rest"
 )
 
 const (
@@ -58,7 +59,7 @@ func (s *server) ready() error {
 	case parts == nil:
 		return s.whyNotLeading()
 	case status != nil && !status.Connected:
-		return errors.New("the leader is not connected to NATS, so no put can be acknowledged")
+		return rest.ErrCutOff
 	}
 	return parts.Manager.Ready()
 }
