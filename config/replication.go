@@ -99,11 +99,13 @@ func (r *Replication) readURL() error {
 		return errors.New("replication has no server; set " + name + ", or url in the replication block, to one such as nats://localhost:4222")
 	}
 	for i, address := range addresses {
+		// The list may have been split within a password, whose start would then pass for a host.
+		splitLogin := i > 0 && !strings.Contains(address, "://") && strings.Contains(address, "@")
 		if !strings.Contains(address, "://") {
 			address = "nats://" + address
 		}
 		u, err := url.Parse(address)
-		if err != nil || u.Scheme != "nats" && u.Scheme != "tls" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || strings.ContainsAny(address, "?#") {
+		if err != nil || splitLogin || u.Scheme != "nats" && u.Scheme != "tls" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || strings.ContainsAny(address, "?#") {
 			return fmt.Errorf("%s: address %d must look like nats://host:4222 or tls://user:password@host:4222, with a password's punctuation percent-encoded", name, i+1)
 		}
 		addresses[i] = strings.TrimRight(address, "/")
@@ -151,7 +153,9 @@ func (r *Replication) checkFiles() error {
 // idleNATSVariables warns a server on one disk of the variables that suggest it was meant to replicate.
 func (e environment) idleNATSVariables() (warnings []string) {
 	for _, name := range slices.Sorted(maps.Keys(e.values)) {
-		if name == "BRIDGE_NATS_URL" || strings.HasPrefix(name, "BRIDGE_NATS_") && e.used[name] && e.values[name] != "" {
+		if name == "BRIDGE_NATS_URL" {
+			warnings = append(warnings, name+" is empty, so the journal is on this disk alone; name the NATS servers, or unset it")
+		} else if strings.HasPrefix(name, "BRIDGE_NATS_") && e.used[name] && e.values[name] != "" {
 			warnings = append(warnings, name+" is set, but BRIDGE_NATS_URL names no server, so the journal is on this disk alone")
 		}
 	}

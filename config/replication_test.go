@@ -32,7 +32,8 @@ func TestALoginInTheNATSURLIsNeverPrinted(t *testing.T) {
 	if text := fmt.Sprintf("%+v %#v %v", r, r, r.Servers()); strings.Contains(text, "hunter2") || !strings.HasSuffix(text, "[nats://a:1 tls://b:2]") {
 		t.Error(text)
 	}
-	for _, url := range []string{"nats://mq:hunter2/x@a:1", "nats://mq:hunter2%@a:1", "nats://mq:1#hunter2@a:1", "http://mq:hunter2@a:1", "nats://mq:hunter2,x@a:1"} {
+	for _, url := range []string{"nats://mq:hunter2/x@a:1", "nats://mq:hunter2%@a:1", "nats://mq:1#hunter2@a:1", "http://mq:hunter2@a:1", "nats://mq:hunter2,x@a:1",
+		"nats://hunter2,x@a:1", "nats://hunter2 x@a:1", "nats://mq:123,hunter2@a:1"} {
 		if _, err := Load([]string{"BRIDGE_NATS_URL=" + url}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gives %v", url, err)
 		}
