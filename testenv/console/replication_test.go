@@ -29,6 +29,7 @@ func TestAnOpenPageFollowsItsInstanceFromStandbyToLeaderAndBack(t *testing.T) {
 	west.Join()
 
 	b := open(t, west, "503", "net::ERR_")
+	west.Follow(east)
 	b.visit("#/queue?name=ORDERS")
 	b.see("main", "west is standing by", "The queues of QM1 are on east", "fewer than 3 replicas")
 	b.see("#session", "west · standby")
@@ -40,10 +41,12 @@ func TestAnOpenPageFollowsItsInstanceFromStandbyToLeaderAndBack(t *testing.T) {
 	b.click(`nav a[href="#/"]`)
 	b.see("main", "There is no standby")
 	east.Join()
+	east.Follow(west)
 	b.see(".instances tbody tr + tr", "east", "standby", "none")
 	b.shoot("leader")
 
 	// Frozen, it is deposed, and learns so when it wakes.
+	east.Follow(west)
 	west.Signal(syscall.SIGSTOP)
 	east.AwaitLead()
 	west.Signal(syscall.SIGCONT)

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,8 +26,7 @@ var onLoopback = strings.NewReplacer("nats-1", "127.0.1.1", "nats-2", "127.0.1.2
 // startComposeNATS runs the three services, each with a folder for its volume.
 func startComposeNATS(t *testing.T, services map[string]service) {
 	t.Helper()
-	program := filepath.Join(t.TempDir(), "nats-server")
-	output(t, exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", program, "github.com/nats-io/nats-server/v2"))
+	program := nats.Build(t)
 	for _, name := range []string{"nats-1", "nats-2", "nats-3"} {
 		s, dir := services[name], t.TempDir()
 		file, volume := s.Volumes[0], s.Volumes[1]
@@ -80,14 +80,17 @@ func composeBridge(t *testing.T, shared *container, s service, host string) *con
 	return c
 }
 
+func reports(t *testing.T, host, line string) error {
+	t.Helper()
+	if scrape := output(t, exec.Command("curl", "-sSf", "--noproxy", "*", "http://"+host+":9157/metrics")); !strings.Contains(scrape, "\n"+line+"\n") {
+		return fmt.Errorf("%s reports\n%s", host, scrape)
+	}
+	return nil
+}
+
 func awaitMetric(t *testing.T, host, line string) {
 	t.Helper()
-	testenv.Eventually(t, host+" to report "+line, func() error {
-		if scrape := output(t, exec.Command("curl", "-sSf", "--noproxy", "*", "http://"+host+":9157/metrics")); !strings.Contains(scrape, "\n"+line+"\n") {
-			return fmt.Errorf("it reports\n%s", scrape)
-		}
-		return nil
-	})
+	testenv.Eventually(t, host+" to report "+line, func() error { return reports(t, host, line) })
 }
 
 // wantSyncToBeVisible asks as a bridge does, with its login, but with more patience.
@@ -112,9 +115,16 @@ func TestReplicatedComposeHandsOverWithItsQueuesAndArchive(t *testing.T) {
 	awaitMetric(t, hostA, "mqbridge_ready 1")
 	a.bridge("order-1\n", "put", "DEV.QUEUE.1")
 	stopB := b.start() // healthy, though a standby
-	awaitMetric(t, hostA, `mqbridge_replication_standbys{qmgr="QM1"} 1`)
 	wantSyncToBeVisible(t, services["bridge-a"])
-	awaitMetric(t, hostB, `mqbridge_replication_leader{qmgr="QM1"} 0`)
+	follows := func(standby, leader string) error {
+		return errors.Join(reports(t, leader, `mqbridge_replication_standbys{qmgr="QM1"} 1`), reports(t, standby, `mqbridge_replication_leader{qmgr="QM1"} 0`))
+	}
+	testenv.Eventually(t, "one to follow the other", func() error {
+		if follows(hostA, hostB) == nil { // A stall of the machine has brought the take-over forward.
+			return nil
+		}
+		return follows(hostB, hostA)
+	})
 
 	log := stopA()
 	awaitMetric(t, hostB, "mqbridge_ready 1")

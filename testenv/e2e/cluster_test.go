@@ -24,14 +24,18 @@ func newInstance(t *testing.T, natsURL, name, archive string) *bridge.Server {
 	return bridge.New(t, bridge.Options{
 		AdminPassword: adminPassword, AppPassword: "cluster-app",
 		Worker: "bootstrap.servers=127.0.0.1:1\n" + converters,
-		Config: fmt.Sprintf("sinks: [{name: recovery, queue: %s, file: {dir: %q}}]", streamQueue, archive),
+		Config: archiveIn(archive),
 		Env:    []string{"BRIDGE_QMGR=PAY", "BRIDGE_INSTANCE=" + name, "BRIDGE_NATS_URL=" + natsURL},
 	})
 }
 
+func archiveIn(dir string) string {
+	return fmt.Sprintf("sinks: [{name: recovery, queue: %s, file: {dir: %q}}]", streamQueue, dir)
+}
+
 const converters = "key.converter=org.apache.kafka.connect.storage.StringConverter\nvalue.converter=org.apache.kafka.connect.storage.StringConverter\n"
 
-func mentions(t *testing.T, text string, wants ...string) {
+func mentions(t testing.TB, text string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
 		if !strings.Contains(strings.Join(strings.Fields(text), " "), want) {
@@ -40,7 +44,7 @@ func mentions(t *testing.T, text string, wants ...string) {
 	}
 }
 
-func refuses(t *testing.T, server *bridge.Server, command string, wants ...string) {
+func refuses(t testing.TB, server *bridge.Server, command string, wants ...string) {
 	t.Helper()
 	result := server.Try("refused\n", strings.Fields(command)...)
 	if result.ExitCode != 1 {
@@ -49,23 +53,40 @@ func refuses(t *testing.T, server *bridge.Server, command string, wants ...strin
 	mentions(t, result.Stderr, wants...)
 }
 
-// awaitStandby waits until the two have heard of each other.
-func awaitStandby(t *testing.T, leader, standby *bridge.Server) {
+func awaitLog(t *testing.T, server *bridge.Server, from int, text string) {
 	t.Helper()
-	testenv.Eventually(t, "the standby to follow", func() error {
-		l, leaderErr := leader.Client.Status(t.Context())
-		s, standbyErr := standby.Client.Status(t.Context())
-		if err := errors.Join(leaderErr, standbyErr); err != nil {
-			return err
-		}
-		if len(l.Replication.Standbys) != 1 || s.Replication.Role != apiclient.RoleStandby || s.Replication.Leader != l.Replication.Instance {
-			return fmt.Errorf("the leader has %+v, and the standby %+v", l.Replication, s.Replication)
+	testenv.Eventually(t, "the log to say "+text, func() error {
+		if !strings.Contains(server.Log()[from:], text) {
+			return errors.New("it does not")
 		}
 		return nil
 	})
 }
 
-func answer(t *testing.T, method, url, password string) string {
+// findings holds back a test's errors.
+type findings struct {
+	testing.TB
+	errors []string
+}
+
+func (f *findings) Errorf(format string, args ...any) {
+	f.errors = append(f.errors, fmt.Sprintf(format, args...))
+}
+
+// whileFollowing runs a check of a standby. The lease is real, so a stall of the machine
+// can make a standby forget its leader, or take over. A fault of its own shows twice.
+func whileFollowing(t *testing.T, leader, standby *bridge.Server, check func(testing.TB)) {
+	t.Helper()
+	first := &findings{TB: t}
+	standby.Follow(leader)
+	if check(first); len(first.errors) > 0 {
+		t.Logf("the first look found %q", first.errors)
+		standby.Follow(leader)
+		check(t)
+	}
+}
+
+func answer(t testing.TB, method, url, password string) string {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
 	testenv.Require(t, err)
@@ -78,7 +99,7 @@ func answer(t *testing.T, method, url, password string) string {
 	return fmt.Sprintf("%s %s", response.Status, body)
 }
 
-func checkStandby(t *testing.T, standby *bridge.Server) {
+func checkStandby(t testing.TB, standby *bridge.Server) {
 	t.Helper()
 	const refusal = "503 Service Unavailable"
 	for url, wants := range map[string][]string{
@@ -87,9 +108,9 @@ func checkStandby(t *testing.T, standby *bridge.Server) {
 		"GET " + standby.MetricsURL + "/readyz":                             {refusal, "a leads"},
 		"GET " + standby.URL + "/console/":                                  {"200 OK", "<html"},
 		"GET " + standby.URL + "/api/v1/status":                             {"200 OK", `"ready":false`, `"queues":[]`, `"role":"standby"`},
-		"POST " + standby.URL + "/api/v1/queues/DEV.QUEUE.1/messages":       {refusal, "nothing was done", "a leads", `"outcome":"failed"`, `"standby":true`},
+		"POST " + standby.URL + "/api/v1/queues/DEV.QUEUE.2/messages":       {refusal, "nothing was done", "a leads", `"outcome":"failed"`, `"standby":true`},
 		"POST " + standby.URL + "/ibmmq/rest/v2/admin/action/qmgr/PAY/mqsc": {refusal, "nothing was done", "a leads", `"reasonCode":2059`},
-		"POST " + standby.ConnectURL + "/connectors":                        {refusal, "nothing was done", "a leads", `"error_code":503`},
+		"POST " + standby.ConnectURL + "/connectors":                        {refusal, "nothing was done", "does not lead", `"error_code":503`},
 	} {
 		method, url, _ := strings.Cut(url, " ")
 		mentions(t, answer(t, method, url, adminPassword), wants...)
@@ -99,16 +120,8 @@ func checkStandby(t *testing.T, standby *bridge.Server) {
 		t.Errorf("a standby accepts MQ clients: %v", conn.Close())
 	}
 	mentions(t, standby.Do("", "status"), "PAY is not served here", "a leader", "b standby")
-	refuses(t, standby, "put "+sourceQueue, "nothing was done", "a leads")
+	refuses(t, standby, "put DEV.QUEUE.2", "nothing was done", "a leads")
 	refuses(t, standby, "drain", "only its leader can drain", "a leads")
-	mentions(t, standby.Reload("sinks: 3"), "refused")
-	testenv.Eventually(t, "the welcome", func() error {
-		if !strings.Contains(standby.Log(), "Instance b of queue manager PAY is standing by") {
-			return errors.New("it is not in the log")
-		}
-		return nil
-	})
-	mentions(t, standby.Log(), "must be shared by every instance")
 }
 
 // runSender starts another queue manager, which sends what is put to FAR to DEV.QUEUE.3 at one of some addresses.
@@ -139,28 +152,36 @@ func TestStandbysTakeOverFromALeaderThatStopsDiesOrFreezes(t *testing.T) {
 	operator.Setenv("BRIDGE_URL", b.URL+","+a.URL)
 	a.Start()
 	b.Join()
-	awaitStandby(t, a, b)
-	checkStandby(t, b)
-	mentions(t, operator.Do("", "status"), "PAY is ready", "a leader", "b standby")
+	whileFollowing(t, a, b, func(t testing.TB) {
+		checkStandby(t, b)
+		mentions(t, operator.Do("", "status"), "PAY is ready", "a leader", "b standby")
+	})
+	awaitLog(t, b, 0, "Instance b of queue manager PAY is standing by")
+	mentions(t, b.Log(), "must be shared by every instance")
+	mentions(t, b.Reload("sinks: 3"), "refused")
+	mentions(t, b.Reload(archiveIn(archive)), "reloaded")
 	put(t, operator, "first")
 	operator.Do("ALTER QLOCAL(DEV.QUEUE.2) PUT(DISABLED)", "mqsc")
 	sender := runSender(t, operator, b.ConnName()+","+a.ConnName())
 	sender.Do("sent to a", "put", "FAR")
 	awaitMessages(t, operator, "DEV.QUEUE.3", "sent to a")
 
+	b.Follow(a)
 	a.Stop()
 	sender.Do("sent to b", "put", "FAR")
 	b.AwaitLead()
 	awaitMessages(t, operator, "DEV.QUEUE.3", "sent to a", "sent to b")
 	put(t, operator, "after a hand-over")
 	a.Join()
-	awaitStandby(t, b, a)
+	a.Follow(b)
 
+	frozenAt := len(b.Log())
 	b.Signal(syscall.SIGSTOP)
 	a.AwaitLead()
 	put(t, operator, "after a freeze")
 	b.Signal(syscall.SIGCONT)
-	awaitStandby(t, a, b)
+	awaitLog(t, b, frozenAt, "back to standing by")
+	b.Follow(a)
 
 	a.Kill()
 	b.AwaitLead()

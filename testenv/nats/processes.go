@@ -40,6 +40,17 @@ type Processes struct {
 	Servers []*Process
 }
 
+// Build returns the path of a nats-server program, of the version in go.mod.
+func Build(t testing.TB) string {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "nats-server")
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", program, "github.com/nats-io/nats-server/v2")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("build nats-server: %v\n%s", err, out)
+	}
+	return program
+}
+
 // StartProcesses builds and runs the servers, and returns once they can place a
 // stream on all of them. Under -short it skips the test.
 func StartProcesses(t testing.TB, options Options) *Processes {
@@ -47,13 +58,7 @@ func StartProcesses(t testing.TB, options Options) *Processes {
 	if testing.Testing() && testing.Short() {
 		t.Skip("-short starts no nats-server process")
 	}
-	dir := t.TempDir()
-	program := filepath.Join(dir, "nats-server")
-	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", program, "github.com/nats-io/nats-server/v2")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("build nats-server: %v\n%s", err, out)
-	}
-
+	dir, program := t.TempDir(), Build(t)
 	routes := make([]string, cmp.Or(options.Size, 3))
 	for i := range routes {
 		routes[i] = testenv.FreeAddr(t)
