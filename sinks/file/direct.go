@@ -41,7 +41,9 @@ func (s *sink) openBucket(ctx context.Context) (receipt sinks.Receipt, err error
 		}
 		s.state.Open, s.state.Sequence = nil, s.state.Sequence-1
 	}
-	if err := s.finishUploads(ctx); err != nil {
+	if err := s.finishUploads(ctx); errors.Is(err, errGone) && s.session.Replicated {
+		return receipt, fmt.Errorf("files from before the import are on the machine that was imported, so first let that one lead; %w", err)
+	} else if err != nil {
 		return receipt, err
 	}
 	if s.bucket, err = s3.Open(s.settings.Upload); err != nil {

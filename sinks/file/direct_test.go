@@ -122,3 +122,18 @@ func testJoinAndLeave(t *testing.T, u uploadRig) {
 	expect(t, u.fs, "/archive", 8, 9, 10, 11)
 	check(t, verify(archive.Dir(u.fs, "/archive")))
 }
+
+func testSpoolElsewhere(t *testing.T, u uploadRig) {
+	u.settings.MaxSize = 0
+	check(t, u.open())
+	check(t, u.deliver()) // It stays in an open file.
+	u.close()
+	next := u.moved()
+	if err := next.open(); err == nil || errors.Is(err, sinks.ErrUnrecognised) || !strings.Contains(err.Error(), "let that one lead") {
+		t.Fatalf("without the spool, Open gave %v", err)
+	}
+	next.close()
+	next.fs = u.fs
+	check(t, next.drain(6))
+	next.expectUploaded(t, 0)
+}

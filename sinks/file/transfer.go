@@ -23,6 +23,8 @@ const (
 	slowestRate = 64 << 10
 )
 
+var errGone = errors.New("is no longer in")
+
 // transfer uploads a run of sealed files in order, under the names that they have
 // in the archive, and then the marks that let a reader tell that none is missing.
 // Every step may be repeated, so a crash needs no recovery.
@@ -87,8 +89,8 @@ func (t *transfer) run(ctx context.Context) error {
 			continue
 		}
 		if !ok {
-			return fmt.Errorf("file %s is no longer in %s; put it back, or start a new series with `bridge sink reset`",
-				t.id(sequence), strings.Join(t.dirs, " or "))
+			return fmt.Errorf("file %s %w %s; put it back, or start a new series with `bridge sink reset`",
+				t.id(sequence), errGone, strings.Join(t.dirs, " or "))
 		}
 		err := t.send(ctx, bucket, f, sequence <= marked)
 		if errors.Is(err, s3.ErrDifferent) {

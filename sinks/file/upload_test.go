@@ -116,6 +116,7 @@ func TestUploads(t *testing.T) {
 		"a file that has gone is never taken for uploaded":                  testVanishedFile,
 		"a leader settles only what the bucket holds":                       testDirectOutage,
 		"a deposed leader's late request is harmless":                       testLateRequests,
+		"a spool on the imported machine waits for it to lead":              testSpoolElsewhere,
 		"a server that ignores conditions is named":                         testIgnoredConditions,
 		"a series goes on when it joins a cluster and leaves it":            testJoinAndLeave,
 	} {
