@@ -138,6 +138,9 @@ func (c *Copy) provide(head Segment) error {
 	return nil
 }
 
+// Cramped reports whether the last Write found no room for the reserve that follows the head.
+func (c *Copy) Cramped(head Segment) bool { return c.j.manifest.last < head+reserveSegments }
+
 // Sync makes durable what has been written between two positions.
 func (c *Copy) Sync(from, to Position) error { return c.j.SyncFiles(from, to) }
 

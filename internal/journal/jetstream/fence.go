@@ -62,8 +62,13 @@ func (f *follower) verify(ctx context.Context, info *js.StreamInfo) error {
 
 // vacant reports whether the last record's writer can have no claim left.
 func (f *follower) vacant() bool {
+	// A member that would have to refuse puts lets any other go first.
+	var deference time.Duration
+	if r := f.replica; f.goal == kindEpoch && r.copy != nil && r.copy.Cramped(r.last.end.Segment()) {
+		deference = f.timing.Lease / 2
+	}
 	if f.replica.last.kind == kindResign && (f.goal == kindRetire || !f.view.evicting()) {
-		return true
+		return time.Since(f.tookAt) >= deference
 	}
 	// A NATS server that was cut off from the rest has passed on no heartbeat, so the next is waited
 	// for. It is not a whole lease, which would come on top of every election in NATS.
@@ -72,7 +77,7 @@ func (f *follower) vacant() bool {
 	}
 	// Silence counts only while this member could have heard.
 	connected, err := f.conn.connectedSince()
-	return err == nil && min(time.Since(f.tookAt), time.Since(connected), f.view.silence()) >= f.timing.Lease
+	return err == nil && min(time.Since(f.tookAt), time.Since(connected), f.view.silence()) >= f.timing.Lease+deference
 }
 
 // found starts a new journal on a stream that has never held one.

@@ -132,6 +132,19 @@ func TestAStandbyWithAFullOrFailedDiskSaysSoAndLeadsOnlyOnceItIsMended(t *testin
 	}
 }
 
+func TestAStandbyThatIsShortOfSpaceLetsAnotherLeadAndLeadsIfThereIsNone(t *testing.T) {
+	t.Parallel()
+	r, disk := onServer(t), simdisk.New()
+	first := r.join(simdisk.New(), patient).leads()
+	r.commit(first.log, 1)
+	disk.SetCapacity(4*markPage + 2*testSegmentBytes)
+	cramped := r.join(disk, patient).follows()
+	first.stop()
+	cramped.follows()
+	r.join(simdisk.New(), patient).leads().stop()
+	r.join(cramped.stop(), eager).leads()
+}
+
 // everyOperation runs work on a disk that halts at each of its operations in turn, until it gets through.
 func everyOperation(t *testing.T, stride int, work func(haltAt int) (halted bool)) {
 	for n := 1; work(n); n += stride {
