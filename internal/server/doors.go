@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"net/http"
 	"sync/atomic"
 
@@ -42,12 +43,22 @@ func (d *doors) answerWith(h handlers) {
 	if d.behind.Swap(&h) != nil {
 		return
 	}
-	api := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { d.behind.Load().api.ServeHTTP(w, r) })
-	d.api.serve(console.Handler(api), rest.Unavailable, d.server.httpTLS())
+	d.api.serve(console.Handler(http.HandlerFunc(d.serveAPI)), rest.Unavailable, d.server.httpTLS())
 	if d.connect != nil {
 		connectAPI := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { d.behind.Load().connect.ServeHTTP(w, r) })
 		d.connect.serve(connectAPI, connect.Unavailable, d.server.httpTLS())
 	}
+}
+
+func (d *doors) serveAPI(w http.ResponseWriter, r *http.Request) {
+	// A handler that closes interrupts reads with a deadline, at which net/http ends the
+	// context of the whole connection. Every later request on it would fail.
+	if r.Context().Err() != nil {
+		w.Header().Set("Connection", "close")
+		rest.Unavailable(w, r, errors.New("nothing was done, as this connection dates from before a change of role; try again"))
+		return
+	}
+	d.behind.Load().api.ServeHTTP(w, r)
 }
 
 // connectFailed is d.connect.failed, or else a channel that never yields.
