@@ -2,6 +2,8 @@ package rest
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +14,11 @@ import (
 )
 
 // Archive is the folder to which a sink writes a queue's messages. Sinks may share one.
-type Archive struct{ Sink, Queue, Dir string }
+type Archive struct {
+	Sink, Queue, Dir string
+	// OnlyIn is the bucket of a sink that writes past its folder, as a replicated one does.
+	OnlyIn string
+}
 
 type archivedFile struct {
 	archive.File
@@ -42,6 +48,9 @@ func (s *search) archives(ctx context.Context) error {
 // listArchives returns each file that the window touches once, and each series backwards.
 func (s *search) listArchives(ctx context.Context, archives []Archive) (files []archivedFile, err error) {
 	for i, a := range archives {
+		if a.OnlyIn != "" {
+			s.gap("archive %s is in a bucket, which is not searched; try `bridge archive cat %s --msg-id`", a.Sink, a.OnlyIn)
+		}
 		sameDir := func(b Archive) bool { return filepath.Clean(a.Dir) == filepath.Clean(b.Dir) }
 		if slices.ContainsFunc(archives[:i], sameDir) {
 			continue
@@ -51,7 +60,7 @@ func (s *search) listArchives(ctx context.Context, archives []Archive) (files []
 		series, err := archive.Touched(a.folder(ctx), s.window, observer)
 		if stops(ctx, err) {
 			return nil, err
-		} else if err != nil {
+		} else if err != nil && (a.OnlyIn == "" || !errors.Is(err, fs.ErrNotExist)) {
 			s.gap("archive %s was not searched: %v", a.Sink, err)
 		}
 		for _, f := range slices.Backward(slices.Concat(series...)) {

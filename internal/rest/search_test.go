@@ -89,7 +89,7 @@ func TestSearchFindsEachQueuedMessageOnceAndTakesNone(t *testing.T) {
 func TestSearchReadsArchivesNewestFirstAndTellsOfWhatIsLost(t *testing.T) {
 	f, dir := start(t), t.TempDir()
 	f.handler.archives = func() []Archive {
-		return []Archive{{"other", "R", dir}, {"log", "Q", dir + "/"}}
+		return []Archive{{Sink: "other", Queue: "R", Dir: dir}, {Sink: "log", Queue: "Q", Dir: dir + "/"}}
 	}
 	f.wantFound(searchEither, nil)
 	first := archiveFile(t, dir, 1, "first", soughtID, true)
@@ -104,7 +104,7 @@ func TestSearchReadsArchivesNewestFirstAndTellsOfWhatIsLost(t *testing.T) {
 	check(t, os.Remove(mention))
 	check(t, os.Truncate(first, 40))
 	f.wantFound(searchEither, []string{"log:open", "log:third"}, "is missing", "damaged")
-	f.handler.archives = func() []Archive { return []Archive{{"moved", "Q", filepath.Join(dir, "absent")}} }
+	f.handler.archives = func() []Archive { return []Archive{{Sink: "moved", Queue: "Q", Dir: filepath.Join(dir, "absent")}} }
 	f.wantFound(searchEither, nil, "archive moved was not searched")
 }
 
@@ -117,7 +117,7 @@ func TestSearchTellsOfQueuesThatItCannotSee(t *testing.T) {
 
 func TestSearchShowsAUserOnlyWhatItMayBrowse(t *testing.T) {
 	f, dir := startWith(t, auth.New("admin-secret", "app-secret"), "DEFINE QLOCAL(SYSTEM.SECRET)"), t.TempDir()
-	f.handler.archives = func() []Archive { return []Archive{{"log", "Q", dir}} }
+	f.handler.archives = func() []Archive { return []Archive{{Sink: "log", Queue: "Q", Dir: dir}} }
 	archiveFile(t, dir, 1, "archived", soughtID, true)
 	f.putWithIDs("Q", "mine", soughtID, message.ID{})
 	f.putWithIDs("SYSTEM.SECRET", "hidden", soughtID, message.ID{})

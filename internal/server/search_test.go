@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"mqbridge/config"
 	"mqbridge/internal/apiclient"
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv"
+	"mqbridge/testenv/nats"
 )
 
 func TestSearchFindsAMessageOnItsQueueAndInTheArchive(t *testing.T) {
@@ -72,4 +75,18 @@ func TestSearchFollowsAReloadOfTheSinks(t *testing.T) {
 		must(t, err)
 		return slices.ContainsFunc(result.Matches, func(m apiclient.Match) bool { return m.Archive == "after" })
 	})
+}
+
+func TestSearchSaysThatItHasNotReadAReplicatedArchiveInABucket(t *testing.T) {
+	t.Parallel()
+	sinks := fmt.Sprintf("sinks:\n- name: far\n  queue: DEV.QUEUE.2\n  file:\n    dir: %q\n"+
+		"    upload: {url: 's3://orders/x', endpoint: 'http://%s', region: here, accessKeyId: a, secretAccessKey: b}\n",
+		filepath.Join(t.TempDir(), "spool"), testenv.FreeAddr(t))
+	i := join(t, steady, memberSettings(t, nats.Start(t).URL, "BRIDGE_CONFIG="+textFile(t, sinks)))
+	i.awaitLead()
+	result, err := i.client.Search(t.Context(), message.ID{0xAB}, time.Time{}, time.Time{})
+	must(t, err)
+	if len(result.Incomplete) != 1 || !strings.Contains(result.Incomplete[0], "s3://orders/x") {
+		t.Errorf("the gaps are %q, want one that names the bucket", result.Incomplete)
+	}
 }
