@@ -176,7 +176,7 @@ func (c *connection) connectedSince() (time.Time, error) {
 	case !c.since.IsZero():
 		return c.since, nil
 	case c.failure == nil:
-		return c.since, errors.New("there is no connection to NATS")
+		return c.since, errors.New("there is no connection to NATS; check that the servers of BRIDGE_NATS_URL are running and in reach")
 	}
 	return c.since, fmt.Errorf("there is no connection to NATS: %w", explain(c.failure))
 }

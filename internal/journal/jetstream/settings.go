@@ -41,7 +41,7 @@ func (s *stream) checkSettings(c js.StreamConfig) error {
 	refuse(c.DenyPurge, "deny_purge must be off, or it cannot be trimmed")
 	refuse(c.Mirror != nil || len(c.Sources) > 0 || c.SubjectTransform != nil, "it must have no mirror, sources or subject_transform")
 	if len(faults) > 0 {
-		return halt("stream %s cannot hold a journal: %s; change that, for example with `nats stream edit`", s.name, strings.Join(faults, "; "))
+		return halt("stream %s cannot hold a journal: %s; change that with `nats stream edit` or, if the stream is empty, delete it so that the bridge creates its own", s.name, strings.Join(faults, "; "))
 	}
 	return nil
 }

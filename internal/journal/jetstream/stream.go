@@ -133,7 +133,7 @@ func (s *stream) create(ctx context.Context, replicas int) error {
 	case hasCode(err, codeSubjectOverlap):
 		return halt("stream %s cannot be created, as another takes the subjects %s; narrow that one's subjects", s.name, s.subjects())
 	case err != nil:
-		return fmt.Errorf("create stream %s with %d replicas: %w", s.name, replicas, err)
+		return fmt.Errorf("create stream %s with %d replicas: %w; it needs that many NATS servers with JetStream running, or a lower BRIDGE_NATS_REPLICAS", s.name, replicas, err)
 	}
 	return nil
 }
