@@ -3,7 +3,6 @@ package journal
 import (
 	"errors"
 	"math"
-	"time"
 )
 
 // Remote is where a replicated journal's frames become durable. The folder is then
@@ -76,53 +75,4 @@ func (f *folder) SyncFiles(from, to Position) error {
 		}
 	}
 	return nil
-}
-
-// maxGather bounds the wait for more commits to share an append.
-const maxGather = 2 * time.Millisecond
-
-// crowd keeps writers in one group. Left alone they split into two that take turns,
-// and as a remote has one slow append in flight, that halves the rate. So a flush
-// waits a little for those whom the last one served. A lone writer never waits.
-type crowd struct {
-	waiting  int           // for the next flush
-	expected int           // how many are worth waiting for
-	patience time.Duration // and for how long
-	complete chan struct{} // non-nil while a flush waits
-}
-
-func (c *crowd) arrive() {
-	if c.waiting++; c.complete != nil && c.waiting >= c.expected {
-		close(c.complete)
-		c.complete = nil
-	}
-}
-
-func (c *crowd) depart() (size int, at time.Time) {
-	size, c.waiting = c.waiting, 0
-	return size, time.Now()
-}
-
-func (c *crowd) served(size int, departed time.Time) {
-	c.expected, c.patience = (size+c.waiting)*7/8, min(time.Since(departed)/2, maxGather)
-}
-
-// gatherLocked waits for the crowd, as the start of a flush. It releases mu meanwhile.
-func (j *Journal) gatherLocked() {
-	c := &j.crowd
-	if c.waiting >= c.expected || j.buffered >= MaxRun {
-		return
-	}
-	complete, timer := make(chan struct{}), time.NewTimer(c.patience)
-	defer timer.Stop()
-	j.flushing, c.complete = true, complete
-	j.mu.Unlock()
-	select {
-	case <-complete:
-	case <-timer.C:
-	}
-	j.mu.Lock()
-	c.complete = nil
-	// The turns are about to swap, so those who wait for this flush to end must look again.
-	j.thisTurn.Broadcast()
 }

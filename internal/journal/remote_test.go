@@ -52,3 +52,30 @@ func TestWritersShareARemoteAppendAndALoneOneWaitsForNobody(t *testing.T) {
 		})
 	}
 }
+
+func TestWritersThatDoNotComeBackAreSeldomWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, err := Lock(testDir, Options{FS: simdisk.New(), SegmentBytes: 1 << 20})
+		must(t, err)
+		j, err := d.Open(slowRemote{})
+		must(t, err)
+		must(t, j.Replay(nil))
+		const commits = 1000
+		var waited atomic.Int64
+		var group sync.WaitGroup
+		for range commits {
+			time.Sleep(remoteDelay / 3)
+			group.Go(func() {
+				began := time.Now()
+				commit(t, j, 1, 10)
+				waited.Add(int64(time.Since(began)))
+			})
+		}
+		group.Wait()
+		// With no gathering a commit waits for one and a half appends, and with all of it for two and a half.
+		if each := time.Duration(waited.Load() / commits); each > 2*remoteDelay {
+			t.Errorf("a commit took %v", each)
+		}
+		must(t, j.Close())
+	})
+}
