@@ -38,6 +38,7 @@ type connection struct {
 
 	mu       sync.Mutex
 	since    time.Time // when it was made, or zero while there is none
+	name     string    // of the server, or blank likewise
 	failure  error     // why there is none
 	denial   error
 	deniedAt time.Time
@@ -74,7 +75,7 @@ func connect(ctx context.Context, o Options) (*connection, error) {
 		options = append(options, nats.UserCredentials(o.CredsFile))
 	}
 	if c.Conn, err = nats.Connect(o.URL, options...); err == nil {
-		c.up(nil)
+		c.up(c.Conn)
 	} else if !misconfigured(err) {
 		c.failed(nil, err)
 		c.Conn, err = nats.Connect(o.URL, append(options, nats.RetryOnFailedConnect(true))...)
@@ -138,16 +139,17 @@ func explain(err error) error {
 	return err
 }
 
-func (c *connection) up(*nats.Conn) {
+func (c *connection) up(conn *nats.Conn) {
+	name := conn.ConnectedServerName()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.since, c.failure = time.Now(), nil
+	c.since, c.name, c.failure = time.Now(), name, nil
 }
 
 func (c *connection) down(_ *nats.Conn, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.since, c.failure = time.Time{}, err
+	c.since, c.name, c.failure = time.Time{}, "", err
 }
 
 func (c *connection) failed(_ *nats.Conn, err error) {
@@ -179,6 +181,12 @@ func (c *connection) connectedSince() (time.Time, error) {
 		return c.since, errors.New("there is no connection to NATS; check that the servers of BRIDGE_NATS_URL are running and in reach")
 	}
 	return c.since, fmt.Errorf("there is no connection to NATS: %w", explain(c.failure))
+}
+
+func (c *connection) server() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.name
 }
 
 // denied returns a permission that was lately refused, if one was.

@@ -32,7 +32,8 @@ type leaderLog struct {
 	syncFailure   error                // final: a sync is never tried again
 	synced        atomic.Pointer[link] // the checkpoint
 
-	upkeep upkeep
+	upkeep   upkeep
+	shortcut atomic.Pointer[stream] // or nil
 }
 
 // appended is a record that the stream has acknowledged.
@@ -61,6 +62,7 @@ func openLog(ctx context.Context, m *Member, fence link) (*leaderLog, error) {
 	_ = l.tend() // for the byte limit; the loop tries again
 	l.tasks.Go(l.tendLoop)
 	l.tasks.Go(l.checkpointLoop)
+	l.tasks.Go(l.shortcutLoop)
 	return l, nil
 }
 
@@ -136,7 +138,7 @@ func (l *leaderLog) append(h header, frames []byte, end journal.Position, keep f
 	l.inFlight.Store(true)
 	defer l.inFlight.Store(false)
 	l.buffer, next.link = h.encode(l.buffer, frames, end)
-	err := l.m.stream.append(l.alive, next.link, l.buffer)
+	err := l.store(next.link, l.buffer)
 	if err == nil && keep != nil {
 		err = keep(h.at, frames)
 	}

@@ -174,6 +174,9 @@ func (m *Member) observe(info *js.StreamInfo) {
 	var before []string
 	v.locked(func() {
 		before, v.warnings, v.streamSeq, v.streamBytes = v.warnings, warnings, info.State.LastSeq, int64(info.State.Bytes)
+		if info.Cluster != nil {
+			v.streamHost = info.Cluster.Leader
+		}
 	})
 	for _, warning := range warnings {
 		if !slices.Contains(before, warning) {

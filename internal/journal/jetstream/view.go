@@ -57,6 +57,7 @@ type view struct {
 	warnings    []string
 	streamSeq   uint64
 	streamBytes int64
+	streamHost  string // the NATS server that leads the stream
 }
 
 func (v *view) locked(change func()) {
@@ -80,6 +81,11 @@ func (v *view) openLog() *leaderLog {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return v.log
+}
+
+func (v *view) streamLeader() (server string) {
+	v.locked(func() { server = v.streamHost })
+	return server
 }
 
 // setHalt leaves the logging to whoever gets the error.
