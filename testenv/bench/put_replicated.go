@@ -20,27 +20,32 @@ func init() { register(workload{name: "put-replicated", order: 5, run: compareRe
 func compareReplicatedPuts(t *scope) {
 	cluster := nats.StartProcesses(t, nats.Options{})
 	results := alternate(t,
-		contender{name: "bridge", run: func(t *scope) sample { return measureReplicatedPuts(t, cluster) }},
+		contender{name: "bridge", run: func(t *scope) sample { return measureReplicatedPuts(t, cluster, false) }},
+		contender{name: "bridge with a standby", run: func(t *scope) sample { return measureReplicatedPuts(t, cluster, true) }},
 		contender{name: "JetStream", run: func(t *scope) sample {
 			return measurePuts(t, &jetStreamPuts{servers: cluster}, manyPutters, natsPIDs(cluster))
 		}})
-	reportPutRates(t, "Replicated put with a copy, 64 connections", atLeast(2), results[0], results[1])
+	reportPutRates(t, "Replicated put with a copy, 64 connections", atLeast(2), results[0], results[2])
+	reportPutRates(t, "The same, with a standby on the same cores", atLeast(2), results[1], results[2])
 }
 
-func measureReplicatedPuts(t *scope, cluster *nats.Processes) sample {
+func measureReplicatedPuts(t *scope, cluster *nats.Processes, followed bool) sample {
 	admin, stream := nats.Connect(t, cluster.URL), jetstream.StreamName(replicatedQMgr)
 	t.Cleanup(func() { testenv.Require(t, admin.DeleteStream(context.Background(), stream)) })
 
 	leader := &bridgePuts{copied: true, env: []string{"BRIDGE_NATS_URL=" + cluster.URL, "BRIDGE_QMGR=" + replicatedQMgr}}
 	pids := append(natsPIDs(cluster), leader.start(t)...)
-	standby := bridge.New(t, leader.options())
-	standby.Join()
 	info, err := admin.Stream(t.Context(), stream)
 	testenv.Require(t, err)
 	if replicas := info.CachedInfo().Config.Replicas; replicas != len(cluster.Servers) {
 		t.Fatalf("the journal's stream has %d replicas, and the peer's %d", replicas, len(cluster.Servers))
 	}
+	if !followed {
+		return measurePuts(t, leader, manyPutters, pids)
+	}
 
+	standby := bridge.New(t, leader.options())
+	standby.Join()
 	epoch := awaitStandby(t, standby)
 	measured := measurePuts(t, leader, manyPutters, append(pids, standby.PID()))
 	if awaitStandby(t, standby) != epoch {
