@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 
 	"mqbridge/internal/apiclient"
@@ -13,6 +14,8 @@ import (
 
 const replicatedQMgr = "BENCH"
 
+var pin = flag.Bool("pin", true, "in put-replicated, keep every contender's clients on one core")
+
 func init() { register(workload{name: "put-replicated", order: 5, run: compareReplicatedPuts}) }
 
 // compareReplicatedPuts freezes nothing between runs, as that would cause elections.
@@ -23,7 +26,7 @@ func compareReplicatedPuts(t *scope) {
 		contender{name: "bridge", run: func(t *scope) sample { return measureReplicatedPuts(t, cluster, false) }},
 		contender{name: "bridge with a standby", run: func(t *scope) sample { return measureReplicatedPuts(t, cluster, true) }},
 		contender{name: "JetStream", run: func(t *scope) sample {
-			return measurePuts(t, &jetStreamPuts{servers: cluster}, manyPutters, natsPIDs(cluster))
+			return measureClusterPuts(t, &jetStreamPuts{servers: cluster}, natsPIDs(cluster))
 		}})
 	reportPutRates(t, "Replicated put with a copy, 64 connections", atLeast(2), results[0], results[2])
 	reportPutRates(t, "The same, with a standby on the same cores", atLeast(2), results[1], results[2])
@@ -41,17 +44,26 @@ func measureReplicatedPuts(t *scope, cluster *nats.Processes, followed bool) sam
 		t.Fatalf("the journal's stream has %d replicas, and the peer's %d", replicas, len(cluster.Servers))
 	}
 	if !followed {
-		return measurePuts(t, leader, manyPutters, pids)
+		return measureClusterPuts(t, leader, pids)
 	}
 
 	standby := bridge.New(t, leader.options())
 	standby.Join()
 	epoch := awaitStandby(t, standby)
-	measured := measurePuts(t, leader, manyPutters, append(pids, standby.PID()))
+	measured := measureClusterPuts(t, leader, append(pids, standby.PID()))
 	if awaitStandby(t, standby) != epoch {
 		t.Fatal("there was a take-over during the run")
 	}
 	return measured
+}
+
+// measureClusterPuts pins the clients, which makes every contender faster. Otherwise the
+// kernel tends to run them on the core of the server that wakes them, while another idles.
+func measureClusterPuts(t *scope, system putSystem, pids []int) sample {
+	if *pin {
+		pinClients(t)
+	}
+	return measurePuts(t, system, manyPutters, pids)
 }
 
 // awaitStandby returns the epoch, once the server follows a leader and lacks nothing.
