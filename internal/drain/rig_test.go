@@ -17,6 +17,7 @@ import (
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
+	"mqbridge/testenv/logs"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -178,7 +179,7 @@ func (r *rig) open() {
 	log, err := journal.Open("/journal", journal.Options{FS: r.disk, SegmentBytes: 64 << 10, Logger: quiet})
 	r.must(err)
 	if r.prove != nil {
-		log = leaderLog{log, r.prove}
+		log = logs.Posing(log, r.prove)
 	}
 	m, err := mqcore.OpenLog(log, mqcore.Options{Logger: quiet})
 	r.must(err)

@@ -2,7 +2,6 @@ package drain
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -12,21 +11,6 @@ import (
 	"mqbridge/internal/journal"
 	"mqbridge/sinks"
 )
-
-// leaderLog is one machine's journal posing as a replicated one. Each proof of leadership comes from prove.
-type leaderLog struct {
-	journal.Log
-	prove func() error
-}
-
-func (l leaderLog) Sync(through journal.Position) error {
-	return errors.Join(l.Log.Sync(through), l.prove())
-}
-
-func (l leaderLog) Confirm() error { return l.prove() }
-
-// Lost stays open, as a paused process learns nothing.
-func (leaderLog) Lost() <-chan struct{} { return nil }
 
 // fenced is a memory that, like a real destination, refuses a session once a later one has opened.
 type fenced struct {

@@ -26,6 +26,7 @@ import (
 	"mqbridge/internal/tlsconfig"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
+	"mqbridge/testenv/logs"
 )
 
 const channelName = "A.TO.B"
@@ -67,7 +68,7 @@ func (n *node) up() {
 	log, err := journal.Open(n.dir, journal.Options{SegmentBytes: 1 << 20, Logger: logger})
 	must(n.t, err)
 	if n.prove != nil {
-		log = leaderLog{log, n.prove}
+		log = logs.Posing(log, n.prove)
 	}
 	m, err := mqcore.OpenLog(log, mqcore.Options{Name: n.name, Logger: logger, Authorizer: users})
 	must(n.t, err)

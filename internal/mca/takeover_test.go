@@ -1,7 +1,6 @@
 package mca
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -12,21 +11,6 @@ import (
 	"mqbridge/internal/journal"
 	"mqbridge/internal/mqwire"
 )
-
-// leaderLog is one machine's journal posing as a replicated one. Each proof of leadership comes from prove.
-type leaderLog struct {
-	journal.Log
-	prove func() error
-}
-
-func (l leaderLog) Sync(through journal.Position) error {
-	return errors.Join(l.Log.Sync(through), l.prove())
-}
-
-func (l leaderLog) Confirm() error { return l.prove() }
-
-// Lost stays open, as a paused process learns nothing.
-func (leaderLog) Lost() <-chan struct{} { return nil }
 
 // term is a node's time as the leader. Once armed, it ends in a pause just after one of its proofs.
 type term struct {
