@@ -117,7 +117,7 @@ func (c *campaign) progress(format string, args ...any) {
 func (c *campaign) startClients(faults int) *clients.Fleet {
 	planned := time.Duration(faults) * c.meanGap
 	fleet := clients.Start(c.t, c.history, clients.Config{
-		URLs: c.urls, MQAddrs: c.mqAddrs, QMgr: qmgr, Channel: channel, Queue: sourceQueue, Seed: *seed,
+		URLs: c.urls, MQAddrs: c.mqAddrs, Replicated: len(c.urls) > 1, QMgr: qmgr, Channel: channel, Queue: sourceQueue, Seed: *seed,
 		RESTProducers: 3, RESTConsumers: 1, IBMREST: 1, JMS: 2, CLI: 1, Binary: c.program,
 		Rate: 1 + int(c.downtimeAllowance*float64(*messageCount)/planned.Seconds()),
 	})

@@ -94,7 +94,11 @@ func (w *worker) recordPrinted(lines [][]byte, outcome history.Outcome) error {
 func (w *worker) command(stdin []byte, args ...string) (stdout, stderr []byte, failed bool, err error) {
 	var out, told bytes.Buffer
 	cmd := exec.CommandContext(w.settling, w.config.Binary, args...)
-	cmd.Env = []string{"BRIDGE_URL=" + strings.Join(w.config.URLs, ",")} // The command finds the leader itself.
+	url := w.url()
+	if w.config.Replicated {
+		url = strings.Join(w.config.URLs, ",")
+	}
+	cmd.Env = []string{"BRIDGE_URL=" + url}
 	if w.config.Password != "" {
 		cmd.Env = append(cmd.Env, "BRIDGE_USER="+w.config.User, "BRIDGE_PASSWORD="+w.config.Password)
 	}

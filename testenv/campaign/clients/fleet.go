@@ -33,6 +33,8 @@ const (
 type Config struct {
 	// URLs (http://host:port) and MQAddrs (host:port) are tried in turn.
 	URLs, MQAddrs []string
+	// Replicated gives the commands all the URLs, among which they find the leader themselves.
+	Replicated bool
 	// QMgr and Channel are for JMS.
 	QMgr, Channel string
 	// User and Password are sent if Password is set.
