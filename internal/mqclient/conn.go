@@ -172,7 +172,8 @@ func (c *Conn) Close() error {
 			return c.explain(err, "end", "the connection")
 		}
 	}
-	// The last word is a courtesy: the server may hang up first.
+	// The last word is a courtesy. The server hangs up at it, which must not pass for a break.
+	c.end(c.errClosed())
 	if c.shared() {
 		end := mqwire.SocketAction{Conversation: conversation, Action: mqwire.ActionEnd}
 		_ = c.send(c.control(mqwire.TypeSocketAction, mqwire.FlagsWhole|mqwire.FlagClose), end.Append(nil, c.dialect.Order))
@@ -184,6 +185,10 @@ func (c *Conn) Close() error {
 
 // hangUp closes the socket, and waits for its reader.
 func (c *Conn) hangUp() {
-	_ = c.fail(message.Errorf(message.ReasonHconnError, "the connection to %s is closed", c.address))
+	_ = c.fail(c.errClosed())
 	<-c.listened
+}
+
+func (c *Conn) errClosed() error {
+	return message.Errorf(message.ReasonHconnError, "the connection to %s is closed", c.address)
 }
