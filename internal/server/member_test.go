@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -40,26 +39,9 @@ func memberSettings(t *testing.T, url string, environ ...string) []string {
 // join returns once the instance leads or has heard the leader.
 func join(t *testing.T, timing jetstream.Timing, environ []string) *instance {
 	t.Helper()
-	settings, err := config.Load(environ)
-	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
-	i := &instance{running{reload: make(chan os.Signal), cancel: cancel}, t}
-	started, ended := make(chan Info, 1), make(chan error, 1)
-	go func() {
-		ended <- Run(ctx, settings, Options{
-			Logger: slog.New(slog.NewTextHandler(t.Output(), nil)), Started: func(info Info) { started <- info },
-			Reload: i.reload, Load: func() (*config.Settings, error) { return config.Load(environ) }, timing: timing,
-		})
-	}()
-	select {
-	case i.info = <-started:
-	case err := <-ended:
-		t.Fatal(err)
-	}
-	i.wait = sync.OnceValue(func() error { return <-ended })
-	t.Cleanup(func() { _ = i.wait() })
-	i.client, err = apiclient.New(apiclient.Options{URL: "http://" + i.info.HTTPAddr.String()})
-	must(t, err)
+	i := &instance{running{cancel: cancel}, t}
+	i.launch(ctx, t, environ, Options{timing: timing})
 	return i
 }
 

@@ -65,14 +65,10 @@ type running struct {
 func start(t *testing.T, environ ...string) *running {
 	t.Parallel()
 	environ = append(environ, "BRIDGE_DATA_DIR="+t.TempDir(), "BRIDGE_MQ_ADDR=127.0.0.1:0", "BRIDGE_HTTP_ADDR=127.0.0.1:0", "BRIDGE_METRICS_ADDR=127.0.0.1:0")
-	settings, err := config.Load(environ)
-	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
-	r := &running{disk: simdisk.New(), reopen: make(chan error, maxRecoveries), reload: make(chan os.Signal), cancel: cancel}
+	r := &running{disk: simdisk.New(), reopen: make(chan error, maxRecoveries), cancel: cancel}
 	r.reopen <- nil
-	started, ended := make(chan Info, 1), make(chan error, 1)
-	options := Options{Logger: slog.New(slog.NewTextHandler(t.Output(), nil)), Started: func(i Info) { started <- i }}
-	options.Reload, options.Load = r.reload, func() (*config.Settings, error) { return config.Load(environ) }
+	var options Options
 	options.open = func(_ string, o mqcore.Options) (*mqcore.Manager, error) {
 		select {
 		case <-ctx.Done():
@@ -84,6 +80,19 @@ func start(t *testing.T, environ ...string) *running {
 			return openOn(r.disk, o)
 		}
 	}
+	r.launch(ctx, t, environ, options)
+	return r
+}
+
+// launch runs a server until ctx ends, and returns once it has started.
+func (r *running) launch(ctx context.Context, t *testing.T, environ []string, options Options) {
+	t.Helper()
+	settings, err := config.Load(environ)
+	must(t, err)
+	started, ended := make(chan Info, 1), make(chan error, 1)
+	r.reload = make(chan os.Signal)
+	options.Logger, options.Started = slog.New(slog.NewTextHandler(t.Output(), nil)), func(i Info) { started <- i }
+	options.Reload, options.Load = r.reload, func() (*config.Settings, error) { return config.Load(environ) }
 	go func() { ended <- Run(ctx, settings, options) }()
 	select {
 	case r.info = <-started:
@@ -94,7 +103,6 @@ func start(t *testing.T, environ ...string) *running {
 	t.Cleanup(func() { _ = r.wait() })
 	r.client, err = apiclient.New(apiclient.Options{URL: "http://" + r.info.HTTPAddr.String()})
 	must(t, err)
-	return r
 }
 
 func (r *running) probe(t *testing.T, path string) int {
