@@ -183,3 +183,20 @@ func decodeUTF16(data []byte, order binary.ByteOrder) (string, bool) {
 	}
 	return text.String(), true
 }
+
+// KnownCCSID reports whether text can be converted to and from a CCSID.
+func KnownCCSID(ccsid int32) bool {
+	_, known := codePages[ccsid]
+	return known || ccsid == CCSIDUTF8 || ccsid == ccsidASCII || utf16Order(ccsid, EncodingBigEndian) != nil
+}
+
+// IsEBCDIC reports whether a CCSID is a known EBCDIC code page.
+func IsEBCDIC(ccsid int32) bool {
+	page, known := codePages[ccsid]
+	return known && page.isEBCDIC()
+}
+
+// DecodeText is Payload.Text for data that is not a message's. Only UTF-16 heeds encoding.
+func DecodeText(data []byte, ccsid, encoding int32) (string, error) {
+	return Payload{Data: data, CCSID: ccsid, Encoding: encoding}.Text()
+}

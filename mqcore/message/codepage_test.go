@@ -65,7 +65,7 @@ func TestEBCDICConvertsEveryByteBothWays(t *testing.T) {
 		}
 		for b := range 256 {
 			text, _ := page.decode([]byte{byte(b)})
-			if back, err := encodeText(text, ccsid, EncodingBigEndian); err != nil || len(back) != 1 || back[0] != byte(b) {
+			if back, err := EncodeText(text, ccsid, EncodingBigEndian); err != nil || len(back) != 1 || back[0] != byte(b) {
 				t.Errorf("CCSID %d: %02x is %q, which comes back as %x, %v", ccsid, b, text, back, err)
 			}
 		}

@@ -78,7 +78,7 @@ func (p Payload) converted(ccsid, encoding int32) (Payload, error) {
 	}
 	text, err := p.Text()
 	if err == nil {
-		target.Data, err = encodeText(text, ccsid, encoding)
+		target.Data, err = EncodeText(text, ccsid, encoding)
 	}
 	if err != nil {
 		return p, err
@@ -86,8 +86,8 @@ func (p Payload) converted(ccsid, encoding int32) (Payload, error) {
 	return target, nil
 }
 
-// encodeText is the inverse of Payload.Text. Like it, it never substitutes.
-func encodeText(text string, ccsid, encoding int32) ([]byte, error) {
+// EncodeText is the inverse of Payload.Text. Like it, it never substitutes.
+func EncodeText(text string, ccsid, encoding int32) ([]byte, error) {
 	data := []byte(text)
 	if isUTF8(data, ccsid) {
 		return data, nil
