@@ -47,28 +47,29 @@ func arithmetic(operator byte, left, right evaluator) evaluator {
 	return func(s *subject) value { return calculate(operator, left(s), right(s)) }
 }
 
-func isNull(operand evaluator) evaluator {
-	return func(s *subject) value { return valueOf(operand(s).kind == null) }
+func isNull(operand evaluator, negated bool) evaluator {
+	return func(s *subject) value { return valueOf((operand(s).kind == null) != negated) }
 }
 
-func membership(operand evaluator, members []value) evaluator {
+// stringTest is IN or LIKE. As with = and <>, neither the test nor its negated form holds of another kind.
+func stringTest(operand evaluator, negated bool, passes func(value) bool) evaluator {
 	return func(s *subject) value {
 		v := operand(s)
 		if v.kind == null {
 			return v
 		}
-		return valueOf(slices.ContainsFunc(members, func(member value) bool { return compare("=", v, member).truth }))
+		return valueOf(v.kind == text && passes(v) != negated)
 	}
 }
 
-func likeness(operand evaluator, pattern *regexp.Regexp) evaluator {
-	return func(s *subject) value {
-		v := operand(s)
-		if v.kind == null {
-			return v
-		}
-		return valueOf(v.kind == text && pattern.MatchString(v.text))
+func isAmong(members []value) func(value) bool {
+	return func(v value) bool {
+		return slices.ContainsFunc(members, func(member value) bool { return compare("=", v, member).truth })
 	}
+}
+
+func isLike(pattern *regexp.Regexp) func(value) bool {
+	return func(v value) bool { return pattern.MatchString(v.text) }
 }
 
 const noEscape rune = -1

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"fmt"
 	"slices"
 	"unicode/utf8"
 )
@@ -18,6 +19,8 @@ import (
 type parser struct {
 	lexer
 	depth int
+	// mismatch is the first = or <> between unlike kinds. Unlike other faults, it does not stop the parser.
+	mismatch *fault
 }
 
 // expression is a parsed part of a selector.
@@ -103,7 +106,7 @@ func (p *parser) not() expression {
 func (p *parser) predicate() expression {
 	left := p.sum()
 	if operator := p.accept("=", "<>"); operator != "" {
-		return expression{boolean, left.at, comparison(operator, left.evaluate, p.sum().evaluate)}
+		return expression{boolean, left.at, p.equality(operator, left, p.sum())}
 	}
 	if operator := p.accept("<", "<=", ">", ">="); operator != "" {
 		return expression{boolean, left.at, comparison(operator, p.want(number, left), p.want(number, p.sum()))}
@@ -113,23 +116,28 @@ func (p *parser) predicate() expression {
 	negated := p.accept("NOT") != ""
 	switch {
 	case p.accept("BETWEEN") != "":
-		return expression{boolean, left.at, p.between(p.want(number, left), negated)}
+		test = p.between(p.want(number, left), negated)
 	case p.accept("IN") != "":
-		test = p.in(p.want(text, left))
+		test = p.in(p.want(text, left), negated)
 	case p.accept("LIKE") != "":
-		test = p.like(p.want(text, left))
+		test = p.like(p.want(text, left), negated)
 	case negated:
 		p.unexpected("BETWEEN, IN or LIKE")
 	case p.accept("IS") != "":
-		negated, test = p.accept("NOT") != "", isNull(left.evaluate)
+		test = isNull(left.evaluate, p.accept("NOT") != "")
 		p.expect("NULL")
 	default:
 		return left
 	}
-	if negated {
-		test = negation(test)
-	}
 	return expression{boolean, left.at, test}
+}
+
+// equality notes a comparison that could hold of no message, as the kinds of both sides are known and differ.
+func (p *parser) equality(operator string, left, right expression) evaluator {
+	if left.kind != null && right.kind != null && left.kind != right.kind && p.mismatch == nil {
+		p.mismatch = &fault{right.at, fmt.Sprintf("%s cannot be compared with %s", left.kind, right.kind)}
+	}
+	return comparison(operator, left.evaluate, right.evaluate)
 }
 
 // between expands as JMS defines it, so NOT BETWEEN is false of what is not a number.
@@ -143,17 +151,17 @@ func (p *parser) between(operand evaluator, negated bool) evaluator {
 	return both(comparison(">=", operand, low), comparison("<=", operand, high))
 }
 
-func (p *parser) in(operand evaluator) evaluator {
+func (p *parser) in(operand evaluator, negated bool) evaluator {
 	p.expect("(")
 	var members []value
 	for more := true; more; more = p.accept(",") != "" {
 		members = append(members, stringLiteral(p.expectString().text))
 	}
 	p.expect(")")
-	return membership(operand, members)
+	return stringTest(operand, negated, isAmong(members))
 }
 
-func (p *parser) like(operand evaluator) evaluator {
+func (p *parser) like(operand evaluator, negated bool) evaluator {
 	pattern, escape := p.expectString(), noEscape
 	if p.accept("ESCAPE") != "" {
 		t := p.expectString()
@@ -165,7 +173,7 @@ func (p *parser) like(operand evaluator) evaluator {
 	if err != nil {
 		p.fail(pattern.at, "%v", err)
 	}
-	return likeness(operand, compiled)
+	return stringTest(operand, negated, isLike(compiled))
 }
 
 func (p *parser) sum() expression { return p.chain(p.product, "+", "-") }

@@ -27,6 +27,9 @@ type Selector struct {
 
 // Parse reads a selector. Blank text gives nil, as JMS takes it for no selector.
 // An error has ReasonSelectorSyntaxError, and says at which character it lies.
+//
+// If the only fault is = or <> between unlike kinds, the selector is returned beside the error, and that
+// comparison is false. A stored subscription may hold one, and with nil it would take every message.
 func Parse(text string) (*Selector, error) {
 	if len(text) > MaxBytes {
 		return nil, message.Errorf(message.ReasonSelectorSyntaxError, "the selector has %d bytes; shorten it to %d", len(text), MaxBytes)
@@ -40,8 +43,10 @@ func Parse(text string) (*Selector, error) {
 		p.unexpected("an operator or the end")
 	}
 	if p.fault != nil {
-		return nil, message.Errorf(message.ReasonSelectorSyntaxError, "the selector is wrong at character %d: %s",
-			utf8.RuneCountInString(text[:p.fault.at])+1, p.fault.problem)
+		return nil, p.fault.in(text)
+	}
+	if p.mismatch != nil {
+		return &Selector{text, condition}, p.mismatch.in(text)
 	}
 	return &Selector{text, condition}, nil
 }
@@ -63,6 +68,11 @@ func (s *Selector) String() string {
 type fault struct {
 	at      int
 	problem string
+}
+
+func (f *fault) in(text string) error {
+	return message.Errorf(message.ReasonSelectorSyntaxError, "the selector is wrong at character %d: %s",
+		utf8.RuneCountInString(text[:f.at])+1, f.problem)
 }
 
 // fail keeps the first fault. From then on the lexer yields only the end, so the

@@ -77,6 +77,35 @@ func TestLogicHasThreeValues(t *testing.T) {
 func TestUnlikeTypesAreNeitherEqualNorUnequal(t *testing.T) {
 	expect(t, order(), "false", "digits = 7", "digits <> 7", "tiny = '7'", "yes = 1", "digits > 1", "region <= region", "yes >= no",
 		"digits BETWEEN 1 AND 9", "digits NOT BETWEEN 1 AND 2", "tiny IN ('7')", "tiny LIKE '%'", "raw = '/\x1c'")
+	for _, name := range []string{"tiny", "big", "double", "yes", "raw", "JMSPriority"} {
+		expect(t, order(), "false", name+" IN ('a')", name+" NOT IN ('a')", name+" LIKE '%'", name+" NOT LIKE 'a'")
+	}
+}
+
+func TestComparingKindsKnownToDifferIsRefused(t *testing.T) {
+	kinds := [][]string{{"TRUE", "false", "(tiny > 1)"}, {"0", "1.5", "-tiny", "tiny + 1"}, {"'0'"}, {`"0x00"`}}
+	for i, lefts := range kinds {
+		for j, rights := range kinds {
+			for _, left := range lefts {
+				for _, text := range []string{left + " = " + rights[0], rights[0] + " <> " + left} {
+					_, err := Parse(text)
+					if refused := errors.Is(err, message.ReasonSelectorSyntaxError); refused != (i != j) {
+						t.Errorf("%s: got %v", text, err)
+					}
+				}
+			}
+		}
+	}
+}
+
+// A subscription's stored selector is parsed again at each start, where an error cannot be acted on.
+func TestAStoredComparisonOfUnlikeKindsStillFilters(t *testing.T) {
+	for text, want := range map[string]bool{"TRUE = 0": false, "1 <> '1' OR region = 'US'": false, "1 = '1' OR region = 'EU'": true} {
+		s, err := Parse(text)
+		if err == nil || s.String() != text || s.Matches(order()) != want {
+			t.Errorf("%s: got %q, %v, matching %v", text, s, err, s.Matches(order()))
+		}
+	}
 }
 
 func TestNumbersFollowJava(t *testing.T) {
@@ -143,6 +172,7 @@ func TestAnErrorSaysWhereAndWhat(t *testing.T) {
 		"a = NULL":                             "5: nothing equals NULL",
 		"a = 1 = 2":                            `7: expected an operator or the end and found "="`,
 		"a > 'x'":                              "5: expected a number and found a string",
+		"TRUE = 0":                             "8: a condition cannot be compared with a number",
 		"1 + 1":                                "1: expected a condition and found a number",
 		"a AND 'x'":                            "7: expected a condition",
 		"a IN ()":                              "7: expected a string",
@@ -183,7 +213,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil && !errors.Is(err, message.ReasonSelectorSyntaxError) {
 			t.Fatalf("got %v", err)
 		}
-		if s != nil && len(text) < MaxDepth-2 && verdict(t, text, r) != verdict(t, "("+text+") AND TRUE", r) {
+		if err == nil && s != nil && len(text) < MaxDepth-2 && verdict(t, text, r) != verdict(t, "("+text+") AND TRUE", r) {
 			t.Fatal("AND TRUE changed the verdict")
 		}
 	})
