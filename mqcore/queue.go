@@ -109,6 +109,15 @@ func (q *queue) wake() {
 	}
 }
 
+// offerAgain must follow whatever makes a message available again, as readers may
+// have passed its place meanwhile.
+func (q *queue) offerAgain(place store.Place) {
+	for s := range q.sieves {
+		s.reconsider(place)
+	}
+	q.wake()
+}
+
 func signal(wake chan<- struct{}) {
 	select {
 	case wake <- struct{}{}:

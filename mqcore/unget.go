@@ -23,7 +23,7 @@ func (q *Queue) Unget() error {
 			u.commit.Removals, u.gets = slices.Delete(u.commit.Removals, i, i+1), slices.Delete(u.gets, i, i+1)
 			u.counted--
 			local.entries.Unlock(removal.Place)
-			local.wake()
+			local.offerAgain(removal.Place)
 			q.conn.m.purgeIfDeleted(local)
 			return nil
 		}

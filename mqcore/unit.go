@@ -127,9 +127,7 @@ func (m *Manager) backout(u *unit) error {
 		ref := u.commit.Removals[i]
 		counts.Backouts = append(counts.Backouts, store.Backout{Ref: ref, Count: q.entries.Entry(ref.Place).Backouts + 1})
 		q.entries.Unlock(ref.Place)
-		for s := range q.sieves {
-			s.reconsider(ref.Place)
-		}
+		q.offerAgain(ref.Place)
 	}
 	defer m.end(u)
 	if len(counts.Backouts) > 0 {
