@@ -68,6 +68,9 @@ func (c *client) next() (mqwire.Header, []byte, error) {
 	if err != nil {
 		return h, nil, err
 	}
+	if h.Form == mqwire.Multiplexed && length%4 != 0 {
+		c.t.Errorf("a segment of type %#x on a shared socket has a body of %d bytes, which is not a multiple of four", h.Type, length)
+	}
 	body, err := c.reader.AppendBody(nil, length)
 	return h, body, err
 }
@@ -236,7 +239,8 @@ func (c *client) getArguments(options, room int32) []byte {
 func (c *client) get(handle, options int32) string {
 	c.t.Helper()
 	arguments := c.getArguments(options, c.terms.MessageSize)
-	return string(c.call(mqwire.TypeGet, handle, arguments).want(message.ReasonNone).results.From(len(arguments)).Data)
+	results := c.call(mqwire.TypeGet, handle, arguments).want(message.ReasonNone).results
+	return string(results.Bytes(len(arguments), int(results.Int(len(arguments)-4))))
 }
 
 // request asks for one message, having seen so many.

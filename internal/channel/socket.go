@@ -277,7 +277,7 @@ func (s *socket) mostAlive() int32 {
 
 // send writes one segment.
 func (s *socket) send(h mqwire.Header, body []byte) {
-	s.write(func(dst []byte) []byte { return append(h.Append(dst, len(body)), body...) })
+	s.write(func(dst []byte) []byte { return mqwire.AppendSegment(dst, h, body) })
 }
 
 // write sends whole segments. If that fails the socket ends.

@@ -99,7 +99,7 @@ func (l *link) control(t mqwire.Type, flags byte) mqwire.Header {
 }
 
 func (l *link) send(h mqwire.Header, body []byte) error {
-	return l.write(func(dst []byte) []byte { return append(h.Append(dst, len(body)), body...) })
+	return l.write(func(dst []byte) []byte { return mqwire.AppendSegment(dst, h, body) })
 }
 
 func (l *link) write(appendSegments func([]byte) []byte) error {

@@ -107,19 +107,19 @@ func (m *AsyncMessage) AppendSegments(dst []byte, h Header, segmentSize int) []b
 	var buffer [512]byte
 	first := append(o.Append(buffer[:0], int32(m.Reason), int32(len(data)), int32(m.TotalLength)), m.Token[:]...)
 	first = append(append(o.AppendShorts(first, 1), byte(len(m.Queue))), m.Queue...)
-	for len(first)%4 != 0 {
-		first = append(first, 0)
-	}
+	first = appendZeros(first, padded(len(first))-len(first))
 	first = m.Descriptor.AppendMQMD(first, 2, o.Encoding())
 
 	h.Type, h.Flags = TypeAsyncMessage, FlagFirst
 	for index := uint16(0); ; index++ {
-		n := min(len(data), segmentSize-h.Len()-repeated-len(first))
+		n := min(len(data), h.room(segmentSize)-repeated-len(first))
 		if n == len(data) {
 			h.Flags |= FlagLast
 		}
-		dst = o.Append(h.Append(dst, repeated+len(first)+n), 1, m.Handle, m.Index, m.GlobalIndex, int32(n))
+		padding := h.padding(n)
+		dst = o.Append(h.Append(dst, repeated+len(first)+n+padding), 1, m.Handle, m.Index, m.GlobalIndex, int32(n))
 		dst = append(append(o.AppendShorts(dst, index, m.SelectionIndex), first...), data[:n]...)
+		dst = appendZeros(dst, padding)
 		if n == len(data) {
 			return dst
 		}
@@ -203,30 +203,4 @@ func ParseNotification(f Fields) Notification { return Notification{f.Int(4), f.
 // Append appends the body of its segment.
 func (n Notification) Append(dst []byte, o Order) []byte {
 	return o.Append(dst, 1, n.Handle, n.Code, n.Value)
-}
-
-// AppendSegments appends a call or a reply, the concatenation of parts, in as many
-// segments as it takes.
-func AppendSegments(dst []byte, h Header, segmentSize int, parts ...[]byte) []byte {
-	left := 0
-	for _, part := range parts {
-		left += len(part)
-	}
-	h.Flags = FlagFirst
-	for at := 0; ; h.Flags = 0 {
-		n := min(left, segmentSize-h.Len())
-		if left -= n; left == 0 {
-			h.Flags |= FlagLast
-		}
-		for dst = h.Append(dst, n); n > 0; {
-			taken := min(n, len(parts[0])-at)
-			dst, n, at = append(dst, parts[0][at:at+taken]...), n-taken, at+taken
-			if at == len(parts[0]) {
-				parts, at = parts[1:], 0
-			}
-		}
-		if left == 0 {
-			return dst
-		}
-	}
 }

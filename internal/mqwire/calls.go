@@ -33,12 +33,11 @@ func (c *Call) Start(t Type, handle int32) {
 // AppendSegments appends the call, and lets go of a put's data.
 func (c *Call) AppendSegments(dst []byte, h Header, segmentSize int) []byte {
 	var buffer [CallHeaderBytes]byte
-	var padding [3]byte
 	data := c.data
 	h.Type, c.data = c.Type, nil
 	start := binary.BigEndian.AppendUint32(buffer[:0], uint32(h.Len()+CallHeaderBytes+len(c.arguments)+len(data)+c.room))
 	start = c.Order.Append(start, c.Completion, 0, c.Handle)
-	return AppendSegments(dst, h, segmentSize, start, c.arguments, data, padding[:h.padding(len(data))])
+	return AppendSegments(dst, h, segmentSize, start, c.arguments, data)
 }
 
 // Reply is the answer to a Call.

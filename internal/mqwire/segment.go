@@ -122,12 +122,22 @@ func (h Header) Len() int {
 	return plainHeaderBytes
 }
 
-// padding returns how many zeros follow a client's data, which it rounds up only on a shared socket.
+// padding returns how many zeros follow a body of the given length. On a shared socket
+// every segment is a multiple of four bytes long: IBM's client reads several segments
+// into one buffer, and fails with reason 2195 on one that does not start at such a boundary.
 func (h Header) padding(length int) int {
 	if h.Form != Multiplexed {
 		return 0
 	}
 	return padded(length) - length
+}
+
+// room returns the length of the longest body that fits in a segment and needs no padding.
+func (h Header) room(segmentSize int) int {
+	if h.Form == Multiplexed {
+		segmentSize &^= 3
+	}
+	return segmentSize - h.Len()
 }
 
 // Append appends the header of a segment with a body of the given length.
@@ -141,6 +151,41 @@ func (h Header) Append(dst []byte, bodyLength int) []byte {
 	}
 	dst = append(dst, byte(h.Order), byte(h.Type), h.Flags, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 	return h.Order.AppendShorts(h.Order.Append(dst, cmp.Or(h.Encoding, h.Order.Encoding())), d.CCSID, 0)
+}
+
+// AppendSegment appends one segment, with the header's own flags.
+func AppendSegment(dst []byte, h Header, body []byte) []byte {
+	padding := h.padding(len(body))
+	return appendZeros(append(h.Append(dst, len(body)+padding), body...), padding)
+}
+
+// AppendSegments appends a call or a reply, the concatenation of parts, in as many
+// segments as it takes.
+func AppendSegments(dst []byte, h Header, segmentSize int, parts ...[]byte) []byte {
+	left := 0
+	for _, part := range parts {
+		left += len(part)
+	}
+	h.Flags = FlagFirst
+	for at := 0; ; h.Flags = 0 {
+		n := min(left, h.room(segmentSize))
+		left -= n
+		if left == 0 {
+			h.Flags |= FlagLast
+		}
+		padding := h.padding(n)
+		dst = h.Append(dst, n+padding)
+		for n > 0 {
+			taken := min(n, len(parts[0])-at)
+			dst, n, at = append(dst, parts[0][at:at+taken]...), n-taken, at+taken
+			if at == len(parts[0]) {
+				parts, at = parts[1:], 0
+			}
+		}
+		if left == 0 {
+			return appendZeros(dst, padding)
+		}
+	}
 }
 
 // Reader reads segments.

@@ -94,7 +94,7 @@ func TestASplitCallJoinsUpAgain(t *testing.T) {
 				for _, s := range split(t, AppendSegments(nil, h, size, nil, data[:a], data[a:b], nil, data[b:]), h, size) {
 					joined = append(joined, s.body...)
 				}
-				if !bytes.Equal(joined, data) {
+				if !bytes.Equal(joined, appendZeros(data, h.padding(length))) {
 					t.Fatalf("%+v: %d bytes in parts at %d and %d came back changed", h, length, a, b)
 				}
 			}
@@ -128,10 +128,10 @@ func TestASplitMessageJoinsUpAgain(t *testing.T) {
 					}
 					data = rest
 				}
-				if int(f.Int(16)) != len(data.Data) {
+				if padded(int(f.Int(16))) != len(data.Data) {
 					t.Fatalf("segment %d says %d bytes and has %d", i, f.Int(16), len(data.Data))
 				}
-				joined = append(joined, data.Data...)
+				joined = append(joined, data.Data[:f.Int(16)]...)
 			}
 			if !bytes.Equal(joined, sent.Body) {
 				t.Fatalf("order %d: %d bytes came back changed", order, length)

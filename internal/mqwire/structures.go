@@ -46,20 +46,24 @@ func CutObjectDescriptor(f Fields) (od ObjectDescriptor, rest Fields, err error)
 	if err != nil {
 		return od, rest, err
 	}
-	od.Fields, rest, err = f.Cut("MQOD", fixed.endOfStrings(odObjectString, odSelectionString, odResolvedString))
+	od.Fields, rest, err = f.cutWithStrings("MQOD", fixed, odObjectString, odSelectionString, odResolvedString)
 	return od, rest, err
 }
 
-// endOfStrings returns a structure's length with its MQCHARV strings. Each of
-// those is a pointer, an offset from the structure's start, a size, a length and a CCSID.
-func (f Fields) endOfStrings(places ...int) int {
-	end := len(f.Data)
+// cutWithStrings splits off a structure with its MQCHARV strings. Each of those is a
+// pointer, an offset from the structure's start, a size, a length and a CCSID.
+// Whatever follows the strings starts at a multiple of four bytes.
+func (f Fields) cutWithStrings(what string, fixed Fields, places ...int) (first, rest Fields, err error) {
+	end := len(fixed.Data)
 	for _, at := range places {
-		if offset, length := int(f.Int(at+4)), int(f.Int(at+12)); offset > 0 && length > 0 {
+		if offset, length := int(fixed.Int(at+4)), int(fixed.Int(at+12)); offset > 0 && length > 0 {
 			end = max(end, offset+length)
 		}
 	}
-	return end
+	if end <= len(f.Data) {
+		end = min(padded(end), len(f.Data))
+	}
+	return f.Cut(what, end)
 }
 
 func (f Fields) variableString(at int) (string, error) {

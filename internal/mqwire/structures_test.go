@@ -51,7 +51,7 @@ func TestAnObjectDescriptorIncludesItsStrings(t *testing.T) {
 		if _, _, err := CutObjectDescriptor(Fields{f.Data[:len(f.Data)-1], order}); !errors.Is(err, ErrMalformed) {
 			t.Errorf("a string past the end gave %v", err)
 		}
-		od, rest, err := CutObjectDescriptor(Fields{append(f.Data, "next"...), order})
+		od, rest, err := CutObjectDescriptor(Fields{append(f.Data, "\x00\x00next"...), order})
 		if err != nil || string(rest.Data) != "next" {
 			t.Fatalf("%q is left: %v", rest.Data, err)
 		}

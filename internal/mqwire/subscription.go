@@ -20,7 +20,7 @@ func CutSubscriptionDescriptor(f Fields) (sd SubscriptionDescriptor, rest Fields
 	if err != nil {
 		return sd, rest, err
 	}
-	sd.Fields, rest, err = f.Cut("MQSD", fixed.endOfStrings(sdObjectString, sdName, sdUserData, sdSelectionString, sdResolvedString))
+	sd.Fields, rest, err = f.cutWithStrings("MQSD", fixed, sdObjectString, sdName, sdUserData, sdSelectionString, sdResolvedString)
 	return sd, rest, err
 }
 
