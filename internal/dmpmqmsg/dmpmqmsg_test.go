@@ -88,6 +88,23 @@ func savedForms() map[string]string {
 	}
 }
 
+func TestABareStringLineIsAnEmptyPieceOfTheBody(t *testing.T) {
+	for lines, want := range map[string]string{"S ": "", "S": "", "S \r": "", "S \nX 00\nS \"a\"": "\x00a", "S \"a\"\nS\nS \"b\"": "ab"} {
+		got := must(readAll("* QLOAD\nN\n" + lines + "\nN\nS \"next\"\n"))
+		if len(got) != 2 || string(got[0].Body) != want || string(got[1].Body) != "next" {
+			t.Errorf("%q: got %v, want %q and the next message", lines, got, want)
+		}
+	}
+}
+
+func TestAFileWithoutAHeaderIsRead(t *testing.T) {
+	for _, start := range []string{"A VER 2\r\n", "A RPT 0\r\n", "N\r\n", "* Index 1\r\nN\r\n"} {
+		if got := must(readAll(start + "T a\r\n")); len(got) != 1 || string(got[0].Body) != "a\n" {
+			t.Errorf("%q: got %v", start, got)
+		}
+	}
+}
+
 func TestATextLineKeepsItsCRInAFileOfLFs(t *testing.T) {
 	if body := must(readAll("* QLOAD\nN\nT a\r\n"))[0].Body; string(body) != "a\r\n" {
 		t.Fatalf("got %q", body)
@@ -121,7 +138,7 @@ func TestAMalformedFileIsRefusedWithItsLine(t *testing.T) {
 	if _, err := readAll(strings.ReplaceAll(orders, "\n", "\r")); err == nil || !strings.Contains(err.Error(), "CR alone") {
 		t.Errorf("with CRs: got %v", err)
 	}
-	for _, text := range []string{"", "N\nX", strings.Repeat("x", 1<<20)} {
+	for _, text := range []string{"", "* a script\nDEFINE QL(A)", "A note", strings.Repeat("x", 1<<20)} {
 		if _, err := readAll(text); err == nil || !strings.Contains(err.Error(), "* DMPMQMSG") {
 			t.Errorf("%.20q: got %v", text, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -41,7 +42,7 @@ type reader struct {
 	in     *bufio.Reader
 	line   []byte
 	number int
-	// crlf is how the header line ends. In a file of LFs, a T line's CR is data.
+	// crlf is how the first line ends. In a file of LFs, a T line's CR is data.
 	crlf        bool
 	qmgr, queue string
 	// notes are for the next message to begin.
@@ -99,12 +100,18 @@ func (r *reader) readHeader() error {
 	if bytes.HasPrefix(r.line, []byte("* ")) && bytes.ContainsRune(bytes.TrimRight(r.line, blanks), '\r') {
 		return errors.New("its lines end in CR alone; save it with LF or CRLF")
 	}
-	if words := strings.ToUpper(string(line)); !strings.HasPrefix(words, "* DMPMQMSG") && !strings.HasPrefix(words, "* QLOAD") {
-		return errors.New(`it does not start with "* DMPMQMSG" or "* QLOAD"; name a file that dmpmqmsg -f wrote`)
+	if !firstLine.Match(line) {
+		return errors.New(`it does not start with "* DMPMQMSG", "* QLOAD" or a descriptor; name a file that dmpmqmsg -f wrote`)
 	}
 	r.crlf = bytes.HasSuffix(line, []byte("\r"))
+	if err := r.parse(line); err != nil {
+		return fmt.Errorf("line %d: %w", r.number, err)
+	}
 	return nil
 }
+
+// firstLine matches the header, or what comes first where -dH has left that out.
+var firstLine = regexp.MustCompile(`(?i)^(\* (DMPMQMSG|QLOAD|Index |Qmgr |Queue )|A (VER|RPT) |N\s*$)`)
 
 var errLongLine = errors.New("it is longer than any message needs")
 
@@ -254,6 +261,9 @@ func (d *draft) addBody(kind byte, value []byte) (err error) {
 }
 
 func appendQuoted(dst, quoted []byte) ([]byte, error) {
+	if len(quoted) == 0 { // as -dA and -dp write for a body that is empty or starts with other bytes than text
+		return dst, nil
+	}
 	rest, opened := bytes.CutPrefix(quoted, []byte(`"`))
 	for opened {
 		i := bytes.IndexAny(rest, `"~`)
