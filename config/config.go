@@ -33,6 +33,7 @@ type Settings struct {
 	DataDir string
 	// MQSC is a start-up script or a folder of them, and File the YAML file. Either may be blank.
 	MQSC, File string
+	Developer  Developer
 
 	// MQAddr is blank if MQ clients are not served.
 	MQAddr, HTTPAddr, MetricsAddr string
@@ -56,6 +57,7 @@ type variables struct {
 	IBMQMgr     string `env:"MQ_QMGR_NAME"`
 	DataDir     string `env:"BRIDGE_DATA_DIR" envDefault:"./data"`
 	MQSC        string `env:"BRIDGE_MQSC"`
+	IBMDev      string `env:"MQ_DEV"`
 	File        string `env:"BRIDGE_CONFIG"`
 	MQAddr      string `env:"BRIDGE_MQ_ADDR" envDefault:"127.0.0.1:1414"`
 	HTTPAddr    string `env:"BRIDGE_HTTP_ADDR" envDefault:"127.0.0.1:9080"`
@@ -145,7 +147,8 @@ func Load(environ []string) (*Settings, error) {
 		s.MQSC = ibmScripts
 	}
 
-	var mqErr, tlsErr, adminErr, appErr, connectErr, sinksErr, replicationErr error
+	var mqErr, tlsErr, adminErr, appErr, connectErr, sinksErr, replicationErr, developerErr error
+	s.Developer, developerErr = v.developer()
 	if !isOff(v.MQAddr) {
 		s.MQAddr, mqErr = v.MQAddr, checkAddr("BRIDGE_MQ_ADDR", v.MQAddr)
 	}
@@ -164,7 +167,7 @@ func Load(environ []string) (*Settings, error) {
 	s.Sinks = doc.Sinks
 	s.Replication, replicationErr = v.Replication.over(doc.Replication)
 	err = errors.Join(checkQMgr(s.QMgr), checkAddr("BRIDGE_HTTP_ADDR", s.HTTPAddr), checkAddr("BRIDGE_METRICS_ADDR", s.MetricsAddr),
-		checkDataDir(s.DataDir), mqErr, logErr, tlsErr, adminErr, appErr, connectErr, sinksErr, replicationErr)
+		checkDataDir(s.DataDir), mqErr, logErr, tlsErr, adminErr, appErr, connectErr, sinksErr, replicationErr, developerErr)
 	if err != nil {
 		return nil, err
 	}

@@ -46,3 +46,14 @@ func TestTheLogsSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestMQDevIsTrueFalseOrUnset(t *testing.T) {
+	for text, want := range map[string]Developer{"": DeveloperAuto, "true": DeveloperOn, "TRUE ": DeveloperOn, "false": DeveloperOff} {
+		if s, err := Load([]string{"MQ_DEV=" + text}); err != nil || s.Developer != want {
+			t.Errorf("%q: got %+v, %v", text, s, err)
+		}
+	}
+	if _, err := Load([]string{"MQ_DEV=ture"}); err == nil {
+		t.Error("a misspelt value was accepted")
+	}
+}

@@ -1,6 +1,9 @@
 package mqcore
 
-import "mqbridge/mqcore/message"
+import (
+	"mqbridge/internal/catalog"
+	"mqbridge/mqcore/message"
+)
 
 // Access is one thing that a user may be allowed to do to an object.
 type Access uint32
@@ -82,6 +85,11 @@ func (c *Conn) authorizeFeeds(old, d *definition) error {
 }
 
 func (c *Conn) authorize(access Access, kind ObjectType, name string) error {
+	// IBM's clients browse this queue for a security policy before they use any other, and give up if they may not.
+	// No policy applies here, and they take an unknown queue to mean that.
+	if access == AccessBrowse && name == catalog.PolicyQueue && c.who.Channel != "" {
+		return unknownObject(kind, name)
+	}
 	if c.allowed(access, kind, name) {
 		return nil
 	}

@@ -157,7 +157,7 @@ func TestAFlippedBitStopsTheManagerAndItsRestart(t *testing.T) {
 	for _, file := range files {
 		if strings.Contains(file.Name, "0001") {
 			flipped = file.Name
-			f.must(disk.FlipBit(f.dir+"/"+flipped, 20_000, 3))
+			f.must(disk.FlipBit(f.dir+"/"+flipped, 30_000, 3))
 		}
 	}
 	_, err = f.tryBrowse("ORDERS")

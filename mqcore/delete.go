@@ -90,7 +90,7 @@ func deletionOf(definitions []*definition) (commit store.Commit) {
 		if d.transient {
 			continue
 		}
-		commit.Keys = append(commit.Keys, store.KeyChange{Space: spaceObjects, Name: d.objectName().String(), Delete: true})
+		commit.Keys = append(commit.Keys, store.KeyChange{Space: d.space(), Name: d.objectName().String(), Delete: true})
 		if d.Type == LocalQueue {
 			commit.Clears = append(commit.Clears, d.Entries)
 		}

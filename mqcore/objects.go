@@ -76,12 +76,23 @@ func (m *Manager) newDefinition(kind ObjectType, name string) *definition {
 	return d
 }
 
+// spaceRootSynonyms keeps two topics from the first release, which would take either for the base topic. It can
+// still open the store, as after a roll-back, or as a standby during a rolling update.
+const spaceRootSynonyms = reservedSpaces + "root-synonyms"
+
+func (d *definition) space() string {
+	if d.Type == Topic && catalog.IsRootSynonym(d.Name, d.Attributes["TOPICSTR"]) {
+		return spaceRootSynonyms
+	}
+	return spaceObjects
+}
+
 // key stores a definition without the attributes that have their defaults.
 func (d *definition) key() store.KeyChange {
 	stored, defaults := *d, catalog.Defaults(d.Type)
 	stored.Attributes = maps.Clone(d.Attributes)
 	maps.DeleteFunc(stored.Attributes, func(keyword, value string) bool { return defaults[keyword] == value })
-	return jsonKey(spaceObjects, d.objectName().String(), stored)
+	return jsonKey(d.space(), d.objectName().String(), stored)
 }
 
 func (d *definition) export() Object {
@@ -92,21 +103,20 @@ func (d *definition) export() Object {
 
 func (m *Manager) loadObjects() error {
 	var subscriptions []*definition
-	defaults := map[ObjectType]Attributes{} // Cloning them is much quicker than making them.
-	for name, value := range m.state.Keys(spaceObjects) {
-		d := &definition{}
-		if err := json.Unmarshal(value, d); err != nil {
-			return fmt.Errorf("%w: the definition of %s: %w", journal.ErrDamaged, name, err)
-		}
-		if defaults[d.Type] == nil {
-			defaults[d.Type] = catalog.Defaults(d.Type)
-		}
-		attributes := maps.Clone(defaults[d.Type])
-		maps.Copy(attributes, d.Attributes)
-		if d.Attributes = attributes; d.Type == Subscription {
-			subscriptions = append(subscriptions, d)
-		} else {
-			m.install(d)
+	// Definitions never change, so those with the same attributes share one map, which is most of an empty queue's memory.
+	shared := map[string]Attributes{}
+	for _, space := range []string{spaceRootSynonyms, spaceObjects} {
+		for name, value := range m.state.Keys(space) {
+			d := &definition{}
+			if err := json.Unmarshal(value, d); err != nil {
+				return fmt.Errorf("%w: the definition of %s: %w", journal.ErrDamaged, name, err)
+			}
+			d.Attributes = withDefaults(shared, d.Type, d.Attributes)
+			if d.Type == Subscription {
+				subscriptions = append(subscriptions, d)
+			} else {
+				m.install(d)
+			}
 		}
 	}
 	// They take their topic strings from topic objects.
@@ -114,6 +124,19 @@ func (m *Manager) loadObjects() error {
 		m.install(d)
 	}
 	return nil
+}
+
+// withDefaults completes stored attributes, or returns the map in known that it made of the same ones before.
+func withDefaults(known map[string]Attributes, kind ObjectType, stored Attributes) Attributes {
+	key := fmt.Sprintf("%s%q", kind, stored) // which sorts the keywords
+	if known[key] == nil {
+		if known[kind] == nil {
+			known[kind] = catalog.Defaults(kind) // Cloning them is much quicker than making them.
+		}
+		known[key] = maps.Clone(known[kind])
+		maps.Copy(known[key], stored)
+	}
+	return known[key]
 }
 
 // install makes a definition the one in force.

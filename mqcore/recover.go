@@ -126,7 +126,10 @@ func (m *Manager) recover(name string) error {
 	if err := m.loadObjects(); err != nil {
 		return err
 	}
-	return m.loadClaims()
+	if err := m.loadClaims(); err != nil {
+		return err
+	}
+	return m.addCompatibilityObjects()
 }
 
 // formatVersion is that of the manager's records and keys. It rises when a
@@ -171,7 +174,7 @@ func (m *Manager) createStore(name string) error {
 		jsonKey(spaceStore, identityKey, identity{formatVersion, m.name, m.storeID}),
 		m.newDefinition(QMgr, name).key(),
 	}}
-	for _, object := range catalog.SystemObjects() {
+	for _, object := range catalog.CoreObjects() {
 		d := m.newDefinition(object.Type, object.Name)
 		maps.Copy(d.Attributes, object.Attributes)
 		commit.Keys = append(commit.Keys, d.key())

@@ -45,13 +45,15 @@ func checkTopicString(text string) error {
 // isTemplate reports whether an object is only there to be inherited from.
 func isTemplate(d *definition) bool { return d.Name == catalog.DefaultObject(d.Type, nil) }
 
+func inTopicTree(d *definition) bool { return catalog.InTopicTree(d.Name, d.Attributes["TOPICSTR"]) }
+
 func (m *Manager) checkTopic(old, d *definition) error {
 	text := d.Attributes["TOPICSTR"]
 	switch other := m.topics[topic.Node(text)]; {
 	case old != nil && text != old.Attributes["TOPICSTR"]:
 		return message.Errorf(message.ReasonAttrValueError,
 			"the TOPICSTR of %s is %q and cannot change; delete the topic and define it again", d.Name, old.Attributes["TOPICSTR"])
-	case old != nil || isTemplate(d):
+	case old != nil || !inTopicTree(d):
 		return nil
 	case text == "":
 		return message.Errorf(message.ReasonTopicStringError, "topic %s needs a TOPICSTR", d.Name)
@@ -74,14 +76,14 @@ func (m *Manager) checkTopicUnused(d *definition) error {
 }
 
 func (m *Manager) installTopic(d *definition) {
-	if !isTemplate(d) {
+	if inTopicTree(d) {
 		m.topics[topic.Node(d.Attributes["TOPICSTR"])] = d
 		clear(m.rulesByTopic)
 	}
 }
 
 func (m *Manager) discardTopic(d *definition) {
-	if !isTemplate(d) {
+	if inTopicTree(d) {
 		delete(m.topics, topic.Node(d.Attributes["TOPICSTR"]))
 		clear(m.rulesByTopic)
 	}
@@ -118,11 +120,7 @@ func (m *Manager) topicRules(text string) *topicRules {
 		}
 	}
 	// Where the root itself says ASPARENT, its first settings hold.
-	for _, object := range catalog.SystemObjects() {
-		if object.Name == baseTopic {
-			rules.inherit(object.Attributes)
-		}
-	}
+	rules.inherit(catalog.BaseTopicAttributes())
 	rules.putRules = putRulesOf(rules.attributes)
 	m.rulesByTopic[nearest] = rules
 	return rules

@@ -52,7 +52,7 @@ func (p *policy) Defined(o mqcore.Object) {
 			return cmp.Or(cmp.Compare(b.profile.Rank, a.profile.Rank), cmp.Compare(a.name, b.name))
 		})
 	case catalog.Topic:
-		if o.Name != catalog.DefaultObject(catalog.Topic, nil) {
+		if catalog.InTopicTree(o.Name, o.Attributes["TOPICSTR"]) {
 			node := topic.Node(o.Attributes["TOPICSTR"])
 			p.nodeOfTopic[o.Name], p.topicAtNode[node] = node, o.Name
 		}

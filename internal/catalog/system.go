@@ -73,14 +73,22 @@ var defaultSettings = map[[2]string]settings{
 	{AuthInfo, "IDPWLDAP"}: {"CHCKCLNT": "REQUIRED", "CHCKLOCL": "OPTIONAL"},
 }
 
-// SystemObjects lists the objects of a new queue manager, by type and name. Users may alter, delete or redefine them.
-func SystemObjects() []SystemObject {
+// BaseTopicAttributes are the base topic's first settings.
+func BaseTopicAttributes() map[string]string {
+	return settings{
+		"CAPEXPRY": "NOLIMIT", "DEFPRESP": "SYNC", "DEFPRTY": "0", "DEFPSIST": "NO", "DURSUB": "YES", "MCAST": "DISABLED",
+		"MDURMDL": "SYSTEM.DURABLE.MODEL.QUEUE", "MNDURMDL": "SYSTEM.NDURABLE.MODEL.QUEUE", "NPMSGDLV": "ALLAVAIL",
+		"PMSGDLV": "ALLDUR", "PUB": "ENABLED", "PUBSCOPE": "ALL", "SUB": "ENABLED", "SUBSCOPE": "ALL", "USEDLQ": "YES",
+	}
+}
+
+// SystemObjects lists the objects of a new queue manager. Users may alter, delete or redefine them.
+func SystemObjects() []SystemObject { return slices.Concat(CoreObjects(), CompatibilityObjects()) }
+
+// CoreObjects are the system objects that a store is created with, by type and name.
+func CoreObjects() []SystemObject {
 	objects := slices.Concat(systemQueues(), systemRules(), []SystemObject{
-		{Topic, BaseTopic, settings{
-			"CAPEXPRY": "NOLIMIT", "DEFPRESP": "SYNC", "DEFPRTY": "0", "DEFPSIST": "NO", "DURSUB": "YES", "MCAST": "DISABLED",
-			"MDURMDL": "SYSTEM.DURABLE.MODEL.QUEUE", "MNDURMDL": "SYSTEM.NDURABLE.MODEL.QUEUE", "NPMSGDLV": "ALLAVAIL",
-			"PMSGDLV": "ALLDUR", "PUB": "ENABLED", "PUBSCOPE": "ALL", "SUB": "ENABLED", "SUBSCOPE": "ALL", "USEDLQ": "YES",
-		}},
+		{Topic, BaseTopic, BaseTopicAttributes()},
 		{Channel, "SYSTEM.AUTO.SVRCONN", settings{"CHLTYPE": "SVRCONN", "SSLCAUTH": "REQUIRED", "DISCINT": "0"}},
 		{Channel, "SYSTEM.AUTO.RECEIVER", settings{"CHLTYPE": "RCVR", "SSLCAUTH": "REQUIRED"}},
 		{Namelist, "SYSTEM.QPUBSUB.QUEUE.NAMELIST", settings{}},

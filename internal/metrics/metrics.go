@@ -118,7 +118,9 @@ func (s *scrape) read(parts *Parts) error {
 	s.add(dropped, s.own, float64(m.Dropped()))
 	s.journal(m.Storage())
 	for _, q := range queues {
-		s.queue(q)
+		if !isUnusedSystemQueue(q) {
+			s.queue(q)
+		}
 	}
 	for _, sink := range parts.Sinks.Statuses() {
 		s.sink(sink)

@@ -78,6 +78,14 @@ func TestEveryQueueOfManyIsScraped(t *testing.T) {
 	}
 }
 
+func TestAQueueThatOnlyIBMUsesHasNoSeriesWhileIdle(t *testing.T) {
+	t.Parallel()
+	scrape := startWithQueues(t, 1).get(t, "/metrics")
+	if strings.Contains(scrape, "SYSTEM.BROKER.") || !strings.Contains(scrape, `queue="SYSTEM.DEAD.LETTER.QUEUE"`) {
+		t.Errorf("got\n%s", scrape)
+	}
+}
+
 func BenchmarkScrapeOf10000Queues(b *testing.B) {
 	server := startWithQueues(b, 10_000)
 	b.ReportAllocs()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"mqbridge/internal/catalog"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
@@ -26,6 +27,12 @@ var (
 	copiesMade = counter("mqbridge_stream_copies_total", "Copies that the queue has streamed.")
 	copiesLost = counter("mqbridge_stream_copies_lost_total", "Copies that the queue failed to stream under BESTEF.")
 )
+
+// isUnusedSystemQueue picks out the queues that exist only because IBM MQ has them, until something uses one.
+func isUnusedSystemQueue(q mqcore.QueueStatus) bool {
+	used := q.Depth+q.Uncommitted+q.InputHandles+q.OutputHandles > 0 || q.Puts+q.Gets+q.Expired > 0
+	return !used && catalog.IsCompatibilityQueue(q.Name)
+}
 
 func (s *scrape) queue(q mqcore.QueueStatus) {
 	l := s.ibm.with("queue", q.Name, "usage", q.Usage, "description", q.Description)

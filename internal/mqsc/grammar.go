@@ -31,7 +31,7 @@ var forms = []form{
 		options: []catalog.Attribute{flagOption("REPLACE"), flagOption("FORCE"), textOption("LIKE", 256), commandScope}},
 	{verb: "DELETE", appliesTo: isNamedObject, run: (*Command).delete,
 		options: []catalog.Attribute{flagOption("PURGE"), ignoreState, enumOption("AUTHREC", "YES", "NO"),
-			inert(enumOption("CHLTABLE", "QMGRTBL", "CLNTTBL")), commandScope, disposition}},
+			enumOption("CHLTABLE", "QMGRTBL", "CLNTTBL"), commandScope, disposition}},
 	{verb: "DELETE", appliesTo: is(catalog.AuthRec), check: checkAuthRec, run: (*Command).deleteAuthRec,
 		options: slices.Concat(authRecOptions, []catalog.Attribute{ignoreState})},
 	{verb: "DISPLAY", appliesTo: func(t catalog.TypeInfo) bool { return t.Type != typeSecurity }, run: (*Command).display,

@@ -64,6 +64,10 @@ func (s Statement) parse() (*Command, error) {
 	if err != nil {
 		return nil, err
 	}
+	// z/OS lets the object come after REPLACE or NOREPLACE.
+	if len(terms) > 2 && hasWord("REPLACE NOREPLACE", terms[1].keyword) {
+		terms[1], terms[2] = terms[2], terms[1]
+	}
 	if s.unfinished && len(terms) > 0 {
 		// The file may have been cut short, and half of a DEFINE ... REPLACE would reset the other half.
 		return nil, terms[len(terms)-1].errorf("the script ends in the middle of a command; finish it, or remove the last + or -")

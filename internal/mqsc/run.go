@@ -66,6 +66,16 @@ func streamingStopped(before mqcore.Object) string {
 func (c *Command) has(option string) bool { return c.Options[option] == "YES" }
 
 func (c *Command) define(conn *mqcore.Conn) Result {
+	if c.isShadowed(conn) {
+		return c.shadowedOutcome()
+	}
+	if old, found := c.displaced(conn); found {
+		return c.defineInPlaceOf(conn, old)
+	}
+	return c.defineObject(conn)
+}
+
+func (c *Command) defineObject(conn *mqcore.Conn) Result {
 	options := mqcore.DefineOptions{Replace: c.has("REPLACE"), Force: c.has("FORCE"), Like: c.Options["LIKE"]}
 	if err := c.checkVariant(conn, options.Like, message.ReasonLikeObjectWrongType); err != nil {
 		return failure(err)
@@ -77,6 +87,9 @@ func (c *Command) define(conn *mqcore.Conn) Result {
 }
 
 func (c *Command) alter(conn *mqcore.Conn) Result {
+	if c.isShadowed(conn) {
+		return c.shadowedOutcome()
+	}
 	if err := c.checkVariant(conn, c.Name, message.ReasonObjectWrongType); err != nil {
 		return failure(err)
 	}
@@ -97,6 +110,9 @@ func (c *Command) checkVariant(conn *mqcore.Conn, name string, reason message.Re
 }
 
 func (c *Command) delete(conn *mqcore.Conn) Result {
+	if c.isShadowed(conn) {
+		return c.shadowedOutcome()
+	}
 	if err := c.checkChannelIdle(conn); err != nil {
 		return failure(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"iter"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -106,8 +107,9 @@ func Scan(r io.Reader) iter.Seq2[Statement, error] {
 		case err != nil:
 			yield(Statement{}, fmt.Errorf("read the script: %w", err))
 		case j.continuation != 0:
+			unfinished := !j.afterBlank
 			s := j.finish()
-			s.unfinished = true
+			s.unfinished = unfinished
 			yield(s, nil)
 		}
 	}
@@ -130,6 +132,7 @@ type partial struct {
 	text         []byte
 	sourceBytes  int
 	continuation byte // '+' or '-' if the last line asked for another
+	afterBlank   bool // a blank line has come since then
 	quoted       bool
 	inValue      bool // between parentheses
 }
@@ -137,7 +140,12 @@ type partial struct {
 // add takes the next line and returns the statements that it finishes.
 func (j *joiner) add(line string) ([]Statement, error) {
 	j.line++
+	line = withoutSequenceNumber(line)
 	var finished []Statement
+	// Scripts leave a stray + on a command's last line, and then a blank line, as well as blank lines within a command.
+	if j.afterBlank && beginsStatement(line) {
+		finished = append(finished, j.finish())
+	}
 	for {
 		if j.statement.Line == 0 {
 			j.statement.Line = j.line
@@ -160,6 +168,11 @@ func (j *joiner) add(line string) ([]Statement, error) {
 func (j *joiner) take(line string) (rest string) {
 	// A comment starts in column 1. An indented one is taken too, except where it could be part of a value.
 	if strings.HasPrefix(line, "*") || isComment(line) && !j.quoted && !j.inValue {
+		j.statement.Source = append(j.statement.Source, line)
+		return ""
+	}
+	j.afterBlank = j.continuation != 0 && strings.TrimSpace(line) == ""
+	if j.afterBlank {
 		j.statement.Source = append(j.statement.Source, line)
 		return ""
 	}
@@ -202,6 +215,25 @@ func (j *joiner) finish() Statement {
 	s.Text = strings.TrimRightFunc(string(j.text), unicode.IsSpace)
 	j.partial = partial{}
 	return s
+}
+
+// beginsStatement reports whether a line starts with a verb, or is one of the words that end a script.
+func beginsStatement(line string) bool {
+	terms, _ := lex(line)
+	return len(terms) > 0 && terms[0].values == nil && (lookupVerb(terms[0].keyword) != "" || Statement{Text: terms[0].keyword}.isEnd())
+}
+
+// withoutSequenceNumber drops the number that z/OS editors keep in columns 73 to 80. No line of MQSC ends in such digits.
+func withoutSequenceNumber(line string) string {
+	const recordLength, numberLength = 80, 8
+	if utf8.RuneCountInString(line) != recordLength {
+		return line
+	}
+	text, number := line[:len(line)-numberLength], line[len(line)-numberLength:]
+	if strings.Trim(number, "0123456789") != "" {
+		return line
+	}
+	return text
 }
 
 func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "*") }

@@ -35,7 +35,7 @@ func TestLinesJoinIntoCommands(t *testing.T) {
 		"a comment never continues":               {"* A +\nB", []string{"B"}},
 		"an indented comment":                     {"  * x\nA +\n  * y\nB", []string{"A B"}},
 		"an indented asterisk inside a value":     {"A(B+\n  *)", []string{"A(B*)"}},
-		"a blank line ends a continued command":   {"A +\n\nB", []string{"A", "B"}},
+		"a blank line ends a continued command":   {"A +\n\nDEF B", []string{"A", "DEF B"}},
 		"a semicolon ends a command":              {"A; B ; * why\nC;", []string{"A", "B", "C"}},
 		"a quoted semicolon does not":             {"A('b;+\n''c;')", []string{"A('b;''c;')"}},
 		"an insert is no continuation":            {"A(+QMNAME+)\nB", []string{"A(+QMNAME+)", "B"}},

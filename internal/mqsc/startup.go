@@ -122,7 +122,9 @@ func (run *startup) execute(c *Command, log *slog.Logger) Result {
 	case "DELETE":
 		delete(c.Options, "PURGE")
 	case "DEFINE", "ALTER":
-		run.watch(c, log)
+		if !c.isShadowed(run.conn) {
+			run.watch(c, log)
+		}
 	}
 	result := Session{Conn: run.conn}.execute(c)
 	if c.form.sets && result.Reason == message.ReasonObjectAlreadyExists {

@@ -186,7 +186,7 @@ func TestASinksOutageLeavesTheServerReady(t *testing.T) {
 
 func TestDefaultObjectsSurviveAPowerCutAtAnyPointOfTheFirstStart(t *testing.T) {
 	quiet := slog.New(slog.DiscardHandler)
-	options := mqcore.Options{Logger: quiet, Prepare: (&server{Options: Options{Logger: quiet}}).prepare}
+	options := mqcore.Options{Logger: quiet, Prepare: (&server{Options: Options{Logger: quiet}, settings: &config.Settings{}}).prepare}
 	for n, cut := 1, true; cut; n++ {
 		disk := simdisk.New()
 		disk.HaltAt(n)
@@ -201,7 +201,7 @@ func TestDefaultObjectsSurviveAPowerCutAtAnyPointOfTheFirstStart(t *testing.T) {
 		must(t, err)
 		conn, err := privileged(m)
 		must(t, err)
-		for _, o := range defaultObjects {
+		for _, o := range append(slices.Clone(defaultObjects), adminRule) {
 			if _, err := conn.Object(o.kind, o.name); err != nil {
 				t.Errorf("after a cut at operation %d: %v", n, err)
 			}

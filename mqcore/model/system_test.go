@@ -166,6 +166,10 @@ func (s *system) config() (config, error) {
 			return nil, err
 		}
 		for _, o := range objects {
+			// The model has one set of names, and no run uses these, some of which are both a queue and a topic.
+			if strings.HasPrefix(o.Name, "SYSTEM.BROKER.") {
+				continue
+			}
 			c[o.Name] = object{kind, mqcore.Attributes{}}
 			for _, attribute := range known {
 				c[o.Name].attributes[attribute] = o.Attributes[attribute]
