@@ -63,7 +63,7 @@ func (m *Manager) Claim(name, queueName string) (*Claim, error) {
 	if q.definition.transient {
 		return nil, message.Errorf(message.ReasonQTypeError, "%s is a temporary queue, which a sink cannot drain", q.name)
 	}
-	if q.entries.Locked() > 0 || q.exclusive {
+	if q.entries.Locked() > 0 || q.takenPuts > 0 || len(q.locks) > 0 || q.exclusive {
 		return nil, message.Errorf(message.ReasonObjectInUse,
 			"an application is getting from %s; stop it, or drain a stream queue instead", q.name)
 	}
@@ -259,7 +259,7 @@ func (q *queue) neededBesides(one *Claim, place store.Place) bool {
 	return slices.ContainsFunc(q.claims, func(c *Claim) bool { return c != one && !c.removed && c.needs(place) })
 }
 
-// held reports whether any sink has an entry in hand.
+// held reports whether any sink has an entry in hand, or a browse has locked it.
 func (q *queue) held(place store.Place) bool {
-	return slices.ContainsFunc(q.claims, func(c *Claim) bool { return c.holds(place) })
+	return q.locks[place] != nil || slices.ContainsFunc(q.claims, func(c *Claim) bool { return c.holds(place) })
 }

@@ -104,6 +104,7 @@ func (c *Conn) finishing(call func() error) error {
 		return c.m.stopped
 	}
 	err := call()
+	c.announcePuts()
 	c.m.putEvents()
 	return err
 }

@@ -16,6 +16,8 @@ type OpenOptions struct {
 	// Exclusive input keeps other getters out, and Shared lets them in if the queue
 	// has SHARE. With neither, the queue's DEFSOPT decides.
 	Exclusive, Shared bool
+	// Cooperative, with Browse, joins the handles that share the queue's MarkCooperative marks.
+	Cooperative bool
 	// QMgr is the queue's queue manager. Blank is this one.
 	QMgr string
 	// DynamicName names the queue that opening a model creates. A final "*" is
@@ -39,10 +41,10 @@ type Queue struct {
 	options    OpenOptions
 	// created is set if opening made the queue.
 	created bool
-	// cursor is the place from which Browse goes on.
-	cursor store.Place
-	// sieve is nil without a selector.
-	sieve *sieve
+	cursor  cursor
+	// selector may be nil, and sieves is until a search needs them.
+	selector *selector.Selector
+	sieves   *sieves
 	// lastRead is the place of the message last got or browsed, and lastGot the
 	// descriptor of the one last got.
 	lastRead store.Place
@@ -70,7 +72,7 @@ func (c *Conn) Open(name string, o OpenOptions) (handle *Queue, err error) {
 		}
 		if d.queue == nil || d.queue.kind() != ModelQueue {
 			handle = c.newHandle(name, d, o)
-			handle.selectBy(wanted)
+			handle.selector = wanted
 			return nil
 		}
 		q, err := c.createDynamic(d.queue, o.DynamicName)
@@ -78,7 +80,7 @@ func (c *Conn) Open(name string, o OpenOptions) (handle *Queue, err error) {
 			return err
 		}
 		handle = c.newHandle(q.name, destinationOf(q), o)
-		handle.selectBy(wanted)
+		handle.selector = wanted
 		handle.created = true
 		return c.m.awaitDurable()
 	})
@@ -144,6 +146,8 @@ func (c *Conn) find(d *destination, name string, o OpenOptions) error {
 		return message.Errorf(message.ReasonOptionNotValidForType, "%s leads to a remote queue or a topic, so it can only be put to", name)
 	case o.Exclusive && o.Shared:
 		return message.Errorf(message.ReasonOptionsError, "input is either exclusive or shared; choose one")
+	case o.Cooperative && !o.Browse:
+		return message.Errorf(message.ReasonOptionsError, "MQOO_CO_OP is only for browsing; add MQOO_BROWSE")
 	case o.Output && d.isTopic():
 		return c.authorize(AccessPublish, Topic, c.m.topicRules(d.topic).object)
 	case o.Input:
@@ -185,6 +189,9 @@ func (q *Queue) count(change int) {
 	if q.options.Input {
 		local.inputs += change
 		local.exclusive = change > 0 && local.wantsExclusive(q.options)
+	}
+	if q.options.Cooperative {
+		local.marks.cooperators += change
 	}
 	if q.options.Output && local != nil {
 		local.outputs += change
@@ -240,9 +247,11 @@ func (q *Queue) release() {
 	delete(q.conn.handles, q)
 	if q.options.Browse {
 		q.destination.queue.endTail(q.conn.m, q)
+		q.unlock()
+		q.releaseMarks()
 	}
 	if local := q.destination.queue; local != nil {
-		delete(local.sieves, q.sieve)
+		delete(local.sieves, q.sieves)
 		delete(local.notified, q)
 	}
 	if local := q.destination.queue; q.created && local.definition.transient && !local.deleted {

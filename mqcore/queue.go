@@ -25,12 +25,19 @@ type queue struct {
 	tails    []*Tail
 	// uncommittedPuts hold their share of MAXDEPTH, but are not entries yet.
 	uncommittedPuts int
+	// takenPuts counts those of them that their own unit of work has got.
+	takenPuts       int
 	inputs, outputs int
 	exclusive       bool
 	changed         chan struct{}
 	// notified holds the handles that have called Notify since the last change.
 	notified map[*Queue]struct{}
-	sieves   map[*sieve]struct{}
+	sieves   map[*sieves]struct{}
+	// returns counts the times that an entry has become available again.
+	returns uint64
+	// locks holds the entries that a browse has locked. They stay among the ready ones.
+	locks map[store.Place]*Queue
+	marks browseMarks
 
 	counts
 	// sinceEvent is where the figures of the next performance event start.
@@ -64,7 +71,7 @@ func (m *Manager) localQueue(name string) (*queue, error) {
 }
 
 // depth is CURDEPTH, which counts uncommitted puts and not uncommitted gets.
-func (q *queue) depth() int { return q.entries.Ready() + q.uncommittedPuts }
+func (q *queue) depth() int { return q.entries.Ready() + q.uncommittedPuts - q.takenPuts }
 
 func (q *queue) uncommitted() int { return q.uncommittedPuts + q.entries.Locked() }
 
@@ -113,8 +120,9 @@ func (q *queue) wake() {
 // have passed its place meanwhile.
 func (q *queue) offerAgain(place store.Place) {
 	for s := range q.sieves {
-		s.reconsider(place)
+		s.of(place.Provisional()).reconsider(place)
 	}
+	q.returns++
 	q.wake()
 }
 
@@ -126,9 +134,4 @@ func signal(wake chan<- struct{}) {
 }
 
 // ready returns the entry at a place, unless it has gone or a unit of work has it.
-func (q *queue) ready(place store.Place) *store.Entry {
-	if e := q.entries.First(place); e != nil && e.Place == place {
-		return e
-	}
-	return nil
-}
+func (q *queue) ready(place store.Place) *store.Entry { return q.entries.ReadyAt(place) }

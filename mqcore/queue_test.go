@@ -118,7 +118,7 @@ func TestABackoutReturnsGetsToTheirPlacesAndCountsIt(t *testing.T) {
 	for want := range int32(3) {
 		equal(t, "the backout count", f.get("Q", mqcore.GetOptions{Syncpoint: true}).BackoutCount, want)
 		f.must(f.conn.Put("Q", message.NewText("c"), syncpoint))
-		f.holds("Q", "b")
+		f.holds("Q", "b", "c")
 		f.must(f.conn.Backout())
 		f.holds("Q", "a", "b")
 	}

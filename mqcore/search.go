@@ -2,6 +2,7 @@ package mqcore
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
@@ -10,10 +11,35 @@ import (
 // A token is the run and then the place, as another run may use a place again.
 const tokenRunBytes = len(store.Run{})
 
+// Token names the message that the handle last got or browsed, or found too long.
+// It is good on any handle on the queue, until the manager stops. Its last eight
+// bytes, a persistent message's place, outlast a restart and are never reused:
+// another bridge that drains this queue tells identical messages apart by them.
+// The token of an uncommitted put is good only within its unit of work.
+func (q *Queue) Token() (token [16]byte) {
+	if q.lastRead != 0 {
+		copy(token[:], q.conn.m.run[:])
+		binary.BigEndian.PutUint64(token[tokenRunBytes:], uint64(q.lastRead))
+	}
+	return token
+}
+
+// placeOf returns the place that a token names, or End if it is not of this run.
+func (m *Manager) placeOf(token [16]byte) store.Place {
+	place := store.Place(binary.BigEndian.Uint64(token[tokenRunBytes:]))
+	if store.Run(token[:tokenRunBytes]) != m.run || place == 0 {
+		return store.End
+	}
+	return place
+}
+
 // match is what one get or browse asks for. A zero field asks for anything.
 type match struct {
 	msgID, correlID, groupID message.ID
-	token                    [16]byte
+	place                    store.Place
+	unmarked                 bool
+	// persistentOwn leaves out the connection's uncommitted puts that are not persistent.
+	persistentOwn bool
 }
 
 func (w *match) selects(r *message.Record) bool {
@@ -21,75 +47,186 @@ func (w *match) selects(r *message.Record) bool {
 		(w.groupID.IsZero() || w.groupID == r.GroupID)
 }
 
-// search reads the first selected message at or after a place, or returns nil.
-// It lets go of the lock, so the message may be gone by the time it returns.
-func (q *Queue) search(from store.Place, wanted match) (*message.Record, store.Place, error) {
-	m, local, s := q.conn.m, q.destination.queue, q.sieve
-	for m.stopped == nil {
+// position is where a search starts, among the committed entries and among the
+// puts of the connection's own unit of work.
+type position struct{ committed, own store.Place }
+
+// search is one attempt of a get or a browse. Its methods let go of the lock to
+// read, so what they find may be gone by the time they return.
+type search struct {
+	handle  *Queue
+	options *GetOptions
+	wanted  match
+	form    PropertyForm
+	// own holds the uncommitted puts that the call may have, or is nil.
+	own *store.Queue
+	// notePassed has passed list the entries that were stepped over because a unit of
+	// work or another handle had them.
+	notePassed bool
+	passed     []store.Place
+}
+
+// found is a message that a search has read.
+type found struct {
+	place store.Place
+	// shown is the stored message in the form that was asked for.
+	stored, shown *message.Record
+	tooLong       bool
+}
+
+func (f *found) exists() bool { return f.stored != nil }
+
+func (q *Queue) newSearch(o *GetOptions) search {
+	s := search{handle: q, options: o, form: q.propertyForm(o.Properties)}
+	s.own = q.conn.unit.ownPutsOn(q.conn.m, q.destination.queue)
+	s.wanted = match{msgID: o.MsgID, correlID: o.CorrelID, groupID: o.GroupID, unmarked: o.Unmarked}
+	switch {
+	case o.UnderCursor && q.cursor.under == 0:
+		s.wanted = match{place: store.End}
+	case o.UnderCursor:
+		s.wanted = match{place: q.cursor.under, unmarked: o.Unmarked}
+	case o.MsgToken != [16]byte{}:
+		s.wanted.place = q.conn.m.placeOf(o.MsgToken)
+	}
+	return s
+}
+
+// first reads the first selected message at or after a position.
+func (s *search) first(from position) (found, error) {
+	got, err := s.firstOf(s.handle.destination.queue.entries, from.committed)
+	if err != nil || s.own == nil {
+		return got, err
+	}
+	own, err := s.firstOf(s.own, from.own)
+	if err != nil || own.exists() && (!got.exists() || own.place < got.place) {
+		return own, err
+	}
+	return got, nil
+}
+
+func (s *search) firstOf(entries *store.Queue, from store.Place) (found, error) {
+	q, m := s.handle, s.handle.conn.m
+	sieve := q.sieveFor(&s.wanted, entries == s.own)
+	for noted := from; m.stopped == nil; {
 		var e *store.Entry
-		if s != nil {
-			e = s.next(m, local, from, &wanted)
-		} else if e = m.candidate(local, from, &wanted); e != nil {
-			from = e.Place + 1
+		if sieve != nil {
+			e = sieve.next(q, entries, from, &s.wanted)
+		} else {
+			e = q.candidate(entries, from, &s.wanted)
 		}
 		if e == nil {
 			break
 		}
-		located, now := m.locate(e), m.now()
-		if err := q.admit(located.size()); err != nil {
-			if s != nil {
-				s.reconsider(located.Place)
-			}
-			return nil, 0, err
+		if sieve == nil {
+			from = e.Place + 1
 		}
-		var record *message.Record
-		var selected bool
-		err := m.reading(func() (err error) {
-			record, err = m.readRecord(local.name, &located, now)
-			selected = err == nil && wanted.selects(record) && (s == nil || s.selector.Matches(record))
-			return err
-		})
-		if err != nil {
-			return nil, 0, err
+		if s.skips(e) {
+			continue
 		}
-		if selected {
-			if s != nil {
-				s.reconsider(located.Place) // The caller may leave it on the queue.
-			}
-			return record, located.Place, nil
+		if s.notePassed && entries != s.own && e.Place > noted {
+			s.passed = q.appendUnavailable(s.passed, noted, e.Place)
+			noted = e.Place
 		}
+		located := m.locate(e)
+		var got found
+		err := q.admit(located.size())
+		if err == nil {
+			got, err = s.read(&located)
+		}
+		if err == nil && !got.exists() {
+			continue
+		}
+		if sieve != nil {
+			sieve.reconsider(located.Place) // The caller may leave it on the queue.
+		}
+		return got, err
 	}
-	return nil, 0, m.stopped
+	return found{}, m.stopped
 }
 
-// candidate returns the first entry at or after a place that a reader may have,
+// skips reports whether an entry is ruled out without being read.
+func (s *search) skips(e *store.Entry) bool {
+	return s.wanted.unmarked && s.handle.seesMarkOn(e.Place)
+}
+
+// read returns an entry's message, if that is selected.
+func (s *search) read(located *stored) (got found, err error) {
+	q, m := s.handle, s.handle.conn.m
+	now := m.now()
+	err = m.reading(func() error {
+		record, err := m.readRecord(q.destination.queue.name, located, now)
+		if err != nil || !s.wanted.selects(record) || q.selector != nil && !q.selector.Matches(record) {
+			return err
+		}
+		if s.wanted.persistentOwn && located.Place.Provisional() && record.Persistence != message.Persistent {
+			return nil
+		}
+		got = found{place: located.Place, stored: record, shown: s.form.apply(record)}
+		got.tooLong = !s.options.accepts(got.shown)
+		return nil
+	})
+	return got, err
+}
+
+// stillAvailable returns the entry of a message, or nil if another handle has taken,
+// locked or marked it while it was being read, or has even taken it and backed it out.
+func (s *search) stillAvailable(got found) *store.Entry {
+	entries := s.handle.destination.queue.entries
+	if got.place.Provisional() {
+		entries = s.own
+	}
+	e := s.handle.candidate(entries, 0, &match{place: got.place})
+	if e == nil || e.Backouts != got.stored.BackoutCount || s.skips(e) {
+		return nil
+	}
+	return e
+}
+
+// orNoneUnderCursor is the outcome of a search that has found nothing.
+func (s *search) orNoneUnderCursor(err error) error {
+	if err != nil || !s.options.UnderCursor {
+		return err
+	}
+	return message.Errorf(message.ReasonNoMsgUnderCursor,
+		"there is no message under the browse cursor on %s; browse for one first", s.handle.name)
+}
+
+// passedBefore returns those of the passed entries that a cursor leaves behind on moving to a place.
+func (s *search) passedBefore(place store.Place) []store.Place {
+	return slices.DeleteFunc(s.passed, func(p store.Place) bool { return p >= place })
+}
+
+// candidate returns the first entry at or after a place that the handle may have,
 // and whose place and hashes fit what is wanted.
-func (m *Manager) candidate(q *queue, from store.Place, wanted *match) *store.Entry {
+func (q *Queue) candidate(entries *store.Queue, from store.Place, wanted *match) *store.Entry {
+	m, local := q.conn.m, q.destination.queue
 	msgHash, correlHash := store.HashID(&wanted.msgID), store.HashID(&wanted.correlID)
 	for {
 		var e *store.Entry
 		switch {
-		case wanted.token != [16]byte{}:
-			place := store.Place(binary.BigEndian.Uint64(wanted.token[tokenRunBytes:]))
-			if store.Run(wanted.token[:tokenRunBytes]) == m.run && place >= from && place.Lane() < store.Lanes {
-				e = q.ready(place)
+		case wanted.place != 0:
+			if wanted.place >= from {
+				e = entries.ReadyAt(wanted.place)
 			}
 		case msgHash != 0:
-			e = q.entries.FirstWithID(store.MsgID, msgHash, from)
+			e = entries.FirstWithID(store.MsgID, msgHash, from)
 		case correlHash != 0:
-			e = q.entries.FirstWithID(store.CorrelID, correlHash, from)
+			e = entries.FirstWithID(store.CorrelID, correlHash, from)
 		default:
-			e = q.entries.First(from)
+			e = entries.First(from)
 		}
-		switch {
-		case e == nil:
+		if e == nil {
 			return nil
-		case e.Place.Seq() > m.visible:
+		}
+		switch locker := local.locks[e.Place]; {
+		case e.Place.Seq() > m.visible && !e.Place.Provisional():
 			from = store.LaneStart(e.Place.Lane() + 1)
-		case correlHash != 0 && e.Hashes[store.CorrelID] != correlHash, m.hasExpired(e):
+		case correlHash != 0 && e.Hashes[store.CorrelID] != correlHash:
 			from = e.Place + 1
-		default:
+		case locker == q, locker == nil && !m.hasExpired(e):
 			return e
+		default:
+			from = e.Place + 1
 		}
 	}
 }

@@ -3,21 +3,19 @@ package mqcore
 import (
 	"slices"
 
-	"mqbridge/internal/selector"
 	"mqbridge/internal/store"
 )
 
 // maxReconsidered bounds what an idle handle remembers of other getters' backouts.
 const maxReconsidered = 256
 
-// sieve is a handle's selector, and how far it has been tried, so that a message
-// that it rejects is read once.
+// sieve is how far a handle has searched, so that a message that its selector
+// rejects is read once, and one that is marked is stepped over once.
 //
 // New entries only arrive at the end of a lane, so a place for each lane says how
-// far that is. Behind it only a backout can make a difference: it returns an entry
-// that may have been passed over, and changes the count that a selector can test.
+// far that is. Behind it only queue.offerAgain can make a difference: it returns an
+// entry that may have been passed over, perhaps with another backout count.
 type sieve struct {
-	selector *selector.Selector
 	// The rest holds for searches for wanted that start at from or later.
 	wanted match
 	from   store.Place
@@ -27,34 +25,48 @@ type sieve struct {
 	again  []store.Place
 }
 
-func (q *Queue) selectBy(wanted *selector.Selector) {
-	if wanted == nil || !q.options.Input && !q.options.Browse {
-		return
+// sieves are a handle's, for the two halves of a position.
+type sieves struct{ committed, own sieve }
+
+func (s *sieves) of(own bool) *sieve {
+	if own {
+		return &s.own
 	}
-	local := q.destination.queue
-	if local.sieves == nil {
-		local.sieves = map[*sieve]struct{}{}
+	return &s.committed
+}
+
+// sieveFor returns the sieve that a search should use, or nil if it needs none.
+func (q *Queue) sieveFor(wanted *match, own bool) *sieve {
+	if wanted.place != 0 || q.selector == nil && !wanted.unmarked {
+		return nil
 	}
-	q.sieve = &sieve{selector: wanted}
-	local.sieves[q.sieve] = struct{}{}
+	if q.sieves == nil {
+		local := q.destination.queue
+		if local.sieves == nil {
+			local.sieves = map[*sieves]struct{}{}
+		}
+		q.sieves = &sieves{}
+		local.sieves[q.sieves] = struct{}{}
+	}
+	return q.sieves.of(own)
 }
 
 // next returns the first entry that is worth reading, or nil. It counts as rejected
 // from now on, so that a backout while it is being read is not overlooked.
-func (s *sieve) next(m *Manager, q *queue, from store.Place, wanted *match) *store.Entry {
+func (s *sieve) next(q *Queue, entries *store.Queue, from store.Place, wanted *match) *store.Entry {
 	if *wanted != s.wanted || from < s.from {
-		*s = sieve{selector: s.selector, wanted: *wanted}
+		*s = sieve{wanted: *wanted}
 	}
 	s.from = from
 
-	e := m.candidate(q, from, wanted)
+	e := q.candidate(entries, from, wanted)
 	for e != nil && e.Place < s.unread[e.Place.Lane()] {
-		e = m.candidate(q, s.unread[e.Place.Lane()], wanted)
+		e = q.candidate(entries, s.unread[e.Place.Lane()], wanted)
 	}
 	for len(s.again) > 0 && (e == nil || s.again[0] < e.Place) {
 		place := s.again[0]
 		s.again = slices.Delete(s.again, 0, 1)
-		if returned := m.candidate(q, max(from, place), wanted); returned != nil && returned.Place == place {
+		if returned := q.candidate(entries, max(from, place), wanted); returned != nil && returned.Place == place {
 			return returned
 		}
 	}

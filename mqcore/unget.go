@@ -3,6 +3,7 @@ package mqcore
 import (
 	"slices"
 
+	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
 )
 
@@ -12,21 +13,36 @@ import (
 // in the unit of work, and with OptionsError if it has caused a report.
 func (q *Queue) Unget() error {
 	return q.conn.finishing(func() error {
-		u, local := &q.conn.unit, q.destination.queue
-		for i, removal := range slices.Backward(u.commit.Removals) {
-			if u.gets[i] != local || removal.Place != q.lastRead {
-				continue
-			}
-			if local.entries.Entry(removal.Place).Marks&markDelivery != 0 {
-				return message.Errorf(message.ReasonOptionsError, "the get from %s has caused a report; back out instead", q.name)
-			}
-			u.commit.Removals, u.gets = slices.Delete(u.commit.Removals, i, i+1), slices.Delete(u.gets, i, i+1)
-			u.counted--
-			local.entries.Unlock(removal.Place)
-			local.offerAgain(removal.Place)
-			q.conn.m.purgeIfDeleted(local)
-			return nil
+		m, u, local := q.conn.m, &q.conn.unit, q.destination.queue
+		e, at := u.own.taken(local, q.lastRead), u.indexOfGet(local, q.lastRead)
+		if at >= 0 {
+			e = local.entries.Entry(q.lastRead)
 		}
-		return message.Errorf(message.ReasonNoMsgAvailable, "the last get from %s is not in the unit of work", q.name)
+		switch {
+		case e == nil:
+			return message.Errorf(message.ReasonNoMsgAvailable, "the last get from %s is not in the unit of work", q.name)
+		case e.Marks&markDelivery != 0:
+			return message.Errorf(message.ReasonOptionsError, "the get from %s has caused a report; back out instead", q.name)
+		case at < 0:
+			u.own.giveBack(local, q.lastRead)
+		default:
+			_ = m.recordDelivery(u, local.ref(e), e.Backouts-1) // On a full disk the count stays raised, which is safe.
+			u.commit.Removals, u.gets = slices.Delete(u.commit.Removals, at, at+1), slices.Delete(u.gets, at, at+1)
+			local.entries.Unlock(q.lastRead)
+		}
+		u.counted--
+		local.offerAgain(q.lastRead)
+		m.purgeIfDeleted(local)
+		return m.flushDeliveries(u)
 	})
+}
+
+// indexOfGet returns where the unit lists the get of a committed entry, or -1.
+func (u *unit) indexOfGet(q *queue, place store.Place) int {
+	for i, removal := range slices.Backward(u.commit.Removals) {
+		if u.gets[i] == q && removal.Place == place {
+			return i
+		}
+	}
+	return -1
 }

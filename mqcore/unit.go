@@ -16,6 +16,11 @@ type unit struct {
 	streamed   []streamed
 	// steps change claims, which others may change too until the commit.
 	steps []claimStep
+	own   ownPuts
+	// counting is the commit that records a delivery, kept to save allocations, and
+	// unflushed the position of the last that may still be only in memory.
+	counting  store.Commit
+	unflushed journal.Position
 	// counted is what counts towards MAXUMSGS.
 	counted  int
 	keyBytes int
@@ -23,7 +28,7 @@ type unit struct {
 
 func (u *unit) reset() {
 	u.commit.Reset()
-	*u = unit{commit: u.commit, puts: u.puts[:0], gets: u.gets[:0], streamed: u.streamed[:0]}
+	*u = unit{commit: u.commit, counting: u.counting, puts: u.puts[:0], gets: u.gets[:0], streamed: u.streamed[:0]}
 }
 
 // class lets the dead letters of a settlement use the journal's reserve: a sink
@@ -43,6 +48,7 @@ func (m *Manager) commit(u *unit) error {
 	for i := range u.commit.Adds {
 		u.commit.Adds[i].Place |= store.Place(m.state.NextSeq())
 	}
+	u.omitTakenPuts()
 	undoSteps := m.applySteps(u)
 	if err := m.write(&u.commit); err != nil {
 		undoSteps()
@@ -51,7 +57,10 @@ func (m *Manager) commit(u *unit) error {
 	}
 	m.finishSteps(u)
 	m.state.ReleaseAdds(&u.commit)
-	m.count(u, m.now())
+	now := m.now()
+	m.countPuts(u, now)
+	m.commitOwnPuts(u)
+	m.countGets(u, now)
 
 	err := m.awaitDurable()
 	m.end(u)
@@ -69,8 +78,8 @@ func (m *Manager) end(u *unit) {
 	u.reset()
 }
 
-// count brings the queues' figures up to date with a commit.
-func (m *Manager) count(u *unit, now time.Time) {
+// countPuts and countGets bring the queues' figures up to date with a commit.
+func (m *Manager) countPuts(u *unit, now time.Time) {
 	for i, q := range u.puts {
 		m.holdRoom(q, -1)
 		q.puts++
@@ -85,17 +94,20 @@ func (m *Manager) count(u *unit, now time.Time) {
 	for _, q := range u.puts {
 		m.skipOverflow(q)
 	}
-	for _, q := range u.gets {
-		q.gets++
-		q.lastGet = now
-		m.noteShallower(q)
-	}
 	for _, outcome := range u.streamed {
 		if outcome.lost == nil {
 			outcome.source.copies++
 		} else {
 			m.countLostCopy(outcome.source, outcome.lost, now)
 		}
+	}
+}
+
+func (m *Manager) countGets(u *unit, now time.Time) {
+	for _, q := range u.gets {
+		q.gets++
+		q.lastGet = now
+		m.noteShallower(q)
 	}
 }
 
@@ -114,24 +126,18 @@ func (m *Manager) countLostCopy(q *queue, cause error, now time.Time) {
 	}
 }
 
-// backout undoes a unit of work. It does not wait for the raised backout counts
-// to be durable: a crash can lose those of any unit of work that is still open.
+// backout undoes a unit of work. Its gets have raised the backout counts already.
 func (m *Manager) backout(u *unit) error {
+	u.backOutOwnPuts()
 	for _, q := range u.puts {
 		m.holdRoom(q, -1)
 	}
 	m.state.ReleaseAdds(&u.commit)
-
-	var counts store.Commit
 	for i, q := range u.gets {
-		ref := u.commit.Removals[i]
-		counts.Backouts = append(counts.Backouts, store.Backout{Ref: ref, Count: q.entries.Entry(ref.Place).Backouts + 1})
-		q.entries.Unlock(ref.Place)
-		q.offerAgain(ref.Place)
+		place := u.commit.Removals[i].Place
+		q.entries.Unlock(place)
+		q.offerAgain(place)
 	}
-	defer m.end(u)
-	if len(counts.Backouts) > 0 {
-		_ = m.write(&counts) // The backout stands even if a full disk loses its counts.
-	}
+	m.end(u)
 	return m.stopped
 }

@@ -2,7 +2,6 @@ package channel
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"time"
 
@@ -33,9 +32,10 @@ func deadlineOf(options, waitMillis int32) time.Time {
 
 func (w *wish) has(bits int32) bool { return w.options&bits != 0 }
 
-func (w *wish) browses() bool {
-	return w.has(mqwire.GetBrowseFirst | mqwire.GetBrowseNext | mqwire.GetBrowseUnderCursor)
-}
+const browseOptions = mqwire.GetBrowseFirst | mqwire.GetBrowseNext | mqwire.GetBrowseUnderCursor
+
+// browses reports whether the call leaves every message on the queue.
+func (w *wish) browses() bool { return w.has(browseOptions | mqwire.GetUnlock) }
 
 func (w *wish) expired() bool { return !w.deadline.IsZero() && !time.Now().Before(w.deadline) }
 
@@ -54,66 +54,48 @@ func (c *conversation) fetch(o *object, w *wish) (g got, err error) {
 	if err != nil {
 		return g, err
 	}
-	underCursor := w.has(mqwire.GetUnderCursor | mqwire.GetBrowseUnderCursor)
-	if underCursor {
-		if o.cursor == ([16]byte{}) {
-			return g, message.ReasonNoMsgUnderCursor
-		}
-		options.MsgID, options.CorrelID, options.GroupID, options.MsgToken = message.ID{}, message.ID{}, message.ID{}, o.cursor
+	if w.has(mqwire.GetUnlock) {
+		return unlock(o.queue)
 	}
-	if w.has(mqwire.GetBrowseFirst | mqwire.GetBrowseUnderCursor) {
-		o.queue.Rewind()
+	// Conversion may make a message longer, and one that does not fit must stay on its
+	// queue. So one that might not is converted before it is taken.
+	var measured *message.Record
+	surelyFits := c.room(w)/maxConversionGrowth - 1
+	options.MaxLength = &surelyFits
+	options.AcceptLonger = func(record *message.Record) bool {
+		measured, g = record, present(&record.Message, w)
+		return g.warning != message.ReasonTruncatedMsgFailed && len(g.Body) <= int(c.terms.MessageSize)
 	}
-	if !w.browses() {
-		g, err = c.readFitting(o.queue, o.queue.Get, options, w)
-	} else if g, err = c.readFitting(o.queue, o.queue.Browse, options, w); err == nil {
-		o.cursor = g.token
+	read := o.queue.Get
+	if w.browses() {
+		read = o.queue.Browse
 	}
-	if underCursor && errors.Is(err, message.ReasonNoMsgAvailable) {
-		err = message.ReasonNoMsgUnderCursor
+	record, err := read(c.ctx, options)
+	if err != nil && !errors.Is(err, mqcore.ErrTooLong) {
+		return got{}, err
 	}
-	return g, err
-}
-
-type readFunc func(context.Context, mqcore.GetOptions) (*message.Record, error)
-
-func (c *conversation) readFitting(queue *mqcore.Queue, read readFunc, options mqcore.GetOptions, w *wish) (g got, err error) {
-	// What the client receives may be longer than what is stored, and a message that
-	// does not fit must stay on its queue. One that might not is measured first.
-	surelyFits := (c.room(w)-maxPropertyGrowth)/maxConversionGrowth - 1
-	for {
-		cautious := options
-		cautious.MaxLength = &surelyFits
-		record, err := read(c.ctx, cautious)
-		measuring := errors.Is(err, mqcore.ErrTooLong)
-		if err != nil && !measuring {
-			return g, err
-		}
+	if record != measured {
 		g = present(&record.Message, w)
-		g.token = queue.Token()
-		switch {
-		case len(g.Body) > int(c.terms.MessageSize):
-			return g, message.ReasonDataLengthError
-		case !measuring || g.warning == message.ReasonTruncatedMsgFailed:
-			return g, nil
-		}
-		exactly := options
-		exactly.MsgToken = g.token
-		if record, err = read(c.ctx, exactly); err == nil {
-			g.BackoutCount = record.BackoutCount
-		}
-		if !errors.Is(err, message.ReasonNoMsgAvailable) {
-			return g, err
-		}
 	}
+	if err != nil && len(g.Body) > int(c.terms.MessageSize) {
+		return got{}, message.Errorf(message.ReasonDataLengthError,
+			"a message of %d bytes is over the %d that the channel agreed; raise MAXMSGL at both ends", g.length, c.terms.MessageSize)
+	}
+	g.token = o.queue.Token()
+	return g, nil
 }
 
-// How much longer a message can become: by an RFH2 for its properties, and times
-// its length in another code page.
-const (
-	maxPropertyGrowth   = 1 << 20
-	maxConversionGrowth = 4
-)
+// unlock is a get with MQGMO_UNLOCK, which returns no message.
+func unlock(queue *mqcore.Queue) (got, error) {
+	err := queue.Unlock()
+	if errors.Is(err, mqcore.ErrNoMsgLocked) {
+		return got{warning: message.ReasonOf(err)}, nil
+	}
+	return got{}, err
+}
+
+// maxConversionGrowth is how many times longer a message can be in another code page.
+const maxConversionGrowth = 4
 
 func (c *conversation) room(w *wish) int {
 	if w.maxLength >= 0 {
@@ -122,35 +104,8 @@ func (c *conversation) room(w *wish) int {
 	return int(c.terms.MessageSize)
 }
 
-func (w *wish) getOptions() (o mqcore.GetOptions, err error) {
-	switch {
-	case w.has(mqwire.GetLogicalOrder | mqwire.GetCompleteMessage | mqwire.GetAllMessagesAvailable | mqwire.GetAllSegmentsAvailable):
-		return o, unsupported("getting whole groups or segmented messages")
-	case w.has(mqwire.GetLock | mqwire.GetUnlock | mqwire.GetBrowseMarks):
-		return o, unsupported("locking or marking browsed messages")
-	case w.Match&(mqwire.MatchSeqNumber|mqwire.MatchOffset) != 0:
-		return o, unsupported("matching by sequence number or offset")
-	}
-	o.Syncpoint, o.SyncpointIfPersistent = w.has(mqwire.GetSyncpoint), w.has(mqwire.GetSyncpointIfPersistent)
-	matched := func(bit int32, id message.ID) message.ID {
-		if w.Match&bit == 0 {
-			return message.ID{}
-		}
-		return id
-	}
-	o.MsgID, o.CorrelID, o.GroupID = matched(mqwire.MatchMsgID, w.MsgID), matched(mqwire.MatchCorrelID, w.CorrelID), matched(mqwire.MatchGroupID, w.GroupID)
-	if w.Match&mqwire.MatchToken != 0 {
-		o.MsgToken = w.Token
-	}
-	return o, nil
-}
-
-// present returns a message in the form that a client has asked for.
-func present(stored *message.Message, w *wish) (g got) {
-	msg := stored.WithPropertiesInRFH2()
-	if w.has(mqwire.GetNoProperties) {
-		msg = stored.WithoutProperties()
-	}
+// present converts and cuts a message as a client has asked.
+func present(msg *message.Message, w *wish) (g got) {
 	if w.has(mqwire.GetConvert) {
 		if converted, err := msg.Converted(w.CCSID, w.Encoding); err != nil {
 			g.warning = message.ReasonOf(err)
@@ -214,7 +169,9 @@ func (c *conversation) answerGet(g *waitingGet) bool {
 	length := mqwire.Fields{Data: g.results[len(g.results)-4:], Order: g.header.Order}
 	if length.SetInt(0, 0); err == nil {
 		name, _ := g.object.queue.Resolved()
-		m.AppendMQMD(g.results[:0], g.version, g.header.Order.Encoding())
+		if !g.has(mqwire.GetUnlock) {
+			m.AppendMQMD(g.results[:0], g.version, g.header.Order.Encoding())
+		}
 		g.gmo.SetGot(name, m.token, len(m.Body))
 		length.SetInt(0, int32(m.length))
 		g.data, g.warning = m.Body, m.warning

@@ -15,8 +15,6 @@ type object struct {
 	// managed is set if the queue is a subscriber's, and closes with that.
 	managed     bool
 	openOptions int32
-	// cursor is the token of the message last browsed.
-	cursor [16]byte
 	consumer
 }
 
@@ -102,9 +100,9 @@ func (c *conversation) openQueue(od mqwire.ObjectDescriptor, options int32) (que
 	switch {
 	case err != nil:
 	case od.IsList():
-		err = unsupported("a distribution list")
+		err = unsupported("a distribution list (RecsPresent in the MQOD)")
 	case has(mqwire.OpenAlternateUser):
-		err = unsupported("alternate user authority")
+		err = unsupported("MQOO_ALTERNATE_USER_AUTHORITY")
 	case name == commandQueue:
 		err = unsupported("PCF administration")
 	case od.Type() == mqwire.ObjectTopic:
@@ -114,14 +112,14 @@ func (c *conversation) openQueue(od mqwire.ObjectDescriptor, options int32) (que
 			Input:     has(mqwire.OpenInputAsQueue | mqwire.OpenInputShared | mqwire.OpenInputExclusive),
 			Exclusive: has(mqwire.OpenInputExclusive), Shared: has(mqwire.OpenInputShared),
 			Output: has(mqwire.OpenOutput), Browse: has(mqwire.OpenBrowse), Inquire: has(mqwire.OpenInquire),
-			SetContext: has(mqwire.OpenSetIdentity | mqwire.OpenSetAll),
-			QMgr:       qmgr, DynamicName: dynamicName, Selector: selector,
+			SetContext: has(mqwire.OpenSetIdentity | mqwire.OpenSetAll), Cooperative: has(mqwire.OpenCooperative),
+			QMgr: qmgr, DynamicName: dynamicName, Selector: selector,
 		})
 		if err == nil {
 			name = queue.Name()
 		}
 	default:
-		err = message.ReasonObjectTypeError
+		err = message.Errorf(message.ReasonObjectTypeError, "ObjectType %d cannot be opened here; open a queue, a topic or the queue manager", od.Type())
 	}
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ const (
 	OpenSetIdentity    = 0x400
 	OpenSetAll         = 0x800
 	OpenAlternateUser  = 0x1000
+	OpenCooperative    = 0x20000
 
 	// FailIfQuiescing is the same bit in MQOO, MQPMO and MQGMO.
 	FailIfQuiescing = 0x2000
@@ -45,9 +46,15 @@ const (
 	GetCompleteMessage       = 0x10000
 	GetAllMessagesAvailable  = 0x20000
 	GetAllSegmentsAvailable  = 0x40000
-	GetBrowseMarks           = 0x1F00000
+	GetMarkHandle            = 0x100000
+	GetMarkCooperative       = 0x200000
+	GetUnmarkCooperative     = 0x400000
+	GetUnmarkHandle          = 0x800000
+	GetUnmarked              = 0x1000000
 	GetPropertiesInRFH2      = 0x2000000
 	GetNoProperties          = 0x4000000
+	GetPropertiesInHandle    = 0x8000000
+	GetPropertiesCompatible  = 0x10000000
 
 	MatchMsgID     = 0x1
 	MatchCorrelID  = 0x2

@@ -37,6 +37,12 @@ func (p Place) Lane() int { return int(p >> seqBits) }
 // Seq returns the entry number, which is unique in the store.
 func (p Place) Seq() uint64 { return uint64(p) & (1<<seqBits - 1) }
 
+// provisionalBit is set in the numbers of provisional places, and is beyond any entry number.
+const provisionalBit = 1 << (seqBits - 1)
+
+// Provisional reports whether the place is from State.ProvisionalPlace.
+func (p Place) Provisional() bool { return p&provisionalBit != 0 }
+
 // Entry is one message on one queue. It holds what may differ between the
 // entries that share a content, and what a get must know without reading it.
 type Entry struct {

@@ -37,6 +37,12 @@ func (q *Queue) Entry(p Place) *Entry {
 	return q.locked.find(sortKey{place: p})
 }
 
+// ReadyAt returns the ready entry at a place, or nil.
+func (q *Queue) ReadyAt(p Place) *Entry { return q.ready.find(sortKey{place: p}) }
+
+// LockedFrom returns the locked entries at or after a place.
+func (q *Queue) LockedFrom(p Place) iter.Seq[*Entry] { return q.locked.from(sortKey{place: p}) }
+
 // From returns the ready entries at or after a place.
 func (q *Queue) From(p Place) iter.Seq[*Entry] { return q.ready.from(sortKey{place: p}) }
 
@@ -96,7 +102,7 @@ func (q *Queue) Scan(from Place, limit int, visit func(*Entry)) Place {
 		}
 		visit(e)
 	}
-	for e := range q.locked.from(sortKey{place: from}) {
+	for e := range q.LockedFrom(from) {
 		if e.Place >= next {
 			break
 		}
@@ -117,7 +123,7 @@ func (q *Queue) Lock(p Place) bool {
 // Unlock puts a locked entry back in its place.
 func (q *Queue) Unlock(p Place) {
 	if e, ok := q.locked.remove(sortKey{place: p}); ok {
-		q.insertReady(e)
+		q.Insert(e)
 	}
 }
 
@@ -127,7 +133,7 @@ func (q *Queue) put(e Entry) (old Entry, restated bool) {
 		old, *existing = *existing, e
 		return old, true
 	}
-	q.insertReady(e)
+	q.Insert(e)
 	return old, false
 }
 
@@ -145,7 +151,8 @@ func (q *Queue) clear() iter.Seq[*Entry] {
 	return old.From(0)
 }
 
-func (q *Queue) insertReady(e Entry) {
+// Insert adds a ready entry at a new place. A State's own queues gain entries only by Apply.
+func (q *Queue) Insert(e Entry) {
 	q.ready.insert(e)
 	for index, k := range q.indexesOf(&e) {
 		index.insert(k)

@@ -24,6 +24,8 @@ type State struct {
 	keyUse  usage
 	entries int64
 	lastSeq uint64
+	// provisionals counts the provisional places given out.
+	provisionals uint64
 }
 
 type keyValue struct {
@@ -66,6 +68,13 @@ func (s *State) LastSeq() uint64 { return s.lastSeq }
 func (s *State) NextSeq() uint64 {
 	s.lastSeq++
 	return s.lastSeq
+}
+
+// ProvisionalPlace gives out a place for a put that has no entry number yet. It sorts
+// after every entry of its lane, as the put will once it commits, and is never stored.
+func (s *State) ProvisionalPlace(lane int) Place {
+	s.provisionals++
+	return LaneStart(lane) | provisionalBit | Place(s.provisionals)
 }
 
 // Key returns a key's value, which the caller must not change.

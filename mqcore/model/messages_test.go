@@ -234,11 +234,17 @@ func (w *world) get(conn int, name string, syncpoint bool) (got view, v verdict)
 		w.count(&v, conn)
 	}
 	entries := w.visible(r.end())
+	if syncpoint {
+		entries = w.visibleTo(conn, r.end())
+	}
 	if len(entries) == 0 {
 		v.refuse(message.ReasonNoMsgAvailable)
 		return got, v
 	}
 	got = w.viewOf(entries[0])
+	if !slices.Contains(w.visible(r.end()), entries[0]) {
+		v.notes = append(v.notes, "a get of the unit's own put")
+	}
 	if entries[0].takenBy = conn + 1; !syncpoint {
 		entries[0].takenBy = -1
 		w.discard(func(e entry) bool { return e.takenBy == -1 })

@@ -103,6 +103,18 @@ func (w *world) visible(queue string) (entries []*entry) {
 	return entries
 }
 
+// visibleTo adds a connection's uncommitted puts, each after the rest of its priority.
+func (w *world) visibleTo(conn int, queue string) []*entry {
+	entries := w.visible(queue)
+	for i := range w.units[conn].puts {
+		if e := &w.units[conn].puts[i]; e.queue == queue && e.takenBy == 0 && (e.expires == 0 || e.expires > w.now) {
+			entries = append(entries, e)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return int(b.Priority - a.Priority) })
+	return entries
+}
+
 func (w *world) viewOf(e *entry) view {
 	v := e.view
 	v.Expiry = message.ExpiryUnlimited
@@ -128,7 +140,17 @@ func (w *world) uncommittedPuts(queue string) (n int) {
 	return n
 }
 
-func (w *world) depth(queue string) int { return len(w.visible(queue)) + w.uncommittedPuts(queue) }
+func (w *world) depth(queue string) int {
+	depth := len(w.visible(queue))
+	for _, u := range w.units {
+		depth += countOn(queue, notTaken(u.puts))
+	}
+	return depth
+}
+
+func notTaken(entries []entry) []entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.takenBy != 0 })
+}
 
 func (w *world) hasUncommitted(queue string) bool {
 	return w.uncommittedPuts(queue) > 0 || slices.ContainsFunc(w.queues[queue], func(e entry) bool { return e.takenBy != 0 })
@@ -176,7 +198,7 @@ func (w *world) remove(name string) {
 }
 
 func (w *world) store(u unit) {
-	for _, e := range u.puts {
+	for _, e := range notTaken(u.puts) {
 		entries := append(w.queues[e.queue], e)
 		slices.SortStableFunc(entries, func(a, b entry) int { return int(b.Priority - a.Priority) })
 		w.queues[e.queue] = entries
@@ -209,6 +231,9 @@ func (w *world) restart(powerCut bool) {
 	w.discard(func(e entry) bool { return !e.Persistent })
 	for _, entries := range w.queues {
 		for i := range entries {
+			if entries[i].takenBy != 0 {
+				entries[i].Backouts++
+			}
 			entries[i].takenBy, entries[i].backoutsUnsure = 0, powerCut
 		}
 	}

@@ -1,0 +1,53 @@
+package mqcore
+
+import (
+	"mqbridge/internal/journal"
+	"mqbridge/internal/store"
+)
+
+// A get under syncpoint raises the stored backout count at once, and returns the
+// count from before. So however the unit of work ends short of a commit, by a
+// backout, a stop or a crash, the next getter learns that the message may have been
+// seen. The record has to leave this process before the message does.
+
+// recordDelivery stores the backout count that an entry is to have if it returns to its queue.
+func (m *Manager) recordDelivery(u *unit, ref store.Ref, count int32) error {
+	u.counting.Backouts = append(u.counting.Backouts[:0], store.Backout{Ref: ref, Count: count})
+	if !ref.Persistent {
+		m.state.Apply(&u.counting, 0)
+		return nil
+	}
+	if err := m.write(&u.counting); err != nil {
+		return err
+	}
+	u.unflushed = m.lastCommit
+	return nil
+}
+
+// flushDeliveries returns once the unit's recorded deliveries would outlast this
+// process. It lets go of the lock meanwhile.
+func (m *Manager) flushDeliveries(u *unit) (err error) {
+	through := u.unflushed
+	if through == 0 {
+		return nil
+	}
+	flush := m.log.Sync
+	// On one machine the kernel's copy is enough. A standby has only what was synced.
+	if local, ok := m.log.(journal.Flusher); ok && m.replicated == nil {
+		flush = local.Flush
+	}
+	m.unlocked(func() { err = flush(through) })
+	if err != nil {
+		m.fail(err)
+		return m.stopped
+	}
+	u.unflushed = 0
+	return nil
+}
+
+// RecordDeliveries does once, for all the gets with GetOptions.Batch, what every
+// other get under syncpoint does before it returns: after it, a crash of the process
+// leaves their messages with raised backout counts.
+func (c *Conn) RecordDeliveries() error {
+	return c.finishing(func() error { return c.m.flushDeliveries(&c.unit) })
+}
