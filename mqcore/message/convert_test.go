@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"testing"
+
+	"mqbridge/mqcore/message/codepage"
 )
 
 var everyType = []Property{
@@ -49,13 +51,15 @@ func TestTheRFH2GoesBehindEnvelopes(t *testing.T) {
 }
 
 func TestTextIsConvertedToEveryCodePageAndBack(t *testing.T) {
-	for ccsid, page := range codePages {
+	for _, ccsid := range codepage.CCSIDs() {
 		for b := range 256 {
-			if text, ok := page.decode([]byte{byte(b)}); ok {
-				converted, err := NewText(text).Converted(ccsid, EncodingBigEndian)
-				if err != nil || !bytes.Equal(converted.Body, []byte{byte(b)}) || converted.CCSID != ccsid {
-					t.Fatalf("%q in CCSID %d is %x, want %x: %v", text, ccsid, converted.Body, b, err)
-				}
+			text, err := DecodeText([]byte{byte(b)}, ccsid, EncodingBigEndian)
+			if err != nil {
+				continue
+			}
+			converted, err := NewText(text).Converted(ccsid, EncodingBigEndian)
+			if back, _ := converted.Payload().Text(); err != nil || back != text || converted.CCSID != ccsid {
+				t.Fatalf("%q in CCSID %d is %x, which is %q: %v", text, ccsid, converted.Body, back, err)
 			}
 		}
 	}
@@ -64,6 +68,30 @@ func TestTextIsConvertedToEveryCodePageAndBack(t *testing.T) {
 	assertEqual(t, wide.Body, []byte{0, 0xE9, 0xD8, 0x3D, 0xDE, 0})
 	wide, _ = wide.Converted(1200, EncodingLittleEndian)
 	assertEqual(t, wide.Body, []byte{0xE9, 0, 0x3D, 0xD8, 0, 0xDE})
+}
+
+func TestAConvertingGetSubstitutesAndKeepsEBCDICLineEnds(t *testing.T) {
+	for _, c := range []struct {
+		from, to   int32
+		body, want string
+	}{
+		{1208, 819, "1€", "1\x1A"},
+		{1208, 367, "é😀", "\x1A\x1A"},
+		{943, 37, "A\x92\x8D", "\xC1\x3F"},
+		{943, 930, "\x92\x8D\x95\xB6", "\x0E\x49\x44\x45\xCA\x0F"},
+		{1208, 930, "注😀文", "\x0E\x49\x44\x0F\x3F\x0E\x45\xCA\x0F"},
+		{943, 930, "\x81\x60", "\x0E\x43\xA1\x0F"}, // The wave dash, which the two map to different code points.
+		{930, 943, "\x0E\x43\xA1\x0F", "\x81\x60"},
+		{1047, 819, "\xC1\x15\x25", "A\n\n"},
+		{37, 500, "\xBA\x15\x25\x15", "\x4A\x15\x25\x15"},
+	} {
+		m := NewText(c.body)
+		m.CCSID = c.from
+		converted, err := m.Converted(c.to, EncodingBigEndian)
+		if err != nil || string(converted.Body) != c.want || converted.CCSID != c.to {
+			t.Errorf("%x from CCSID %d to %d is %x, want %x: %v", c.body, c.from, c.to, converted.Body, c.want, err)
+		}
+	}
 }
 
 func TestHeadersAreConvertedWithTheirText(t *testing.T) {
@@ -90,10 +118,11 @@ func TestWhatCannotBeConvertedComesAsItWasWithAWarning(t *testing.T) {
 		want         Reason
 	}{
 		{FormatNone, "a", 1208, 819, ReasonFormatError},
-		{FormatString, "a", 930, 1208, ReasonSourceCCSIDError},
-		{FormatString, "a", 1208, 930, ReasonTargetCCSIDError},
-		{FormatString, "€", 1208, 819, ReasonNotConverted},
-		{FormatString, "é", 1208, ccsidASCII, ReasonNotConverted},
+		{FormatString, "a", 9999, 1208, ReasonSourceCCSIDError},
+		{FormatString, "a", 1208, 9999, ReasonTargetCCSIDError},
+		{FormatString, "\x92", 943, 1208, ReasonNotConverted},
+		{FormatIMSStrings, "\xFF\xFF\x00\x00a", 1208, 37, ReasonFormatError},
+		{FormatIMS, "IIH ", 1208, 37, ReasonFormatError},
 		{FormatString, "\xFF", 1208, 819, ReasonNotConverted},
 	} {
 		m := New([]byte(c.body))

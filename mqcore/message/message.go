@@ -93,6 +93,11 @@ const (
 	FormatDeadLetter   = "MQDEAD"
 	FormatTransmission = "MQXMIT"
 	FormatEvent        = "MQEVENT"
+	FormatRFH1         = "MQHRF"
+	FormatCICS         = "MQCICS"
+	FormatIMS          = "MQIMS"
+	FormatIMSStrings   = "MQIMSVS"
+	FormatWorkInfo     = "MQHWIH"
 
 	PriorityAsQueue = -1
 	MaxPriority     = 9

@@ -109,9 +109,7 @@ func cutRFH2(p Payload) (folders, rest Payload, err error) {
 	}
 	format := string(data[20:28])
 	if string(data[:4]) == rfh2EBCDIC {
-		if format, err = (Payload{Data: data[20:28], CCSID: ccsidEBCDIC}).Text(); err != nil {
-			return folders, rest, err
-		}
+		format, _ = structurePage(p.CCSID).Decode(data[20:28]) // A stray byte only makes it an unknown format.
 	}
 	folders = Payload{Data: data[rfh2FixedBytes:length], CCSID: resolveCCSID(number(32), p.CCSID), Encoding: p.Encoding}
 	rest = Payload{Data: data[length:], Format: unpadded(format), CCSID: resolveCCSID(number(16), p.CCSID), Encoding: number(12)}

@@ -5,6 +5,9 @@ import (
 	"encoding/binary"
 	"strings"
 	"time"
+	"unicode/utf8"
+
+	"mqbridge/mqcore/message/codepage"
 )
 
 // layout moves the fields of one of the MQI's fixed structures to or from
@@ -29,15 +32,11 @@ type structureWriter struct {
 	data  []byte
 	order binary.ByteOrder
 	// ebcdic is the code page of a structure for a mainframe, or else nil.
-	ebcdic *codePage
+	ebcdic *codepage.Page
 }
 
 func newStructureWriter(ccsid, encoding int32) structureWriter {
-	w := structureWriter{order: byteOrder(encoding)}
-	if page, known := codePages[ccsid]; known && page.isEBCDIC() {
-		w.ebcdic = &page
-	}
-	return w
+	return structureWriter{order: byteOrder(encoding), ebcdic: ebcdicPage(ccsid)}
 }
 
 func (w *structureWriter) start(strucID string, version int32) {
@@ -51,16 +50,35 @@ func (w *structureWriter) number(field *int32) {
 }
 
 func (w *structureWriter) text(field *string, width int) {
-	start := len(w.data)
+	if w.ebcdic != nil {
+		w.data = append(w.data, encodeField(*field, w.ebcdic, width)...)
+		return
+	}
 	w.data = append(w.data, (*field)[:min(len(*field), width)]...)
 	for missing := width - len(*field); missing > 0; missing -= len(padding) {
 		w.data = append(w.data, padding[:min(missing, len(padding))]...)
 	}
-	if w.ebcdic != nil {
-		for i, b := range w.data[start:] {
-			w.data[start+i], _ = w.ebcdic.encodeRune(rune(b)) // These code pages have all of ASCII, which names are.
-		}
+}
+
+// encodeField returns text in a code page, or in UTF-8 for nil, as exactly width
+// bytes: padded with blanks, or without the characters that do not fit.
+func encodeField(text string, page *codepage.Page, width int) []byte {
+	data := encodeIn(page, text)
+	for len(data) > width {
+		_, last := utf8.DecodeLastRuneInString(text)
+		text = text[:len(text)-last]
+		data = encodeIn(page, text)
 	}
+	return append(data, bytes.Repeat(encodeIn(page, " "), width-len(data))...)
+}
+
+// encodeIn substitutes for what the code page lacks. A nil page is UTF-8.
+func encodeIn(page *codepage.Page, text string) []byte {
+	if page == nil {
+		return []byte(text)
+	}
+	data, _ := page.Encode(text)
+	return data
 }
 
 func (w *structureWriter) bytes(field []byte) { w.data = append(w.data, field...) }
@@ -70,7 +88,7 @@ type structureReader struct {
 	data  []byte
 	order binary.ByteOrder
 	// ebcdic is the code page of a structure that a mainframe wrote, or else nil.
-	ebcdic *codePage
+	ebcdic *codepage.Page
 }
 
 // openStructure reads the StrucId and version at the start of p. It returns
@@ -81,11 +99,7 @@ func openStructure(p Payload, strucID string, length int) (r *structureReader, v
 	}
 	r = &structureReader{data: p.Data, order: byteOrder(p.Encoding)}
 	if !isASCII(p.Data[:strucIDBytes]) {
-		page, known := codePages[p.CCSID]
-		if !known || !page.isEBCDIC() {
-			page = codePages[ccsidEBCDIC] // Names are the same in nearly all of them.
-		}
-		r.ebcdic = &page
+		r.ebcdic = structurePage(p.CCSID)
 	}
 	var found string
 	if r.text(&found, strucIDBytes); found != strucID {
@@ -93,6 +107,14 @@ func openStructure(p Payload, strucID string, length int) (r *structureReader, v
 	}
 	r.number(&version)
 	return r, version
+}
+
+// structurePage returns the code page of a structure whose StrucId is in EBCDIC, even if its CCSID denies that.
+func structurePage(ccsid int32) *codepage.Page {
+	if page := ebcdicPage(ccsid); page != nil {
+		return page
+	}
+	return codepage.Lookup(ccsidEBCDIC) // Names are the same in nearly all of them.
 }
 
 func (r *structureReader) take(length int) (field []byte) {
@@ -109,7 +131,7 @@ func (r *structureReader) text(field *string, width int) {
 		*field = string(bytes.TrimRight(raw, " \x00"))
 		return
 	}
-	text, _ := r.ebcdic.decode(raw) // Every byte has a character in these code pages.
+	text, _ := r.ebcdic.Decode(raw) // A stray byte in one field is no reason to refuse a message.
 	*field = unpadded(strings.ToValidUTF8(text[:min(len(text), width)], ""))
 }
 

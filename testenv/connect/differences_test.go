@@ -46,6 +46,10 @@ var differences = []difference{
 		exact, listed := exactNumbers[c.sample.name]
 		return part == valuePart && listed && strings.ReplaceAll(c.ours[part], " ", "") == exact
 	}},
+	{"both of EBCDIC's line ends are line feeds, in 1047 too", func(c comparison, part string) bool {
+		return c.sample.name == "ebcdic-1047-newlines" && part == valuePart &&
+			slices.Contains([]string{"A\nB\nC", `"A\nB\nC"`}, c.ours[part])
+	}},
 	{"a repeated property has its first value", func(c comparison, part string) bool {
 		return c.sample.name == "usr-repeated" && part == headerPart+"a" && c.ours[part] == "1"
 	}},

@@ -69,7 +69,7 @@ func (e *Encoder) buildValue(j *jmsMessage) (datum, error) {
 		}
 		return d, nil
 	case j.class == classText:
-		text, err := javaText(j.body)
+		text, err := j.body.Text()
 		switch {
 		case err != nil:
 			return datum{}, err

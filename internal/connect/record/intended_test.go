@@ -40,6 +40,9 @@ var intended = func() map[string]correction {
 	// What IBM's client cannot read is delivered.
 	list("unreadable", "usr-nested unknown-ccsid-bytes", sentWithoutKey)
 
+	// Both of EBCDIC's line ends are line feeds, in 1047 too.
+	list("jms-json", "ebcdic-1047-newlines", inValue("\u0085", `\n`))
+
 	// A repeated property has its first value.
 	list("odd odd-raw", "usr-repeated", func(o *outcome, _ *message.Record, _ keys) { o.headers = strings.Replace(o.headers, "a=2|", "a=1|", 1) })
 
