@@ -98,36 +98,15 @@ func (v ibmVersion) open(c *call, o mqcore.OpenOptions) (*mqcore.Queue, ibmSelec
 	return q, s, err
 }
 
-func textOf(r *message.Record) (string, error) {
-	p := r.Payload()
-	if strings.TrimRight(p.Format, " \x00") != message.FormatString {
-		return "", notText(r, message.Errorf(message.ReasonFormatError, "its format is %q", p.Format))
-	}
-	text, err := p.Text()
-	if err != nil {
-		return "", notText(r, err)
-	}
-	return text, nil
-}
-
-func notText(r *message.Record, cause error) error {
-	return withID("MQWB0309E", refuse(http.StatusNotImplemented,
-		"message %s is not text, and stays on the queue; get it through %s: %w", r.MsgID, apiRoot, cause))
-}
-
 func (v ibmVersion) browse(c *call) error {
 	q, s, err := v.open(c, mqcore.OpenOptions{Browse: true})
 	if err != nil {
 		return err
 	}
-	r, err := s.next(c, q, time.Now())
+	r, text, err := s.nextText(c, q, time.Now())
 	if noMessage(err) {
 		return c.sendNothing()
 	} else if err != nil {
-		return err
-	}
-	text, err := textOf(r)
-	if err != nil {
 		return err
 	}
 	return v.send(c, r, text)
@@ -142,14 +121,10 @@ func (v ibmVersion) get(c *call) error {
 	if err != nil {
 		return err
 	}
-	r, err := s.take(c, q, time.Now().Add(time.Duration(wait)*time.Millisecond))
+	r, text, err := s.take(c, q, time.Now().Add(time.Duration(wait)*time.Millisecond))
 	if noMessage(err) {
 		return c.sendNothing()
 	} else if err != nil {
-		return err
-	}
-	text, err := textOf(r)
-	if err != nil {
 		return err
 	}
 	if err := c.commitGet(); err != nil {
@@ -158,29 +133,17 @@ func (v ibmVersion) get(c *call) error {
 	return v.send(c, r, text)
 }
 
-// take gets a message under syncpoint. It looks first, so that polling a queue
-// whose first message is not text does not raise that message's backout count.
-func (s ibmSelection) take(c *call, q *mqcore.Queue, deadline time.Time) (*message.Record, error) {
+// take gets a text message under syncpoint. It looks first, so that the messages
+// that it passes over keep their backout count.
+func (s ibmSelection) take(c *call, q *mqcore.Queue, deadline time.Time) (*message.Record, string, error) {
 	for ; ; q.Rewind() {
-		seen, err := s.next(c, q, deadline)
+		_, text, err := s.nextText(c, q, deadline)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		if _, err := textOf(seen); err != nil {
-			return nil, err
-		}
-		o := mqcore.GetOptions{Syncpoint: true, MsgID: s.MsgID, CorrelID: s.CorrelID}
-		if s.correlation != "" {
-			o.MsgID = seen.MsgID
-		}
-		r, err := q.Get(c.ctx(), o)
-		switch {
-		case noMessage(err): // Another getter was quicker.
-		case err == nil && !s.matches(r):
-			return nil, refuse(http.StatusConflict,
-				"several messages have MsgId %s and the same first 24 bytes of correlation id; get them by messageId alone", r.MsgID)
-		default:
-			return r, err
+		r, err := q.Get(c.ctx(), mqcore.GetOptions{Syncpoint: true, MsgToken: q.Token()})
+		if !noMessage(err) { // Otherwise another getter was quicker.
+			return r, text, err
 		}
 	}
 }

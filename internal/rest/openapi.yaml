@@ -301,6 +301,25 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/SearchResult"}
         default: {$ref: "#/components/responses/Error"}
+  /text:
+    post:
+      operationId: convertText
+      summary: Convert the text in a message's data to UTF-8
+      description: The body is the data, of up to 2 MiB, with any MQDLH, MQXQH and RFH2 headers. Data that is not text gets 422. Nothing is stored.
+      parameters:
+        - {name: format, in: query, schema: {type: string, default: MQSTR}}
+        - {name: ccsid, in: query, schema: {type: integer, default: 1208}}
+        - {name: encoding, in: query, schema: {type: integer, default: 546}}
+        - {name: length, in: query, description: "The length of all the data, if only its start is sent. A character that the cut splits is left out.", schema: {type: integer}}
+      requestBody:
+        content:
+          application/octet-stream: {}
+      responses:
+        "200":
+          description: The text.
+          content:
+            text/plain: {}
+        default: {$ref: "#/components/responses/Error"}
   /drain:
     post:
       operationId: drain

@@ -51,6 +51,7 @@ func apiRoutes() []route {
 		{method: post, path: "/mqsc", handle: runMQSC},
 		{method: get, path: "/status", handle: showStatus},
 		{method: get, path: "/search", handle: searchByID, params: []string{"msgId", "correlId", "id", "since", "until"}},
+		{method: post, path: "/text", handle: convertText, params: []string{"format", "ccsid", "encoding", "length"}},
 		{method: post, path: "/drain", handle: drainNow, params: []string{"timeout", "run"}},
 		{method: post, path: "/sinks/{sink}/pause", handle: sinkCommand((*drain.Set).Pause)},
 		{method: post, path: "/sinks/{sink}/resume", handle: sinkCommand((*drain.Set).Resume)},
