@@ -121,7 +121,8 @@ func TestTextBehindAnRFH2OrInEBCDICOpensAsText(t *testing.T) {
 	id := func(digit string) string { return strings.Repeat(digit, 48) }
 	server := bridge.Run(t, bridge.Options{MQSC: shop, Config: archiveSink(t)})
 	server.Do(jmsRecord(id("1"), binary.BigEndian, 273, 1208, html)+jmsRecord(id("2"), binary.LittleEndian, 546, 1208, html)+
-		jmsRecord(id("3"), binary.BigEndian, 273, 500, ebcdicHTML)+jmsRecord(id("3"), binary.BigEndian, 273, 500, "\xd5\xd6"),
+		jmsRecord(id("3"), binary.BigEndian, 273, 500, ebcdicHTML)+jmsRecord(id("3"), binary.BigEndian, 273, 500, "\xd5\xd6")+
+		jmsRecord(id("4"), binary.BigEndian, 273, 930, "\x0E\x49\x44\x45\xCA\x0F"),
 		"put", "ORDERS", "--json")
 	b := open(t, server)
 	for _, digit := range []string{"1", "2"} {
@@ -139,11 +140,14 @@ func TestTextBehindAnRFH2OrInEBCDICOpensAsText(t *testing.T) {
 	b.see(`.body[data-mode="Text"]`, "<u>HI")
 	b.count("main u", 0)
 	b.click(".message:nth-child(2) summary")
-	b.see(".message:nth-child(2)", "text in CCSID 500", "An earlier message has the same MsgId")
+	b.see(".message:nth-child(2) .preview", "NO")
+	b.see(`.message:nth-child(2) .body[data-mode="Text"]`, "NO")
 
 	server.AwaitDrained("file")
 	b.visit("#/search?msgId=" + id("1"))
 	b.see(".card ~ .card", "recovery", html)
+	b.visit("#/search?msgId=" + id("4"))
+	b.see(".card ~ .card", "recovery", "注文")
 }
 
 func TestASearchIsNarrowedByPutTime(t *testing.T) {

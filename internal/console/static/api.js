@@ -23,7 +23,6 @@
 
 const API = "../api/v1";
 const LOGIN = "../ibmmq/rest/v3/login";
-const MESSAGING = "../ibmmq/rest/v3/messaging";
 const STATUS_TIMEOUT_MS = 8000;
 /** A browse ends with the message that reaches this many characters. */
 const BROWSE_LIMIT = 16 << 20;
@@ -94,20 +93,12 @@ export async function browse(queue, query, signal) {
 }
 
 /**
- * Browses a message's text, which the server converts from its CCSID. That route finds the
- * first message with a MsgId, which need not be unique, so this checks that it is the one meant.
- * @param {string} qmgr @param {string} queue @param {MessageRecord} record
+ * Has the server convert the text in a message's data, which follows any headers.
+ * @param {MessageRecord} record @param {Uint8Array} start The start of the data. @param {number} length That of all of it.
  */
-export async function convertedText(qmgr, queue, { id, headers: { MsgId } }) {
-  async function requireFirst() {
-    const { records: [first] } = await browse(queue, { msgId: MsgId, count: "1" });
-    if (first?.id !== id) throw new Error(first ? "An earlier message has the same MsgId." : "It has left the queue.");
-  }
-  await requireFirst();
-  const path = `qmgr/${encodeURIComponent(qmgr)}/queue/${encodeURIComponent(queue)}/message`;
-  const text = await (await call("GET", `${MESSAGING}/${path}?messageId=ID:${MsgId}`)).text();
-  await requireFirst();
-  return text;
+export async function convertedText({ headers }, start, length) {
+  const query = new URLSearchParams({ format: headers.Format, ccsid: headers.CCSID, encoding: headers.Encoding, length });
+  return (await call("POST", `${API}/text?${query}`, { body: start })).text();
 }
 
 /**

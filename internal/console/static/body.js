@@ -1,10 +1,13 @@
 // Shows a message's data as text or in hex.
 
+import { convertedText } from "./api.js";
 import { fill, h } from "./dom.js";
 import { bytes, sentence } from "./format.js";
 import { payloadOf, textStart } from "./payload.js";
 
 const SHOWN_BYTES = 64 << 10;
+/** The formats in which the server may find text. */
+const TEXT_FORMATS = ["MQSTR", "MQHRF2", "MQDEAD", "MQXMIT"];
 
 /** @param {Uint8Array} data */
 function hexDump(data) {
@@ -28,9 +31,8 @@ function download(data, name) {
  * Text is the application's data alone. Hex and the download are all of it, headers included.
  * @param {import("./api.js").MessageRecord} record
  * @param {number} size The length of the whole body.
- * @param {() => Promise<string>} [convert] Has the server convert the text, which it can for a message on a queue.
  */
-export function bodyView(record, size, convert) {
+export function bodyView(record, size) {
   const { whole, data, format, ccsid, isUTF8 } = payloadOf(record), shown = whole.subarray(0, SHOWN_BYTES);
   const view = h("pre.body", { tabindex: 0, "aria-label": "Body" }), note = h("p.muted");
   const modes = { Text: () => textStart(data, SHOWN_BYTES), Hex: () => hexDump(shown) };
@@ -46,9 +48,9 @@ export function bodyView(record, size, convert) {
     show("Text");
   }
   show(isUTF8 ? "Text" : "Hex");
-  if (!isUTF8 && (format === "MQSTR" || format === "MQHRF2")) {
-    if (convert) convert().then(showConverted, (error) => fill(note, `Not converted to text. ${sentence(error.message)}`));
-    else fill(note, "Not converted to text, as it is in an archive.");
+  if (!isUTF8 && TEXT_FORMATS.includes(format)) {
+    convertedText(record, whole.subarray(0, whole.length - data.length + SHOWN_BYTES), size)
+      .then(showConverted, (error) => fill(note, `Not converted to text. ${sentence(error.message)}`));
   }
   return [
     h("div.line", {},

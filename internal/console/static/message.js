@@ -2,7 +2,7 @@
 
 import { convertedText } from "./api.js";
 import { bodyView } from "./body.js";
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { bytes, instant } from "./format.js";
 import { queueLink, searchLink } from "./links.js";
 import { payloadOf, textStart } from "./payload.js";
@@ -22,35 +22,45 @@ const unset = ([name, value]) =>
 
 /**
  * @param {import("./api.js").MessageRecord} record
- * @param {{open?: boolean, queue?: string, qmgr?: string, size?: number}} options With the queue that it is on, it has a link
+ * @param {{open?: boolean, queue?: string, size?: number}} options With the queue that it is on, it has a link
  *   of its own. The size is that of the whole body, of which a search returns only the start.
  */
-export function messageView(record, { open, queue, qmgr, size }) {
-  const { text, instead, length } = previewOf(record);
-  size ??= length;
+export function messageView(record, { open, queue, size }) {
+  const payload = payloadOf(record);
+  size ??= payload.whole.length;
   const element = h("details.message", { open }, h("summary", {},
     h("time", {}, instant(record.headers.PutTime)),
-    h("span.preview", { class: !text && "muted" }, text || instead),
+    previewOf(record, payload, size),
     h("small", {}, bytes(size))));
-  const expand = () => element.children.length === 1 && element.append(details(record, queue, qmgr, size));
+  const expand = () => element.children.length === 1 && element.append(details(record, queue, size));
   element.ontoggle = expand;
   if (open) expand();
   return element;
 }
 
-function previewOf(record) {
-  const { whole, data, format, ccsid, isUTF8 } = payloadOf(record);
+function previewOf(record, { whole, data, format, ccsid, isUTF8 }, size) {
   const kind = format === "MQSTR" ? `text in CCSID ${ccsid}` : "binary data";
-  return { text: isUTF8 && textStart(data, PREVIEW_LENGTH), instead: data.length ? kind : "empty", length: whole.length };
+  const preview = h("span.preview.muted", {}, data.length ? kind : "empty");
+  function show(text) {
+    if (!text) return;
+    preview.classList.remove("muted");
+    fill(preview, text);
+  }
+  if (isUTF8) show(textStart(data, PREVIEW_LENGTH));
+  else if (format === "MQSTR") {
+    // If this fails the kind stays, and opening the message says why.
+    convertedText(record, whole.subarray(0, whole.length - data.length + PREVIEW_LENGTH), size).then(show, () => {});
+  }
+  return preview;
 }
 
 const pairs = (rows) => h("dl.pairs", {}, rows.map(([name, ...value]) => [h("dt", {}, name), h("dd", {}, value)]));
 
-function details(record, queue, qmgr, size) {
+function details(record, queue, size) {
   const { MsgId } = record.headers, properties = record.properties ?? [];
   const fields = Object.entries(record.headers);
   return h("div.parts", {},
-    h("div", {}, bodyView(record, size, queue && (() => convertedText(qmgr, queue, record))), h("h3", {}, "Properties"),
+    h("div", {}, bodyView(record, size), h("h3", {}, "Properties"),
       properties.length ? pairs(properties.map((p) => [p.name, p.value, " ", h("small", {}, p.type)])) : h("p.muted", {}, "None")),
     h("div", {},
       h("div.line", {}, h("h3", {}, "Descriptor"), queue && h("a", { href: queueLink(queue, { msgId: MsgId }) }, "Link to this message")),

@@ -34,7 +34,7 @@ export function queuePage(query, live, signal) {
     }
   }
 
-  const messages = (records) => h("div.card", {}, records.map((r) => messageView(r, { queue: name, qmgr: live.status.qmgr, open: records.length === 1 })));
+  const messages = (records) => h("div.card", {}, records.map((r) => messageView(r, { queue: name, open: records.length === 1 })));
 
   const nothing = () => (msgId
     ? [emptyNote("That message is not on this queue", "It may have been taken."), h("a", { href: searchLink("msgId", msgId) }, "Search all queues and archives for it")]

@@ -24,9 +24,8 @@ export function searchPage(query, live, signal) {
   const asked = times((b) => query.get(b.name));
 
   async function run() {
-    const { qmgr } = live.status;
     fill(results, h("p.muted", {}, "Searching…"));
-    fill(results, await search(by, id, asked, signal).then((result) => found(result, qmgr), (error) => errorNote("Could not search", error)));
+    fill(results, await search(by, id, asked, signal).then(found, (error) => errorNote("Could not search", error)));
   }
 
   function onsubmit(event) {
@@ -48,7 +47,7 @@ export function searchPage(query, live, signal) {
   };
 }
 
-function found({ matches, incomplete }, qmgr) {
+function found({ matches, incomplete }) {
   const gaps = (incomplete ?? []).map((why) => troubleNote({ level: "warn", title: "The search is incomplete", detail: sentence(why) }));
   if (!matches.length) {
     return [gaps, emptyNote(gaps.length ? "No message found in what was searched" : "No message found", "One that has left its queue is found only if an archive holds it.")];
@@ -56,5 +55,5 @@ function found({ matches, incomplete }, qmgr) {
   return [gaps, h("h2", {}, count(matches.length, "match", "matches")), matches.map((match, i) => h("div.card", {},
     h("div.place", {}, h("span.pill", {}, match.queue ? "queue" : "archive"),
       match.queue ? h("a.name", { href: queueLink(match.queue) }, match.queue) : [h("span.name", {}, match.archive), h("small", {}, match.file)]),
-    messageView(match.record, { queue: match.queue, qmgr, open: i === 0, size: match.bodyBytes })))];
+    messageView(match.record, { queue: match.queue, open: i === 0, size: match.bodyBytes })))];
 }
