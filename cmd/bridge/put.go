@@ -30,6 +30,7 @@ type putCmd struct {
 	ReplyTo     string        `placeholder:"QUEUE[@QMGR]" help:"Where replies go; makes the message a request."`
 	Report      []string      `placeholder:"coa,cod" help:"Reports to send to --reply-to: coa, cod, expiration or exception, each also with -data or -full-data."`
 	Format      *string       `placeholder:"NAME" help:"Format; MQSTR by default, and blank for a file that is not UTF-8."`
+	CCSID       int32         `name:"ccsid" placeholder:"NUMBER" help:"Convert the text from UTF-8 to this code page, such as 930 or 1047."`
 	Property    []string      `short:"p" sep:"none" placeholder:"NAME[:TYPE]=VALUE" help:"A property, such as region=EU or count:int32=5. Repeatable."`
 	NewContext  bool          `help:"Give records a new user and put time. Keeping theirs needs the user admin."`
 }
@@ -38,6 +39,12 @@ type putCmd struct {
 func (c *putCmd) Validate() error {
 	if (c.Queue == "") == (c.Topic == "") {
 		return errors.New("name either a queue or a --topic")
+	}
+	if c.CCSID != 0 && c.JSON {
+		return errors.New("records give their own CCSID; leave out --ccsid or --json")
+	}
+	if c.CCSID != 0 && !message.KnownCCSID(c.CCSID) {
+		return fmt.Errorf("--ccsid %d is not a code page that text can be converted to; leave it out for UTF-8", c.CCSID)
 	}
 	return nil
 }
@@ -67,7 +74,7 @@ func (c *putCmd) Run(ctx context.Context, g *globals) error {
 		err = p.putLines(ctx, in, func(line []byte) (*message.Record, error) {
 			r, err := c.parseLine(line)
 			if err == nil {
-				applyFlags(&r.Message)
+				err = applyFlags(&r.Message)
 			}
 			return r, err
 		})
@@ -93,7 +100,7 @@ func (c *putCmd) parseLine(line []byte) (*message.Record, error) {
 }
 
 // flags returns what the flags do to each message.
-func (c *putCmd) flags() (func(*message.Message), error) {
+func (c *putCmd) flags() (func(*message.Message) error, error) {
 	msgID, err := parseIDFlag("--msg-id", c.MsgID)
 	if err != nil {
 		return nil, err
@@ -117,7 +124,7 @@ func (c *putCmd) flags() (func(*message.Message), error) {
 	if report&reportRequests != 0 && c.ReplyTo == "" && !c.JSON {
 		return nil, message.Errorf(message.ReasonMissingReplyToQ, "--report needs a queue for the reports; name one with --reply-to")
 	}
-	return func(m *message.Message) {
+	return func(m *message.Message) error {
 		m.Report |= report
 		if !msgID.IsZero() {
 			m.MsgID = msgID
@@ -146,7 +153,21 @@ func (c *putCmd) flags() (func(*message.Message), error) {
 		for _, p := range properties {
 			m.Properties = append(slices.DeleteFunc(m.Properties, func(old message.Property) bool { return old.Name == p.Name }), p)
 		}
+		return c.convert(m)
 	}, nil
+}
+
+// convert puts the body into the code page of --ccsid. It never substitutes.
+func (c *putCmd) convert(m *message.Message) (err error) {
+	if c.CCSID == 0 {
+		return nil
+	}
+	if !utf8.Valid(m.Body) {
+		return errors.New("--ccsid converts from UTF-8, which the input is not; save it as UTF-8")
+	}
+	m.CCSID = c.CCSID
+	m.Body, err = message.EncodeText(strings.TrimPrefix(string(m.Body), "\uFEFF"), m.CCSID, m.Encoding)
+	return err
 }
 
 var persistenceFlag = map[string]int32{"yes": message.Persistent, "no": message.NotPersistent, "queue": message.PersistenceAsQueue}
@@ -200,7 +221,7 @@ func (p *putter) send(ctx context.Context, records ...*message.Record) (err erro
 	return err
 }
 
-func (p *putter) putWhole(ctx context.Context, in io.Reader, applyFlags func(*message.Message)) error {
+func (p *putter) putWhole(ctx context.Context, in io.Reader, applyFlags func(*message.Message) error) error {
 	body, err := io.ReadAll(io.LimitReader(in, message.MaxLength+1))
 	if err != nil {
 		return err
@@ -212,7 +233,9 @@ func (p *putter) putWhole(ctx context.Context, in io.Reader, applyFlags func(*me
 	if utf8.Valid(body) {
 		r.Format, r.CCSID = message.FormatString, message.CCSIDUTF8
 	}
-	applyFlags(&r.Message)
+	if err := applyFlags(&r.Message); err != nil {
+		return err
+	}
 	if err = p.send(ctx, r); apiclient.IsUnknown(err) {
 		return fmt.Errorf("the file may or may not have been put; browse the queue before you put it again: %w", err)
 	} else if err == nil {
