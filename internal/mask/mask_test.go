@@ -270,3 +270,15 @@ func TestHashAndBlankCoverEverySpellingOfAName(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONFromAJapaneseMainframeIsMasked(t *testing.T) {
+	body, err := message.EncodeText("{\n\"region\":\"東京\",\n\"card\":\"秘密\"\n}", 930, message.EncodingBigEndian)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := record(string(body))
+	r.CCSID = 930
+	if masked := apply(t, build(t, "region", "id", "age"), r); string(masked.Body) != `{"region":"東京"}` {
+		t.Errorf("got %s", masked.Body)
+	}
+}
