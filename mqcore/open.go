@@ -29,6 +29,9 @@ type OpenOptions struct {
 	// it, and 0 before one waits. Its error fails the call, and leaves the message as it
 	// was. It runs under the manager's lock, so it must not wait or call the manager.
 	Admit func(bytes int) error
+
+	// yields lets the queue be deleted or cleared while the handle is open.
+	yields bool
 }
 
 // Queue is a connection's handle on a queue, or on a topic.
@@ -180,7 +183,9 @@ func (c *Conn) newHandle(name string, d destination, o OpenOptions) *Queue {
 
 func (q *Queue) count(change int) {
 	for _, hop := range q.destination.path() {
-		hop.handles += change
+		if !q.options.yields {
+			hop.handles += change
+		}
 	}
 	if byDefault := q.destination.byDefault; byDefault != nil {
 		byDefault.handles += change
