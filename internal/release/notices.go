@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// codePageNotice is the licence of the mapping data that the binary embeds.
+const codePageNotice = "mqcore/message/codepage/NOTICE"
+
 var noticeFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents)([-_][\w-]+)?(\.txt|\.md)?$`)
 
 // thirdPartyNotices returns the licences of all that the binary links under env.
@@ -46,7 +49,8 @@ func thirdPartyNotices(env []string) ([]byte, error) {
 		}
 		text = append(text, notices...)
 	}
-	return text, nil
+	tables, err := os.ReadFile(codePageNotice)
+	return fmt.Appendf(text, "\n======== %s\n\n%s", codePageNotice, tables), err
 }
 
 // moduleNotices joins the notices in a module's folders, among which is its root.

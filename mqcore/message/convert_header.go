@@ -37,7 +37,7 @@ var headerKinds = map[string]*headerKind{
 	FormatRFH1:     {strucID: "RFH", lengths: map[int32]int{1: 32}, lay: layRFH1},
 	FormatIMS:      {strucID: "IIH", lengths: map[int32]int{1: 84}, lay: layIIH, sharesCodePage: true},
 	FormatCICS:     {strucID: "CIH", lengths: map[int32]int{1: 164, 2: 180}, lay: layCIH, sharesCodePage: true},
-	FormatWorkInfo: {strucID: "WIH", lengths: map[int32]int{1: 120}, lay: layWIH},
+	FormatWorkInfo: {strucID: "WIH", lengths: map[int32]int{1: 120}, lay: layWIH}, //nolint:misspell // It is the StrucId.
 }
 
 func layIIH(h *headerConverter) {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestChainsOfHeadersAreConvertedToWhatIBMWrites(t *testing.T) {
+	//nolint:misspell // These are StrucIds.
 	chains := strings.Fields(`IIH-TEXT IIH-SEGMENTS CIH-TEXT RFH-TEXT WIH-TEXT MDE-TEXT XQH-TEXT
 		RFH2-IIH-SEGMENTS RFH2-CIH-TEXT RFH-RFH2-TEXT RFH2-RFH-RFH2-TEXT DLH-MDE-RFH2-CIH-TEXT XQH-MDE-DLH-RFH-IIH-TEXT`)
 	testenv.Require(t, testenv.FindJava(t.Context()))

@@ -30,7 +30,7 @@ func TestUnpackedFromAReleaseArchiveItRunsTheMainJob(t *testing.T) {
 
 	unpacked := filepath.Join(downloads, folder)
 	shell(t, unpacked, nil, "ls LICENSE README.md docs/install.md deploy/*")
-	wantIn(t, shell(t, unpacked, nil, "cat THIRD_PARTY_NOTICES"), "The Go Authors", "github.com/twmb/franz-go@", "Mozilla Public License")
+	wantIn(t, shell(t, unpacked, nil, "cat THIRD_PARTY_NOTICES"), "The Go Authors", "github.com/twmb/franz-go@", "Mozilla Public License", "UNICODE LICENSE V3")
 	if got := shell(t, unpacked, nil, "./bridge version"); got != "bridge "+version+"\n" {
 		t.Errorf("the version is %q, want %s", got, version)
 	}

@@ -13,14 +13,13 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// scheme is how a code page's bytes form characters.
+// scheme is how a code page's bytes form characters. The zero value is that of
+// ASCII's relations, in which a character has one to four bytes.
 type scheme uint8
 
 const (
-	// asciiBased has one to four bytes for a character, as its first byte tells.
-	asciiBased scheme = iota
-	// gb18030 is asciiBased, with computed codes for the characters beyond U+FFFF.
-	gb18030
+	// gb18030 adds computed codes for the characters beyond U+FFFF.
+	gb18030 scheme = iota + 1
 	ebcdic
 	// mixedEBCDIC has two bytes for each character between shiftOut and shiftIn.
 	mixedEBCDIC
