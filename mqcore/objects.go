@@ -67,8 +67,12 @@ func (d *definition) isQueue() bool { return d.objectName().family == catalog.Qu
 
 // newDefinition returns an object with the catalog's defaults.
 func (m *Manager) newDefinition(kind ObjectType, name string) *definition {
+	return m.newDefinitionWith(kind, name, catalog.Defaults(kind))
+}
+
+func (m *Manager) newDefinitionWith(kind ObjectType, name string, attributes Attributes) *definition {
 	now := m.now().UTC()
-	d := &definition{Object: Object{kind, name, catalog.Defaults(kind), now, now}}
+	d := &definition{Object: Object{kind, name, attributes, now, now}}
 	if kind == LocalQueue {
 		// Entry numbers are never reused, so they serve to number queues too.
 		d.Entries = store.QueueID(m.state.NextSeq())
@@ -89,9 +93,8 @@ func (d *definition) space() string {
 
 // key stores a definition without the attributes that have their defaults.
 func (d *definition) key() store.KeyChange {
-	stored, defaults := *d, catalog.Defaults(d.Type)
-	stored.Attributes = maps.Clone(d.Attributes)
-	maps.DeleteFunc(stored.Attributes, func(keyword, value string) bool { return defaults[keyword] == value })
+	stored := *d
+	stored.Attributes = catalog.WithoutDefaults(d.Type, d.Attributes)
 	return jsonKey(d.space(), d.objectName().String(), stored)
 }
 

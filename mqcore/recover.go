@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"path/filepath"
 	"sync"
 	"time"
@@ -175,9 +174,7 @@ func (m *Manager) createStore(name string) error {
 		m.newDefinition(QMgr, name).key(),
 	}}
 	for _, object := range catalog.CoreObjects() {
-		d := m.newDefinition(object.Type, object.Name)
-		maps.Copy(d.Attributes, object.Attributes)
-		commit.Keys = append(commit.Keys, d.key())
+		commit.Keys = append(commit.Keys, m.newDefinitionWith(object.Type, object.Name, object.Attributes).key())
 	}
 	if err := m.write(&commit); err != nil {
 		return err

@@ -35,8 +35,7 @@ func (m *Manager) writeCompatibilityObjects() error {
 		if m.objects[nameOf(object.Type, object.Name)] != nil || text != "" && m.topics[topic.Node(text)] != nil {
 			continue
 		}
-		d := m.newDefinition(object.Type, object.Name)
-		d.Attributes = withDefaults(shared, object.Type, object.Attributes)
+		d := m.newDefinitionWith(object.Type, object.Name, withDefaults(shared, object.Type, object.Attributes))
 		if err := m.write(&store.Commit{Keys: []store.KeyChange{d.key()}}); err != nil {
 			return err
 		}

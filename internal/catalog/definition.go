@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Defaults returns a fresh map of every settable attribute of t.
@@ -16,6 +17,22 @@ func Defaults(t Type) map[string]string {
 		}
 	}
 	return defaults
+}
+
+// WithoutDefaults returns a new map of the attributes that do not have their defaults.
+func WithoutDefaults(t Type, attrs map[string]string) map[string]string {
+	rows, differing := attributes[t], map[string]string{}
+	for keyword, value := range attrs {
+		byDefault := ""
+		i, found := slices.BinarySearchFunc(rows, keyword, func(a Attribute, keyword string) int { return strings.Compare(a.Name, keyword) })
+		if found && !rows[i].ReadOnly {
+			byDefault = rows[i].Default
+		}
+		if value != byDefault {
+			differing[keyword] = value
+		}
+	}
+	return differing
 }
 
 // Apply checks changes and returns base with them applied, as a new canonical map. What base lacks takes its default,

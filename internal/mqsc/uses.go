@@ -1,6 +1,11 @@
 package mqsc
 
-import "mqbridge/internal/catalog"
+import (
+	"slices"
+	"strings"
+
+	"mqbridge/internal/catalog"
+)
 
 // Use is what scripts do with one object.
 type Use struct {
@@ -39,6 +44,13 @@ var references = map[string]struct {
 	"BOQNAME": {to: catalog.Queue}, "DEADQ": {to: catalog.Queue}, "STREAMQ": {to: catalog.Queue}, "TARGET": {to: catalog.Queue},
 	"MDURMDL": {to: catalog.Queue}, "MNDURMDL": {to: catalog.Queue}, "CONNAUTH": {to: catalog.AuthInfo}, "TPROOT": {to: catalog.Topic},
 	"DEST": {catalog.Queue, true}, "TOPICOBJ": {catalog.Topic, true},
+}
+
+// Contain reports whether some command has an upper-case text in it, in any letter case.
+func Contain(scripts []Script, text string) bool {
+	return slices.ContainsFunc(scripts, func(script Script) bool {
+		return slices.ContainsFunc(script.Statements, func(s Statement) bool { return strings.Contains(strings.ToUpper(s.Text), text) })
+	})
 }
 
 // UsesOf reads scripts without running them.

@@ -40,6 +40,10 @@ func (s *server) prepare(m *mqcore.Manager) (err error) {
 }
 
 func (s *server) defineDeveloperObjects(m *mqcore.Manager, conn *mqcore.Conn) error {
+	// Most scripts need not be parsed once more to see that they ask for none.
+	if len(s.scripts) > 0 && s.settings.Developer != config.DeveloperOn && !mqsc.Contain(s.scripts, "DEV.") {
+		return nil
+	}
 	setup := developerSetup{conn, mqsc.UsesOf(s.scripts)}
 	if setup.uses.Unrunnable { // StartupScripts will refuse them, and nothing must be left behind.
 		return nil
