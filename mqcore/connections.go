@@ -20,10 +20,12 @@ type registry struct {
 
 // registration is a connection's part of the registry.
 type registration struct {
-	number    uint64
-	started   time.Time
-	instance  *channelInstance
+	number   uint64
+	started  time.Time
+	instance *channelInstance
+	// quiescing is set, and stopping closed, once the connection's channel has been stopped.
 	quiescing bool
+	stopping  chan struct{}
 }
 
 // register admits a connection, if its channel has room for it.
@@ -104,6 +106,9 @@ func (c *Conn) status() ConnectionStatus {
 	slices.SortFunc(status.Handles, func(a, b HandleStatus) int { return cmp.Compare(a.Name, b.Name) })
 	return status
 }
+
+// InUnitOfWork reports whether the connection has puts or gets to commit.
+func (c *Conn) InUnitOfWork() bool { return c.uncommitted() > 0 }
 
 func (c *Conn) uncommitted() int { return len(c.unit.puts) + len(c.unit.gets) }
 

@@ -94,6 +94,7 @@ func (m *Manager) joinChannel(c *Conn) error {
 		m.connections.channels[d.Name] = running
 	}
 	instance.conns, c.instance = append(instance.conns, c), instance
+	c.stopping = make(chan struct{})
 	return nil
 }
 
@@ -123,7 +124,7 @@ func (m *Manager) leaveChannel(c *Conn) {
 // StopChannelOptions modify StopChannel.
 type StopChannelOptions struct {
 	// Force cuts the clients off, which backs out their units of work. Without it
-	// each may finish the one that it has open, and then gets ConnectionQuiescing.
+	// each may still commit or back out, and any other call gets ConnectionQuiescing.
 	Force bool
 	// Inactive ends the connections, but lets new ones in.
 	Inactive bool
@@ -151,7 +152,8 @@ func (c *Conn) StopChannel(name string, o StopChannelOptions) (changed bool, err
 			if other.who.Channel != name || o.Host != "" && o.Host != other.instance.host {
 				continue
 			}
-			other.quiescing, changed = true, true
+			other.quiesce()
+			changed = true
 			if o.Force && other.who.Disconnect != nil {
 				disconnects = append(disconnects, other.who.Disconnect)
 			}
@@ -193,9 +195,19 @@ func (c *Conn) controlledChannel(name string) (*definition, error) {
 	return d, err
 }
 
+func (r *registration) quiesce() {
+	if !r.quiescing {
+		r.quiescing = true
+		close(r.stopping)
+	}
+}
+
+// Stopping returns a channel that is closed when StopChannel tells the connection to end.
+func (c *Conn) Stopping() <-chan struct{} { return c.stopping }
+
 // checkQuiescing refuses new work on a connection whose channel was stopped.
 func (c *Conn) checkQuiescing() error {
-	if c.quiescing && c.uncommitted() == 0 {
+	if c.quiescing {
 		return message.Errorf(message.ReasonConnectionQuiescing, "channel %s has been stopped; disconnect, and connect again", c.who.Channel)
 	}
 	return nil

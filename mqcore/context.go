@@ -35,4 +35,5 @@ func (c *Conn) setContext(d *message.Descriptor, o *PutOptions, now time.Time) {
 	}
 	d.UserIdentifier, d.AccountingToken, d.ApplIdentityData = identity.UserIdentifier, identity.AccountingToken, identity.ApplIdentityData
 	d.PutApplType, d.PutApplName, d.PutTime, d.ApplOriginData = origin.PutApplType, origin.PutApplName, origin.PutTime, origin.ApplOriginData
+	d.IrregularPutTime = origin.IrregularPutTime
 }

@@ -41,6 +41,9 @@ type PutOptions struct {
 	DeadLetter bool
 }
 
+// forwards reports whether the put passes on a message that an application has put before.
+func (o *PutOptions) forwards() bool { return o.NoStream || o.SourceQueue != "" || o.DeadLetter }
+
 // Put stores a message, and its copy if the queue streams. A zero MsgID is
 // replaced by a new one. On success msg's descriptor shows what was stored.
 func (q *Queue) Put(msg *message.Message, o PutOptions) error {
@@ -118,7 +121,7 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 
 func (c *Conn) checkPut(u *unit, r *request) error {
 	forwards := c.who.Privileged || c.who.Forwarder
-	if (r.NoStream || r.SourceQueue != "" || r.DeadLetter) && !forwards {
+	if r.forwards() && !forwards {
 		return message.Errorf(message.ReasonNotAuthorized,
 			"user %q may not bypass streaming, name a source queue or forward messages; use an administrator's account", c.who.User)
 	}
@@ -243,7 +246,8 @@ func (c *Conn) resolveDescriptor(msg *message.Message, defaults putRules, o *Put
 	if d.MsgFlags != 0 && !o.KeepContext {
 		c.m.completeGrouping(&d, len(msg.Body))
 	}
-	if d.ReplyToQ != "" && d.ReplyToQMgr == "" {
+	// IBM MQ names itself even where there is no ReplyToQ. A message that is only passed on stays as it was.
+	if d.ReplyToQMgr == "" && (d.ReplyToQ != "" || !o.forwards()) {
 		d.ReplyToQMgr = c.m.name
 		// The name of a remote definition means nothing to a receiver elsewhere.
 		if q := c.m.queues[d.ReplyToQ]; q != nil && q.remoteQ != "" && q.remoteQMgr != "" {

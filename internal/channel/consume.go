@@ -42,7 +42,11 @@ type delivery struct {
 type consumer struct {
 	wish
 	requested, listener, suspended bool
-	header                         mqwire.Header
+	// jms is set if the handle is a JMS consumer's, whose waits are cancelled at recheckAt.
+	jms             bool
+	recheckAt       time.Time
+	recheckInterval time.Duration
+	header          mqwire.Header
 	// lastTaken is set if the last message sent was removed from the queue.
 	lastTaken      bool
 	selectionIndex uint16
@@ -61,11 +65,16 @@ func (c *conversation) request(request *call) error {
 	reason := message.ReasonHobjError
 	if o, err := c.queueOf(r.Handle); err == nil {
 		reason = c.want(o, &r, request.Header)
+	} else {
+		c.logRefusal("MQGET", "", mqwire.GetOptionNames(r.Options), err)
+	}
+	if c.refusedAsQuiescing {
+		return nil
 	}
 	if request.Flags&mqwire.FlagConfirm != 0 {
 		c.notify(request.Header, mqwire.Notification{Handle: r.Handle, Code: mqwire.NotifyCheckMessage, Value: int32(reason)})
 	} else if reason == message.ReasonHobjError {
-		c.fail(request.Header, r.Handle, reason)
+		c.notifyFailure(request.Header, r.Handle, reason)
 	}
 	return nil
 }
@@ -78,6 +87,7 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 	}
 	o.requested, o.listener = true, r.Flags&mqwire.RequestForListener != 0
 	o.header, o.header.Request = h, unaskedRequestID
+	o.recheckAt = time.Time{}
 	o.options, o.maxLength, o.deadline = r.Options, r.MaxLength, deadlineOf(r.Options, r.WaitMillis)
 	if r.LastIndex-o.lastGlobal < 0 {
 		return message.ReasonNone // It crossed a message on the way, which answers it.
@@ -91,11 +101,15 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 	case o.listener:
 		o.deadline = time.Time{}
 	case h.Flags&mqwire.FlagConfirm != 0:
-		reason := message.ReasonOf(c.sendMessage(o))
-		if reason != message.ReasonNone && reason != message.ReasonNoMsgAvailable {
-			c.fail(o.header, o.handle, reason) // The client takes any reason in its confirmation for "no message".
+		err := c.sendMessage(o)
+		reason := message.ReasonOf(err)
+		if err != nil && reason != message.ReasonNoMsgAvailable && !c.withholds(err) {
+			c.logRefusedRequest(o, err)
+			c.notifyFailure(o.header, o.handle, reason) // The client takes any reason in its confirmation for "no message".
 		}
 		return reason
+	case o.jms && !o.browses():
+		o.scheduleRecheck()
 	}
 	c.wanting = append(c.wanting, o)
 	return message.ReasonNone
@@ -175,6 +189,7 @@ func (c *conversation) deliver() (next time.Time) {
 	c.wanting = slices.DeleteFunc(c.wanting, c.answerRequest)
 	for _, o := range c.wanting {
 		soonest(o.deadline)
+		soonest(o.recheckAt)
 	}
 	return next
 }
@@ -187,10 +202,14 @@ func (c *conversation) answerRequest(o *object) bool {
 	o.queue.Notify(c.wake)
 	err := c.sendMessage(o)
 	if errors.Is(err, message.ReasonNoMsgAvailable) {
-		return o.expired()
+		if o.expired() || !o.recheckDue() {
+			return o.expired()
+		}
+		err = message.ReasonXwaitCanceled
 	}
-	if err != nil {
-		c.fail(o.header, o.handle, message.ReasonOf(err))
+	if err != nil && !c.withholds(err) {
+		c.logRefusedRequest(o, err)
+		c.endRequest(o, message.ReasonOf(err))
 	}
 	return true
 }
@@ -201,9 +220,16 @@ func (c *conversation) sendMessage(o *object) error {
 		return err
 	}
 	o.lastTaken = !o.browses() && g.warning != message.ReasonTruncatedMsgFailed
+	o.recheckInterval = 0
+	c.sendAsync(o, &g)
+	return nil
+}
+
+func (c *conversation) sendAsync(o *object, g *got) {
 	o.index++
 	c.globalIndex++
-	if o.lastGlobal = c.globalIndex; o.listener {
+	o.lastGlobal = c.globalIndex
+	if o.listener {
 		c.busy = o
 	}
 	m := mqwire.AsyncMessage{
@@ -212,5 +238,4 @@ func (c *conversation) sendMessage(o *object) error {
 	}
 	m.Queue, _ = o.queue.Resolved()
 	c.write(func(dst []byte) []byte { return m.AppendSegments(dst, o.header, int(c.terms.SegmentSize)) })
-	return nil
 }

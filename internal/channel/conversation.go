@@ -29,14 +29,19 @@ type conversation struct {
 
 	credentials *auth.Credentials
 	conn        *mqcore.Conn
-	objects     map[int32]*object
-	lastHandle  int32
-	scratch     []byte
-	async       asyncPuts
+	// user and application are for the log.
+	user, application string
+	objects           map[int32]*object
+	lastHandle        int32
+	scratch           []byte
+	async             asyncPuts
 	// putting is the message of the put under way, kept here to save an allocation.
 	putting message.Message
 	// spoiled is set if the unit of work is not what the client thinks, so that its commit must fail.
 	spoiled bool
+	// consumedByJMS is set once the client has opened a JMS consumer.
+	consumedByJMS      bool
+	refusedAsQuiescing bool
 
 	delivery
 }
@@ -71,7 +76,6 @@ func (c *conversation) dropCalls() {
 }
 
 func (c *conversation) run() {
-	defer c.dropCalls()
 	defer c.disconnect()
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
@@ -81,7 +85,20 @@ func (c *conversation) run() {
 			timer.Reset(time.Until(next))
 			due = timer.C
 		}
+		if c.hasQuiesced() {
+			return
+		}
+		var stopping, quiescing <-chan struct{}
+		if !c.isQuiescing() {
+			quiescing = c.quiescing
+			if c.conn != nil {
+				stopping = c.conn.Stopping()
+			}
+		}
 		select {
+		case <-stopping:
+			c.quiesce()
+		case <-quiescing:
 		case <-c.wake:
 		case <-due:
 		case reason := <-c.interrupted:
@@ -124,6 +141,7 @@ func (c *conversation) disconnect() {
 		_ = c.conn.Close() // It can only fail if the queue manager has, which backs out too.
 	}
 	c.connected.Store(false)
+	c.consumedByJMS = false
 	c.conn, c.objects, c.async, c.spoiled, c.delivery = nil, nil, asyncPuts{}, false, delivery{wake: c.wake}
 }
 
@@ -180,6 +198,8 @@ func (c *conversation) dispatch(request *call) error {
 	request.share.Release() // A client that has its reply must find the room free for its next put.
 	if !in.unanswered {
 		c.reply(&in, err)
+	} else if err != nil && !c.withholds(err) {
+		c.logRefusedCall(&in, err)
 	}
 	return nil
 }
@@ -197,9 +217,7 @@ func (c *conversation) invoke(in *invocation) error {
 	}
 	switch in.header.Type {
 	case mqwire.TypeDisconnect:
-		// An orderly disconnect commits, as in IBM MQ. Only a lost connection backs out.
-		defer c.disconnect()
-		return c.commit()
+		return c.disconnectInOrder()
 	case mqwire.TypeCommit:
 		return c.commit()
 	case mqwire.TypeBackout:
@@ -225,18 +243,29 @@ func (c *conversation) invoke(in *invocation) error {
 	}
 }
 
+// disconnectInOrder is MQDISC. It commits, as in IBM MQ, but not for a JMS consumer.
+// That has committed all that its application received, and drops a message that
+// arrives as it closes.
+func (c *conversation) disconnectInOrder() error {
+	defer c.disconnect()
+	if c.consumedByJMS {
+		return nil
+	}
+	return c.commit()
+}
+
 func unsupported(what string) error {
 	return message.Errorf(message.ReasonFunctionNotSupported, "%s is not supported", what)
 }
 
 func (c *conversation) reply(in *invocation, err error) {
+	if c.withholds(err) {
+		return
+	}
 	completion, reason := int32(mqwire.CompletionOK), in.warning
 	if err != nil {
 		completion, reason = mqwire.CompletionFailed, message.ReasonOf(err)
-		// The wire has room for the reason alone. Some need their text to be understood.
-		if reason == message.ReasonFunctionNotSupported || reason == message.ReasonUnexpectedError || in.refused != nil {
-			c.complain("an MQ client's call was refused", "channel", c.peer.Channel, "error", err)
-		}
+		c.logRefusedCall(in, err)
 	} else if reason != message.ReasonNone {
 		completion = mqwire.CompletionWarning
 	}
@@ -252,7 +281,7 @@ func (c *conversation) reply(in *invocation, err error) {
 // refuseXA answers XAER_RMERR. A transaction manager's first call is xa_open, so nothing has begun.
 func (c *conversation) refuseXA(request *call) {
 	const resourceManagerError = -3
-	c.complain("an MQ client asked for XA transactions, which are not supported", "channel", c.peer.Channel)
+	c.logRefusal("XA", "", "", unsupported("an XA transaction"))
 	request.fields().SetInt(4, resourceManagerError)
 	h := request.Header
 	h.Type, h.Flags = h.Type.Reply(), mqwire.FlagsWhole
@@ -272,13 +301,16 @@ func (c *conversation) connect(in *invocation) error {
 		credentials.User, credentials.Password, credentials.Given = given.User, given.Password, true
 	}
 	c.credentials = nil
+	c.user = ""
+	c.application, _ = call.Application()
 	who, err := c.Gate.Admit(c.ctx, c.peer, credentials)
 	if err != nil {
 		return err
 	}
+	c.user = who.User
 	// A name that starts with "*" is that of a group, of which any member will do.
 	if name := call.QMgr(); name != "" && name[0] != '*' && name != c.Manager.Name() {
-		return message.ReasonQMgrNameError
+		return message.Errorf(message.ReasonQMgrNameError, "this queue manager is %s; name that in the client, or leave the name blank", c.Manager.Name())
 	}
 	who.Application, who.ApplType = call.Application()
 	who.Channel, who.Address, who.Product = c.peer.Channel, c.socket.conn.RemoteAddr().String(), c.product

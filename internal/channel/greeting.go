@@ -91,7 +91,9 @@ func (s *socket) answerOffer() (agreed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	offer, err := mqwire.ParseInitialData(mqwire.Fields{Data: body, Order: h.Order})
+	fields := mqwire.Fields{Data: body, Order: h.Order}
+	mqwire.DecodeNames(fields, s.reader.CCSID())
+	offer, err := mqwire.ParseInitialData(fields)
 	if err != nil {
 		return false, err
 	}

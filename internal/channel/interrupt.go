@@ -2,10 +2,43 @@ package channel
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"mqbridge/internal/mqwire"
 	"mqbridge/mqcore/message"
 )
+
+// A get that waits can end without a message in three ways: it fails, another thread
+// of the client interrupts it, or the server has a JMS client ask again.
+
+// The first and the longest time for which a JMS client's request stands.
+//
+// A JMS client that closes a consumer interrupts its receive, but only if that has
+// begun its call. A receive that is just about to is not interrupted, and the close then
+// waits for it. The server cannot see this. So it cancels each wait after a while, and
+// the client checks whether the consumer is closed before it asks again. The
+// application does not notice. The time doubles while a handle gets no message.
+//
+// A browse is left alone: the client passes its cancellation on to the application.
+const (
+	firstRecheck   = 100 * time.Millisecond
+	longestRecheck = 5 * time.Second
+)
+
+// scheduleRecheck sets when a JMS client's request is cancelled, unless it ends soon by itself.
+func (o *consumer) scheduleRecheck() {
+	interval := max(o.recheckInterval, firstRecheck)
+	o.recheckAt = time.Now().Add(interval)
+	if !o.deadline.IsZero() && o.deadline.Sub(o.recheckAt) < interval {
+		o.recheckAt = time.Time{}
+	}
+	o.recheckInterval = min(2*interval, longestRecheck)
+}
+
+func (o *consumer) recheckDue() bool {
+	return !o.recheckAt.IsZero() && !time.Now().Before(o.recheckAt)
+}
 
 // waiter is what one conversation may know of another.
 type waiter struct {
@@ -19,7 +52,7 @@ func (c *conversation) interrupt(id [24]byte, reason message.Reason) error {
 	own, _ := c.byID.Load(c.conn.ID())
 	found, exists := c.byID.Load(id)
 	if !exists || found.(waiter).user != own.(waiter).user {
-		return message.ReasonHconnError
+		return message.Errorf(message.ReasonHconnError, "this user has no connection %X to interrupt", id[16:])
 	}
 	select {
 	case found.(waiter).interrupted <- reason:
@@ -35,14 +68,30 @@ func (c *conversation) endWaits(reason message.Reason) {
 	}
 	c.wanting = slices.DeleteFunc(c.wanting, func(o *object) bool {
 		if !o.listener {
-			c.fail(o.header, o.handle, reason)
+			c.endRequest(o, reason)
 		}
 		return !o.listener
 	})
 }
 
-// fail ends a handle's standing request with a reason.
-func (c *conversation) fail(h mqwire.Header, handle int32, reason message.Reason) {
+// endRequest ends a handle's standing request with a reason.
+//
+// IBM's Java clients overlook a notification that arrives between a request and the start
+// of its wait. They never overlook a message, so the reason can travel in an empty one,
+// which they raise as an exception. JMS hides the difference. Base Java shows it as
+// completion code 1, so there it is used only for a wait that would otherwise never end.
+func (c *conversation) endRequest(o *object, reason message.Reason) {
+	const javaProducts = "MQJ"
+	asMessage := o.jms || o.deadline.IsZero() && strings.HasPrefix(c.product, javaProducts)
+	if o.listener || !asMessage {
+		c.notifyFailure(o.header, o.handle, reason)
+		return
+	}
+	o.lastTaken = false
+	c.sendAsync(o, &got{Message: *message.New(nil), warning: reason})
+}
+
+func (c *conversation) notifyFailure(h mqwire.Header, handle int32, reason message.Reason) {
 	h.Request = unaskedRequestID
 	c.notify(h, mqwire.Notification{Handle: handle, Code: mqwire.NotifyStreamingFailure, Value: int32(reason)})
 }

@@ -71,6 +71,7 @@ type Server struct {
 	strangers *budget.Seats
 	// complaints spaces the log lines that peers can cause.
 	complaints rate.Sometimes
+	refusals   refusalLog
 
 	// byID holds a waiter for each connection id.
 	byID sync.Map
@@ -86,6 +87,7 @@ func New(o Options) *Server {
 	s := &Server{
 		Options: o, sockets: make(chan struct{}, sockets), strangers: budget.NewSeats(min(maxStrangers, sockets)),
 		complaints: rate.Sometimes{First: 20, Interval: 5 * time.Second},
+		refusals:   refusalLog{logger: o.Logger, kinds: map[refusalKind]*refusalCount{}},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s

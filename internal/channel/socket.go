@@ -53,6 +53,9 @@ type socket struct {
 	stopStranger func()
 	// heard is set at each segment, and cleared by the heartbeat.
 	heard atomic.Bool
+	// quiescing is closed once the channel has been stopped.
+	quiescing   chan struct{}
+	quiesceOnce sync.Once
 }
 
 // call is a whole request: one segment, or several joined.
@@ -75,7 +78,7 @@ var (
 )
 
 func newSocket(server *Server, conn net.Conn, leaveStrangers func()) *socket {
-	s := &socket{Server: server, conn: conn, conversations: map[uint32]*conversation{}}
+	s := &socket{Server: server, conn: conn, conversations: map[uint32]*conversation{}, quiescing: make(chan struct{})}
 	s.ctx, s.end = context.WithCancelCause(server.ctx)
 	timer := time.AfterFunc(server.loginTimeout, func() { s.end(errLoginTimeout) })
 	s.stopStranger = sync.OnceFunc(func() {
@@ -263,8 +266,11 @@ func (s *socket) start(id uint32) {
 	s.conversations[id] = c
 	s.alive.Add(1)
 	s.talking.Go(func() {
-		defer s.alive.Add(-1)
+		defer c.dropCalls()
 		c.run()
+		if s.alive.Add(-1) == 0 && s.isQuiescing() {
+			s.end(errStopped)
+		}
 	})
 }
 

@@ -2,6 +2,7 @@ package channel
 
 import (
 	"crypto/rand"
+	"fmt"
 
 	"mqbridge/internal/mqwire"
 	"mqbridge/mqcore/message"
@@ -28,9 +29,29 @@ var spiVersions = [][5]int32{
 	{7, 1, 1, 1, 1}, {8, 1, 1, 1, 1}, {}, {}, {11, 1, 1, 1, 1}, {12, 1, 2, 2, 1},
 }
 
+// spiBlock returns the block that goes in or out, and where it starts.
+func spiBlock(arguments mqwire.Fields) (block mqwire.Fields, start int, err error) {
+	start = spiStartBytes + int(arguments.Int(spiStartBytes+8))
+	_, block, err = arguments.Cut("an SPI call", start)
+	return block, start, err
+}
+
+// describeSPI names a call as the application made it.
+func describeSPI(arguments mqwire.Fields) mqwire.Description {
+	block, _, _ := spiBlock(arguments)
+	switch verb := arguments.Int(0); verb {
+	case verbOpen:
+		options := block.From(spiBlockBytes)
+		return mqwire.DescribeOpen(options.From(openOptionsLength(block)), options.Int(8))
+	case verbSubscribe:
+		return mqwire.DescribeSubscribe(spiSubscription(block))
+	default:
+		return mqwire.Description{Name: "SPI", Options: fmt.Sprint("verb ", verb)}
+	}
+}
+
 func (c *conversation) spi(in *invocation) error {
-	start := spiStartBytes + int(in.arguments.Int(spiStartBytes+8))
-	_, block, err := in.arguments.Cut("an SPI call", start)
+	block, start, err := spiBlock(in.arguments)
 	if err != nil {
 		return err
 	}
@@ -68,14 +89,28 @@ func (c *conversation) appendReservedIDs(dst []byte, order mqwire.Order) []byte 
 	return append(order.Append(dst, 1, blockBytes, count, counterAt), first[:]...)
 }
 
+// openOptionsLength goes by the block's version. The options' own does not give
+// their length: a client that reconnects says 1 for either.
+func openOptionsLength(block mqwire.Fields) int {
+	if block.Int(4) >= 2 {
+		return 88
+	}
+	return 32
+}
+
+// jmsConsumerFlags are the internal options with which JMS, and no other client, opens a queue for input.
+// The product name cannot tell: a JVM that uses both JMS and base Java gives whichever connected first.
+const jmsConsumerFlags = 0x3
+
+func (c *conversation) markJMSConsumer(handle int32) {
+	c.objects[handle].jms = true
+	c.consumedByJMS = true
+}
+
 // spiOpen has a block of options and defaults, and then the object descriptor.
 func (c *conversation) spiOpen(in *invocation, block mqwire.Fields) error {
 	options := block.From(spiBlockBytes)
-	// The options' own version does not give their length: a client that reconnects says 1 for either.
-	length := 32
-	if block.Int(4) >= 2 {
-		length = 88
-	}
+	length := openOptionsLength(block)
 	od, _, err := mqwire.CutObjectDescriptor(options.From(length))
 	if err != nil {
 		return message.Errorf(message.ReasonODError, "%w", err)
@@ -85,6 +120,9 @@ func (c *conversation) spiOpen(in *invocation, block mqwire.Fields) error {
 		return err
 	}
 	in.handle = o.handle
+	if options.Int(12)&jmsConsumerFlags == jmsConsumerFlags {
+		c.markJMSConsumer(o.handle)
+	}
 	setDefaults(options.From(16), o)
 	if length > 32 && o.queue != nil {
 		start := len(in.results) - len(block.Data)

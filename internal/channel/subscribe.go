@@ -12,7 +12,7 @@ func (c *conversation) subscribePlainly(in *invocation) error {
 	return c.subscribe(in, in.arguments, in.arguments.From(8))
 }
 
-// spiSubscribe is the same with a block of further options in between.
+// spiSubscribe is the same with a block of further options in between. Only JMS uses it.
 func (c *conversation) spiSubscribe(in *invocation, block mqwire.Fields) error {
 	const sharedSubscription = 0x50
 	arguments := block.From(spiBlockBytes)
@@ -20,8 +20,17 @@ func (c *conversation) spiSubscribe(in *invocation, block mqwire.Fields) error {
 	if extra.Int(8)&sharedSubscription != 0 {
 		return unsupported("a shared subscription")
 	}
-	// It has one string, which comes last.
-	return c.subscribe(in, arguments, extra.From(int(extra.Int(16)+extra.Int(24)+3)&^3))
+	if err := c.subscribe(in, arguments, spiSubscription(block)); err != nil {
+		return err
+	}
+	c.markJMSConsumer(in.handle)
+	return nil
+}
+
+// spiSubscription returns the descriptor. The options in front of it end in their one string.
+func spiSubscription(block mqwire.Fields) mqwire.Fields {
+	extra := block.From(spiBlockBytes + 4)
+	return extra.From(int(extra.Int(16)+extra.Int(24)+3) &^ 3)
 }
 
 // subscribe returns two handles: the call's is the queue's, and the first of the

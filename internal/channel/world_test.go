@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"net"
@@ -57,7 +58,7 @@ type world struct {
 // newUnreachableWorld has no listener, so it can run on synctest's clock.
 func newUnreachableWorld(t testing.TB, o Options, script string) *world {
 	users := auth.New("", "pw")
-	o.Logger = slog.New(slog.DiscardHandler)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Manager = must(mqcore.Open(t.TempDir(), mqcore.Options{Authorizer: users, Logger: o.Logger}))
 	o.Gate = auth.NewGate(o.Manager, users, o.Logger)
 	w := &world{Server: New(o), t: t, admin: must(o.Manager.Connect(mqcore.Identity{Privileged: true}))}

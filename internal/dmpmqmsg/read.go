@@ -297,7 +297,7 @@ func (d *draft) finish() (err error) {
 		return err
 	}
 	date, clock := byCode["PTD"].in(d.mqmd), byCode["PTT"].in(d.mqmd)
-	if d.PutTime.IsZero() && strings.Trim(string(date)+string(clock), " 0\x00") != "" {
+	if d.PutTime.IsZero() && strings.Trim(string(date), " 0\x00") != "" {
 		return fmt.Errorf("PTD %q and PTT %q are not a time; use YYYYMMDD and HHMMSShh", date, clock)
 	}
 	if len(d.properties) > 0 {

@@ -22,6 +22,9 @@ const (
 // ClientDialect is the one in which IBM's Java client opens.
 var ClientDialect = Dialect{BigEndian, ccsidLatin1}
 
+// CCSID returns the code page that the last header named.
+func (r *Reader) CCSID() uint16 { return r.last.CCSID }
+
 // Dialect returns that of the last header. For a code page that is not known here
 // it gives one of the same family, in which the characters of names are the same.
 func (r *Reader) Dialect() Dialect {
@@ -39,8 +42,7 @@ func (r *Reader) Dialect() Dialect {
 }
 
 func (d Dialect) convert(text string) ([]byte, error) {
-	m, err := message.NewText(text).Converted(int32(d.CCSID), message.EncodingBigEndian)
-	return m.Body, err
+	return message.EncodeText(text, int32(d.CCSID), message.EncodingBigEndian)
 }
 
 // Encode returns text in the code page, or an error if that lacks one of its characters.
@@ -52,24 +54,21 @@ func (d Dialect) Encode(text string) (string, error) {
 	return string(data), err
 }
 
-// recode turns a blank-padded field of UTF-8 into the code page, in place. A
-// character that the code page lacks becomes a question mark.
+// recode turns a blank-padded field of UTF-8 into the code page, in place. A character
+// that the code page lacks becomes a question mark, and one that does not fit is left out.
 func (d Dialect) recode(field []byte) {
 	if d.CCSID == CCSID || d.CCSID == ccsidLatin1 && utf8.RuneCount(field) == len(field) {
 		return
 	}
-	text := string(field)
-	text += strings.Repeat(" ", len(text)-utf8.RuneCountInString(text))
-	if data, err := d.convert(text); err == nil {
-		copy(field, data)
-		return
-	}
+	text := string(field) + strings.Repeat(" ", len(field))
 	for _, r := range text {
 		data, err := d.convert(string(r))
 		if err != nil {
 			data, _ = d.convert("?") // Every code page has it.
 		}
-		field = field[copy(field, data):]
+		if len(data) <= len(field) {
+			field = field[copy(field, data):]
+		}
 	}
 }
 

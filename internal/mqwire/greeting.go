@@ -1,6 +1,12 @@
 package mqwire
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+	"unicode/utf8"
+
+	"mqbridge/mqcore/message"
+)
 
 // InitialData is the offer with which a channel starts, and the answer to it.
 type InitialData struct{ Fields }
@@ -54,6 +60,21 @@ func ParseInitialData(f Fields) (InitialData, error) {
 		return InitialData{}, malformed("the first segment is not a channel's initial data")
 	}
 	return InitialData{f}, nil
+}
+
+// DecodeNames turns an offer's text into UTF-8, in place. A client makes its first offer in
+// its own code page, and then takes up the server's. IBM's Java client writes the
+// eyecatchers in ASCII even so, which is why each field is looked at by itself.
+func DecodeNames(offer Fields, ccsid uint16) {
+	if !message.IsEBCDIC(int32(ccsid)) {
+		return
+	}
+	for _, name := range [...][2]int{{0, 4}, {idChannel, 20}, {idQMgr, 48}, {idProduct, 12}, {idQMgrID, 48}} {
+		// In EBCDIC every letter and digit has its top bit set.
+		if slices.ContainsFunc(offer.Bytes(name[0], name[1]), func(b byte) bool { return b >= utf8.RuneSelf }) {
+			offer.SetText(name[0], name[1], Dialect{offer.Order, ccsid}.Text(offer, name[0], name[1]))
+		}
+	}
 }
 
 // Channel returns the channel's name.
@@ -157,7 +178,16 @@ func ParseCredentials(f Fields) (user, password string, err error) {
 	if f.Text(0, 4) != "CAUT" || userBytes == nil || passwordBytes == nil {
 		return "", "", malformed("the credentials are cut short")
 	}
-	return string(userBytes), string(passwordBytes), nil
+	return credentialText(userBytes), credentialText(passwordBytes), nil
+}
+
+// credentialText allows for IBM's Java client, which sends one byte a character, as in ISO 8859-1, whatever the server's code page.
+func credentialText(data []byte) string {
+	if utf8.Valid(data) {
+		return string(data)
+	}
+	text, _ := message.DecodeText(data, ccsidLatin1, 0) // Every byte is a character there.
+	return text
 }
 
 // Status is why a server refuses a channel.

@@ -1,6 +1,11 @@
 package mqwire
 
-import "mqbridge/mqcore/message"
+import (
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"mqbridge/mqcore/message"
+)
 
 // The MQI's structures travel in their 32-bit layouts, at the version that the client chose.
 
@@ -75,7 +80,28 @@ func (f Fields) variableString(at int) (string, error) {
 	if ccsid <= 0 {
 		ccsid = CCSID
 	}
-	return message.Payload{Data: data, CCSID: ccsid, Encoding: f.Order.Encoding()}.Text()
+	if ccsid == message.CCSIDUTF8 {
+		data = joinSurrogates(data)
+	}
+	return message.DecodeText(data, ccsid, f.Order.Encoding())
+}
+
+// joinSurrogates turns CESU-8 into UTF-8. IBM's Java client writes a character beyond U+FFFF
+// in a selector or a topic string as its two surrogates, of three bytes each.
+func joinSurrogates(data []byte) []byte {
+	const lead, pairBytes = 0xED, 6
+	half := func(b []byte) rune { return 0xD000 | rune(b[1]&0x3F)<<6 | rune(b[2]&0x3F) }
+	joined := make([]byte, 0, len(data))
+	for len(data) > 0 {
+		if len(data) >= pairBytes && data[0] == lead && data[3] == lead {
+			if r := utf16.DecodeRune(half(data), half(data[3:])); r != utf8.RuneError {
+				joined, data = utf8.AppendRune(joined, r), data[pairBytes:]
+				continue
+			}
+		}
+		joined, data = append(joined, data[0]), data[1:]
+	}
+	return joined
 }
 
 func (d ObjectDescriptor) version() int32 { return d.Int(4) }

@@ -164,3 +164,20 @@ var parsers = map[string]func(*testing.T, Fields){
 		}
 	},
 }
+
+func TestAPairOfSurrogatesIsOneCharacter(t *testing.T) {
+	for sent, want := range map[string]string{"x\xed\xa0\xbd\xed\xb8\x80y": "x😀y", "x😀y": "x😀y", "퀴퀴": "퀴퀴"} {
+		od, _, _ := CutObjectDescriptor(withString(structure(BigEndian, "OD", 4, 400), odSelectionString, sent))
+		if _, got, err := od.Strings(); got != want || err != nil {
+			t.Errorf("%q gave %q, %v", sent, got, err)
+		}
+	}
+}
+
+func TestAPasswordFromJavaIsOneByteACharacter(t *testing.T) {
+	for _, sent := range []string{"p\xe4ss", "päss"} {
+		if _, got, err := ParseCredentials(credentials(BigEndian, 32, "app", sent)); got != "päss" || err != nil {
+			t.Errorf("%q gave %q, %v", sent, got, err)
+		}
+	}
+}

@@ -71,8 +71,8 @@ var descriptorFields = map[string]evaluator{
 	"ApplIdentityData": func(s *subject) value { return valueOf(s.ApplIdentityData) },
 	"PutApplType":      func(s *subject) value { return valueOf(s.PutApplType) },
 	"PutApplName":      func(s *subject) value { return valueOf(s.PutApplName) },
-	"PutDate":          putTime("20060102"),
-	"PutTime":          putTime("150405.00"),
+	"PutDate":          putDate,
+	"PutTime":          putTime,
 	"ApplOriginData":   func(s *subject) value { return valueOf(s.ApplOriginData) },
 	"GroupId":          func(s *subject) value { return valueOf(s.GroupID[:]) },
 	"MsgSeqNumber":     func(s *subject) value { return valueOf(s.MsgSeqNumber) },
@@ -165,13 +165,14 @@ func timestamp(s *subject) value {
 	return valueOf(s.PutTime.UnixMilli())
 }
 
-func putTime(layout string) evaluator {
-	return func(s *subject) value {
-		if s.PutTime.IsZero() {
-			return valueOf("")
-		}
-		return valueOf(strings.Replace(s.PutTime.UTC().Format(layout), ".", "", 1))
-	}
+func putDate(s *subject) value {
+	date, _ := s.PutDateAndTime()
+	return valueOf(strings.TrimRight(date, " "))
+}
+
+func putTime(s *subject) value {
+	_, clock := s.PutDateAndTime()
+	return valueOf(strings.TrimRight(clock, " "))
 }
 
 // messageType puts together again a JMSType of the form mcd://domain/set/type?format=name.

@@ -62,9 +62,16 @@ func idsOf(d *message.Descriptor) [4][]byte {
 
 var zeroTimeMillis = time.Time{}.UnixMilli()
 
+// irregularTimeFollows is no put time. In its place it announces the text of an
+// IrregularPutTime, after which the put time comes.
+const irregularTimeFollows = math.MinInt64
+
 // AppendHeader appends all of a content that comes before the body.
 func AppendHeader(dst []byte, origin Origin, d *message.Descriptor, properties []message.Property) []byte {
 	dst = binary.AppendUvarint(append(dst, origin.Run[:]...), origin.Serial)
+	if d.IrregularPutTime != "" {
+		dst = pack.AppendBytes(binary.AppendVarint(dst, irregularTimeFollows), d.IrregularPutTime)
+	}
 	dst = binary.AppendVarint(dst, (d.PutTime.UnixMilli()-zeroTimeMillis)/10)
 	for _, number := range numbersOf(d) {
 		dst = binary.AppendVarint(dst, int64(*number))
@@ -113,7 +120,7 @@ func appendValue(dst []byte, value any) []byte {
 func ReadContent(data []byte, m *message.Message) (Origin, error) {
 	r := pack.NewReader(data)
 	origin := readOrigin(&r)
-	m.PutTime = readTime(&r)
+	m.PutTime, m.IrregularPutTime = readTime(&r)
 	for _, number := range numbersOf(&m.Descriptor) {
 		*number = int32(r.Varint())
 	}
@@ -134,7 +141,8 @@ func ReadContent(data []byte, m *message.Message) (Origin, error) {
 func ReadPutTime(piece []byte) time.Time {
 	r := pack.NewReader(piece)
 	readOrigin(&r)
-	return readTime(&r)
+	putTime, _ := readTime(&r)
+	return putTime
 }
 
 func readOrigin(r *pack.Reader) (origin Origin) {
@@ -143,8 +151,13 @@ func readOrigin(r *pack.Reader) (origin Origin) {
 	return origin
 }
 
-func readTime(r *pack.Reader) time.Time {
-	return time.UnixMilli(r.Varint()*10 + zeroTimeMillis).UTC()
+func readTime(r *pack.Reader) (t time.Time, irregular string) {
+	hundredths := r.Varint()
+	if hundredths == irregularTimeFollows {
+		irregular = r.Text()
+		hundredths = r.Varint()
+	}
+	return time.UnixMilli(hundredths*10 + zeroTimeMillis).UTC(), irregular
 }
 
 func readValue(r *pack.Reader) any {

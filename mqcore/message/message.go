@@ -38,6 +38,10 @@ type Descriptor struct {
 	PutApplName    string
 	PutTime        time.Time
 	ApplOriginData string
+	// IrregularPutTime holds PutDate and PutTime as an application set them, eight
+	// characters each, if together they are not a time. PutTime is then the start of
+	// PutDate, or zero if that is no date.
+	IrregularPutTime string
 
 	GroupID        ID
 	MsgSeqNumber   int32

@@ -48,7 +48,7 @@ func (d *Descriptor) lay(l layout, version int32) {
 	l.text(&d.ApplIdentityData, 32)
 	l.number(&d.PutApplType)
 	l.text(&d.PutApplName, applNameBytes)
-	layTime(l, &d.PutTime)
+	layPutTime(l, &d.PutTime, &d.IrregularPutTime)
 	l.text(&d.ApplOriginData, 4)
 	if version > 1 {
 		d.layGrouping(l)

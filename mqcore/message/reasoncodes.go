@@ -86,6 +86,7 @@ const (
 	ReasonResourceProblem         Reason = 2102
 	ReasonAnotherQMgrConnected    Reason = 2103
 	ReasonUnknownReportOption     Reason = 2104
+	ReasonXwaitCanceled           Reason = 2107
 	ReasonFormatError             Reason = 2110
 	ReasonSourceCCSIDError        Reason = 2111
 	ReasonTargetCCSIDError        Reason = 2115
@@ -268,6 +269,7 @@ var reasonNames = map[Reason]string{
 	ReasonResourceProblem:         "MQRC_RESOURCE_PROBLEM",
 	ReasonAnotherQMgrConnected:    "MQRC_ANOTHER_Q_MGR_CONNECTED",
 	ReasonUnknownReportOption:     "MQRC_UNKNOWN_REPORT_OPTION",
+	ReasonXwaitCanceled:           "MQRC_XWAIT_CANCELED",
 	ReasonFormatError:             "MQRC_FORMAT_ERROR",
 	ReasonSourceCCSIDError:        "MQRC_SOURCE_CCSID_ERROR",
 	ReasonTargetCCSIDError:        "MQRC_TARGET_CCSID_ERROR",

@@ -115,6 +115,7 @@ func (d *Descriptor) reportDescriptor(feedback int32) Descriptor {
 	report.MsgType, report.Feedback, report.Report, report.Expiry = TypeReport, feedback, ReportNone, ExpiryUnlimited
 	report.BackoutCount, report.ReplyToQ, report.ReplyToQMgr = 0, "", ""
 	report.PutApplType, report.PutApplName, report.PutTime, report.ApplOriginData = 0, "", time.Time{}, ""
+	report.IrregularPutTime = ""
 	if d.Report&ReportPassMsgID == 0 {
 		report.MsgID = ID{}
 	}

@@ -137,17 +137,47 @@ func (r *structureReader) text(field *string, width int) {
 
 func (r *structureReader) bytes(field []byte) { copy(field, r.take(len(field))) }
 
-// layTime moves a PutDate and PutTime, YYYYMMDD and HHMMSSth. Any that is not a time is read as zero.
+// PutDate is YYYYMMDD and PutTime HHMMSSth.
+const dateBytes, dateAndTimeBytes = 8, 16
+
+// layTime moves a PutDate and PutTime. Any that is not a time is read as zero.
 func layTime(l layout, field *time.Time) {
-	const form, seconds = "20060102150405.00", len("20060102150405")
-	var digits string
-	if !field.IsZero() {
-		digits = timeDigits(field.UTC())
+	var irregular string
+	layPutTime(l, field, &irregular)
+}
+
+// layPutTime is layTime for a structure that keeps what is not a time.
+func layPutTime(l layout, field *time.Time, irregular *string) {
+	written := putTimeText(*field, *irregular)
+	text := written
+	l.text(&text, dateAndTimeBytes)
+	if text != written {
+		*field, *irregular = parsePutTime(text)
 	}
-	written := digits
-	if l.text(&digits, len(form)-1); digits != written && len(digits) > seconds {
-		*field, _ = time.Parse(form, digits[:seconds]+"."+digits[seconds:])
+}
+
+func putTimeText(t time.Time, irregular string) string {
+	if irregular != "" || t.IsZero() {
+		return irregular
 	}
+	return timeDigits(t.UTC())
+}
+
+func parsePutTime(text string) (t time.Time, irregular string) {
+	const seconds = dateAndTimeBytes - 2
+	if len(text) == dateAndTimeBytes {
+		if t, err := time.Parse("20060102150405.00", text[:seconds]+"."+text[seconds:]); err == nil {
+			return t, ""
+		}
+	}
+	t, _ = time.Parse("20060102", text[:min(len(text), dateBytes)]) // What is no date gives zero.
+	return t, text
+}
+
+// PutDateAndTime returns the MQMD's two fields, each padded to eight characters.
+func (d *Descriptor) PutDateAndTime() (date, clock string) {
+	text := putTimeText(d.PutTime, d.IrregularPutTime) + padding
+	return text[:dateBytes], text[dateBytes:dateAndTimeBytes]
 }
 
 // timeDigits is on the path of every put, where Time.Format is a measurable cost.

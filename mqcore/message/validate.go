@@ -73,6 +73,9 @@ func (d *Descriptor) validateRanges() error {
 	case d.Report&reportsSentToReplyQ != 0 && unpadded(d.ReplyToQ) == "":
 		return Errorf(ReasonMissingReplyToQ, "the message asks for a report; set ReplyToQ")
 	}
+	if len(d.IrregularPutTime) > dateAndTimeBytes {
+		return Errorf(ReasonMDError, "IrregularPutTime has %d bytes; use %d at most", len(d.IrregularPutTime), dateAndTimeBytes)
+	}
 	if year := d.PutTime.UTC().Year(); year < 0 || year > maxYear {
 		return Errorf(ReasonMDError, "PutTime is in the year %d; use a year of four digits", year)
 	}

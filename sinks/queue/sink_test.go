@@ -215,7 +215,7 @@ func TestOnlyTheWaysToAnswerAreClearedAndOnlyByDefault(t *testing.T) {
 		r.must(err)
 		if !keep {
 			const element = "<Rto>queue:///CUSTOMER</Rto>"
-			want.ReplyToQ, want.ReplyToQMgr, want.Report, want.MsgType = "", "", 0, message.TypeDatagram
+			want.ReplyToQ, want.ReplyToQMgr, want.Report, want.MsgType = "", "QM1", 0, message.TypeDatagram
 			want.Body = []byte(strings.Replace(string(want.Body), element, strings.Repeat(" ", len(element)), 1))
 		}
 		if got := r.browse()[0]; !reflect.DeepEqual(got.Message, want) || got.SourceQueue != target {

@@ -81,7 +81,7 @@ func (j *jmsMessage) properties(readMQMD bool) []message.Property {
 
 func (j *jmsMessage) addProviderProperties(list *propertyList) {
 	d := &j.delivered.Descriptor
-	date, clock := putDateAndTime(d)
+	date, clock := d.PutDateAndTime()
 	if group := j.groupID(); group != "" {
 		list.add("JMSXGroupID", group)
 		list.add("JMSXGroupSeq", j.groupSequence())
@@ -118,7 +118,7 @@ func (j *jmsMessage) addProviderProperties(list *propertyList) {
 func (j *jmsMessage) addMQMDProperties(list *propertyList) {
 	const prefix = "JMS_IBM_MQMD_"
 	d := &j.delivered.Descriptor
-	date, clock := putDateAndTime(d)
+	date, clock := d.PutDateAndTime()
 	var correlationID any
 	if id := j.correlationID(); id != "" {
 		correlationID = id
@@ -160,13 +160,4 @@ func padded(text string, width int) string {
 		text += strings.Repeat(" ", missing)
 	}
 	return strings.ToValidUTF8(text, string(utf8.RuneError))
-}
-
-// putDateAndTime returns YYYYMMDD and HHMMSSTH, which are blank together.
-func putDateAndTime(d *message.Descriptor) (date, clock string) {
-	if d.PutTime.IsZero() {
-		return padded("", 8), padded("", 8)
-	}
-	text := strings.Replace(d.PutTime.UTC().Format("20060102150405.00"), ".", "", 1)
-	return text[:8], text[8:]
 }
