@@ -104,7 +104,7 @@ func (q *Queue) checkLockAndMarks(o *GetOptions, place store.Place) error {
 		return local.checkLockable()
 	}
 	if o.Mark&MarkCooperative != 0 && local.marks.cooperative.has(place) {
-		return message.Errorf(reasonMsgMarkedBrowseCoOp,
+		return message.Errorf(message.ReasonMsgMarkedBrowseCoOp,
 			"MQGMO_MARK_BROWSE_CO_OP found a message on %s that has that mark already; add MQGMO_UNMARKED_BROWSE_MSG", q.name)
 	}
 	return nil

@@ -7,13 +7,8 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-const (
-	reasonMsgMarkedBrowseCoOp message.Reason = 2200
-	reasonNoMsgLocked         message.Reason = 2209
-)
-
 // ErrNoMsgLocked is Unlock's answer on a handle that holds no lock. In the MQI it is a warning.
-var ErrNoMsgLocked = message.Errorf(reasonNoMsgLocked, "MQGMO_UNLOCK found no message locked by this handle")
+var ErrNoMsgLocked = message.Errorf(message.ReasonNoMsgLocked, "MQGMO_UNLOCK found no message locked by this handle")
 
 // Unlock releases the message that a Browse with GetOptions.Lock has locked.
 func (q *Queue) Unlock() error {

@@ -132,6 +132,7 @@ func (m *Manager) expireAll() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, q := range m.queues {
+		m.expireMarks(q)
 		if m.expire(q) != nil {
 			return
 		}

@@ -81,7 +81,7 @@ func (c *Conn) Subscribe(o SubscribeOptions) (subscriber *Subscriber, err error)
 	return subscriber, err
 }
 
-var subscriberOpen = OpenOptions{Input: true, Browse: true, Shared: true}
+var subscriberOpen = OpenOptions{Input: true, Browse: true, Shared: true, Cooperative: true}
 
 func (c *Conn) authorizeSubscription(d *definition) error {
 	text, err := c.m.topicString(topicNameOf(d))

@@ -95,6 +95,7 @@ var pcfAttributes = map[Type]map[string]pcfAttribute{
 		"INHIBTEV": {48, pcfSwitch},
 		"LOCALEV":  {49, pcfSwitch},
 		"LOGGEREV": {94, pcfSwitch},
+		"MARKINT":  {68, pcfWords{"NOLIMIT": -1}},
 		"MAXHANDS": {11, nil},
 		"MAXMSGL":  {13, nil},
 		"MAXUMSGS": {33, nil},

@@ -5,6 +5,7 @@ var manager = []Type{QMgr}
 var managerGroups = []group{
 	{on: manager, effect: Works, rows: []Attribute{
 		text("DESCR", 64),
+		integer("MARKINT", 0, nines, 5000).or("NOLIMIT"),
 		integer("MAXHANDS", 0, nines, 256),
 		integer("MAXMSGL", 32<<10, largestMessage, 4<<20),
 		integer("MAXUMSGS", 1, nines, 10_000),
@@ -61,7 +62,6 @@ var managerGroups = []group{
 		enum("IPADDRV", "IPV4", "IPV6"),
 		secret("KEYRPWD", 1024),
 		disabled("LOGGEREV"),
-		integer("MARKINT", 0, nines, 5000).or("NOLIMIT"),
 		integer("MAXPROPL", 0, largestMessage, 0).orByDefault("NOLIMIT"),
 		enum("MONACLS", "QMGR", "OFF", "LOW", "MEDIUM", "HIGH"),
 		enum("MONCHL", "OFF", "NONE", "LOW", "MEDIUM", "HIGH"),

@@ -100,6 +100,8 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 		return message.ReasonNoMsgAvailable
 	case o.listener:
 		o.deadline = time.Time{}
+	case r.Flags&mqwire.RequestOfGet == 0 && o.browses() && h.Flags&mqwire.FlagConfirm == 0:
+		o.deadline = time.Time{} // A connection consumer asks once, with a wait of 0, and then expects the next message.
 	case h.Flags&mqwire.FlagConfirm != 0:
 		err := c.sendMessage(o)
 		reason := message.ReasonOf(err)

@@ -20,10 +20,14 @@ func (c *conversation) spiSubscribe(in *invocation, block mqwire.Fields) error {
 	if extra.Int(8)&sharedSubscription != 0 {
 		return unsupported("a shared subscription")
 	}
+	if extra.Int(extraOptions)&subscribeByID != 0 {
+		return c.openSubscriptionQueue(in, arguments, extra)
+	}
 	if err := c.subscribe(in, arguments, spiSubscription(block)); err != nil {
 		return err
 	}
 	c.markJMSConsumer(in.handle)
+	c.describeSubscription(arguments, extra)
 	return nil
 }
 

@@ -168,7 +168,7 @@ func (r *requeuer) queueOf(sink string) (queue string, others []string) {
 
 // remove gets the very message that was browsed, or fails.
 func remove(ctx context.Context, q *mqcore.Queue, letter *message.Record) error {
-	got, err := q.Get(ctx, mqcore.GetOptions{Syncpoint: true, MsgID: letter.MsgID, CorrelID: letter.CorrelID})
+	got, err := q.Get(ctx, mqcore.GetOptions{Syncpoint: true, Batch: true, MsgID: letter.MsgID, CorrelID: letter.CorrelID})
 	if errors.Is(err, message.ReasonNoMsgAvailable) || err == nil && got.ID != letter.ID {
 		return message.Errorf(message.ReasonBackedOut,
 			"%s expired, or its queue changed, while it was being moved, so none was; try again", describe(letter))

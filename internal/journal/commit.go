@@ -87,7 +87,17 @@ func (j *Journal) write(batch []*chunk, zeros, sync bool) (syncs int64, err erro
 	if j.remote != nil {
 		return j.replicate(batch)
 	}
+	syncs, err = j.writeBatch(batch, zeros)
+	if err != nil || !sync {
+		return syncs, err
+	}
+	return syncs + 1, j.writer.file.Sync()
+}
+
+func (j *Journal) writeBatch(batch []*chunk, zeros bool) (syncs int64, err error) {
 	w := &j.writer
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	for _, c := range batch {
 		if w.file != nil && w.segment != c.start.Segment() {
 			// Recovery relies on this: only the last segment with frames can be torn.
@@ -99,16 +109,12 @@ func (j *Journal) write(batch []*chunk, zeros, sync bool) (syncs int64, err erro
 		if err := j.writeAt(c.start, c.data); err != nil {
 			return syncs, err
 		}
+		w.batchEnd = c.start + Position(len(c.data))
 	}
-	if zeros {
-		if err := j.zeroAhead(batch[len(batch)-1]); err != nil {
-			return syncs, err
-		}
+	if zeros && w.ahead <= w.batchEnd {
+		return syncs, j.zeroAhead(batch[len(batch)-1])
 	}
-	if !sync {
-		return syncs, nil
-	}
-	return syncs + 1, w.file.Sync()
+	return syncs, nil
 }
 
 // writeAt puts frames in their segment's file, which it keeps open.

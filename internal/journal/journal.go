@@ -46,8 +46,13 @@ type Journal struct {
 	layout   sync.Mutex
 	manifest *manifestFile
 
-	// writer belongs to whoever set flushing.
+	// writer belongs to whoever set flushing, but Flush may use it during their sync.
 	writer struct {
+		// mu is held to write, and not for the sync that follows. It is taken before Journal.mu.
+		mu sync.Mutex
+		// batchEnd is where the last batch ended, and ahead how far Flush has written.
+		batchEnd, ahead Position
+
 		segment Segment
 		file    vfs.File
 		zeroed  int64 // the offset up to which zeros were written
@@ -188,6 +193,8 @@ func (j *Journal) shutDown() error {
 	}
 	j.mu.Unlock()
 	j.readers.close()
+	j.writer.mu.Lock()
+	defer j.writer.mu.Unlock()
 	return errors.Join(err, j.closeWriter(), j.manifest.file.Close(), j.lock.Close())
 }
 

@@ -70,6 +70,9 @@ func (c *call) get(count int, send func([]*message.Record) error) error {
 	if c.query.Has("unit") {
 		return c.inUnit(c.query.Get("unit"), func(u *unit) error {
 			records, err := c.take(u.conn, o, count)
+			if err == nil {
+				err = u.conn.RecordDeliveries()
+			}
 			if err != nil {
 				return err
 			}
@@ -105,7 +108,7 @@ func (c *call) take(conn *mqcore.Conn, o mqcore.GetOptions, count int) ([]*messa
 		return nil, err
 	}
 	defer q.Close()
-	o.Syncpoint = true
+	o.Syncpoint, o.Batch = true, true
 	var records []*message.Record
 	for size := 0; len(records) < count && size < getBytes; o.Wait = 0 {
 		r, err := q.Get(c.ctx(), o)

@@ -141,7 +141,7 @@ func (s ibmSelection) take(c *call, q *mqcore.Queue, deadline time.Time) (*messa
 		if err != nil {
 			return nil, "", err
 		}
-		r, err := q.Get(c.ctx(), mqcore.GetOptions{Syncpoint: true, MsgToken: q.Token()})
+		r, err := q.Get(c.ctx(), mqcore.GetOptions{Syncpoint: true, Batch: true, MsgToken: q.Token()})
 		if !noMessage(err) { // Otherwise another getter was quicker.
 			return r, text, err
 		}

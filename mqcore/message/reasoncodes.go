@@ -109,10 +109,12 @@ const (
 	ReasonUnknownDefXmitQ         Reason = 2197
 	ReasonDefXmitQTypeError       Reason = 2198
 	ReasonDefXmitQUsageError      Reason = 2199
+	ReasonMsgMarkedBrowseCoOp     Reason = 2200
 	ReasonConnectionQuiescing     Reason = 2202
 	ReasonConnectionStopping      Reason = 2203
 	ReasonMsgIDError              Reason = 2206
 	ReasonCorrelIDError           Reason = 2207
+	ReasonNoMsgLocked             Reason = 2209
 	ReasonMsgTooBigForChannel     Reason = 2218
 	ReasonCallInProgress          Reason = 2219
 	ReasonQMgrActive              Reason = 2222
@@ -213,9 +215,11 @@ var reasonNames = map[Reason]string{
 	ReasonMDError:                 "MQRC_MD_ERROR",
 	ReasonMissingReplyToQ:         "MQRC_MISSING_REPLY_TO_Q",
 	ReasonMsgTypeError:            "MQRC_MSG_TYPE_ERROR",
+	ReasonMsgMarkedBrowseCoOp:     "MQRC_MSG_MARKED_BROWSE_CO_OP",
 	ReasonMsgTooBigForQ:           "MQRC_MSG_TOO_BIG_FOR_Q",
 	ReasonMsgTooBigForQMgr:        "MQRC_MSG_TOO_BIG_FOR_Q_MGR",
 	ReasonNoMsgAvailable:          "MQRC_NO_MSG_AVAILABLE",
+	ReasonNoMsgLocked:             "MQRC_NO_MSG_LOCKED",
 	ReasonNoMsgUnderCursor:        "MQRC_NO_MSG_UNDER_CURSOR",
 	ReasonNotAuthorized:           "MQRC_NOT_AUTHORIZED",
 	ReasonNotOpenForBrowse:        "MQRC_NOT_OPEN_FOR_BROWSE",
