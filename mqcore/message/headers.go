@@ -46,22 +46,26 @@ var headers = [...]header{
 	{"Offset", func(r *Record) any { return &r.Offset }},
 	{"MsgFlags", func(r *Record) any { return &r.MsgFlags }},
 	{"OriginalLength", func(r *Record) any { return &r.OriginalLength }},
+	{"IrregularPutTime", func(r *Record) any { return &r.IrregularPutTime }},
 }
 
-// Headers yields the names and values of the record's "headers", in order. A
+// usualHeaders leaves out the last, which only a JSON record has, and only if it is set.
+const usualHeaders = len(headers) - 1
+
+// Headers yields the names and values of the "headers" that every record has, in order. A
 // blank PutTime is "". Text fields are yielded as they are, so they may hold
 // control characters and bytes that are not UTF-8.
 func (r *Record) Headers() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		// The values that need formatting are cut from one string.
-		var ends [len(headers)]int
+		var ends [usualHeaders]int
 		buffer := make([]byte, 0, 512)
-		for i := range headers {
+		for i := range usualHeaders {
 			buffer = appendField(buffer, headers[i].field(r))
 			ends[i] = len(buffer)
 		}
 		formatted, start := string(buffer), 0
-		for i := range headers {
+		for i := range usualHeaders {
 			value := formatted[start:ends[i]]
 			if text, ok := headers[i].field(r).(*string); ok {
 				value = *text

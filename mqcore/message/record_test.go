@@ -318,3 +318,15 @@ func BenchmarkParseRecord(b *testing.B) {
 		}
 	}
 }
+
+func TestAPutDateWithoutATimeSurvivesTheRecord(t *testing.T) {
+	sent := New(nil)
+	sent.IrregularPutTime = "20260521"
+	d, _, err := ParseMQMD(sent.AppendMQMD(nil, 2, EncodingBigEndian), EncodingBigEndian, CCSIDUTF8)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := mustParse(t, string((&Record{Message: Message{Descriptor: d}}).AppendJSON(nil)))
+	date, clock := r.PutDateAndTime()
+	assertEqual(t, date+clock+r.PutTime.Format(time.DateTime), "20260521        2026-05-21 00:00:00")
+}

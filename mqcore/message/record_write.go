@@ -30,7 +30,11 @@ func (r Record) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil), nil }
 func (r *Record) appendHeaders(dst []byte) []byte {
 	var exact []byte // the members of "headersBase64"
 	dst = append(dst, `,"headers":{`...)
-	for _, h := range &headers {
+	written := headers[:]
+	if r.IrregularPutTime == "" {
+		written = headers[:usualHeaders]
+	}
+	for _, h := range written {
 		dst = appendName(dst, h.name)
 		switch field := h.field(r).(type) {
 		case *string:
