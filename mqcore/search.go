@@ -196,11 +196,20 @@ func (s *search) passedBefore(place store.Place) []store.Place {
 	return slices.DeleteFunc(s.passed, func(p store.Place) bool { return p >= place })
 }
 
+// hashOf hashes a copy, since what is hashed moves to the heap, and most gets name no id.
+func hashOf(id *message.ID) uint32 {
+	if id.IsZero() {
+		return 0
+	}
+	hashed := *id
+	return store.HashID(&hashed)
+}
+
 // candidate returns the first entry at or after a place that the handle may have,
 // and whose place and hashes fit what is wanted.
 func (q *Queue) candidate(entries *store.Queue, from store.Place, wanted *match) *store.Entry {
 	m, local := q.conn.m, q.destination.queue
-	msgHash, correlHash := store.HashID(&wanted.msgID), store.HashID(&wanted.correlID)
+	msgHash, correlHash := hashOf(&wanted.msgID), hashOf(&wanted.correlID)
 	for {
 		var e *store.Entry
 		switch {

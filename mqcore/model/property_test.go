@@ -36,7 +36,7 @@ func mustShow() []string {
 		"commit", "backout", "wait", "restart", "cut", "reclaiming", "a call in doubt",
 		"a rule refuses define", "a rule refuses alter", "a rule refuses subscribe", "a rule refuses open",
 		"copy by QLOCAL", "copy by QALIAS", "copy by QREMOTE", "copy to a topic", "copy to another queue manager",
-		"dynamic source", "publication", "reason 2024", "reason 2048",
+		"dynamic source", "publication", "a get of the unit's own put", "reason 2024", "reason 2048",
 	}
 	for rule := range reasonOfRule {
 		notes = append(notes, fmt.Sprint("rule ", rule))

@@ -73,6 +73,12 @@ public class LocksAndMarks extends BaseScenario {
         refused(() -> get(q, DISPATCH | MQGMO_LOCK), MQRC_OPTIONS_ERROR);
     }
 
+    public void markIntervalCanBeInquired() throws Exception {
+        int[] interval = new int[1];
+        manager().inquire(new int[] {MQIA_MSG_MARK_BROWSE_INTERVAL}, interval, new byte[0]);
+        equal("MARKINT", interval[0], 5000);
+    }
+
     public void cooperatingThreadsGetEachMessageOnce() throws Exception {
         List<String> bodies = new ArrayList<>();
         for (int i = 100; i < 160; i++) {
