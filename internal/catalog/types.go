@@ -76,7 +76,7 @@ var types = []TypeInfo{
 	{Type: QRemote, Synonyms: []string{"QR"}, Family: Queue, Noun: "queue", NameLength: 48},
 	{Type: QModel, Synonyms: []string{"QM"}, Family: Queue, Noun: "queue", NameLength: 48},
 	{Type: Topic, Family: Topic, Noun: "topic", NameLength: 48},
-	{Type: Sub, Family: Sub, Noun: "subscription", NameLength: 256, FreeName: true},
+	{Type: Sub, Family: Sub, Noun: "subscription", NameLength: 10240, FreeName: true},
 
 	{Type: Channel, Synonyms: []string{"CHL"}, Family: Channel, Noun: "channel", NameLength: 20, Variant: "CHLTYPE"},
 	{Type: Listener, Synonyms: []string{"LSTR"}, Family: Listener, Noun: "listener", NameLength: 48, Effect: Inert},
@@ -92,7 +92,7 @@ var types = []TypeInfo{
 	{Type: Queue, Synonyms: []string{"Q"}, Family: Queue, Noun: "queue", NameLength: 48, View: true},
 	{Type: QStatus, Synonyms: []string{"QS"}, Family: QStatus, Noun: "queue", NameLength: 48, View: true},
 	{Type: TPStatus, Synonyms: []string{"TPS"}, Family: TPStatus, Noun: "topic", NameLength: longestTopic, FreeName: true, View: true},
-	{Type: SBStatus, Family: SBStatus, Noun: "subscription", NameLength: 256, FreeName: true, View: true},
+	{Type: SBStatus, Family: SBStatus, Noun: "subscription", NameLength: 10240, FreeName: true, View: true},
 	{Type: QMStatus, Family: QMStatus, Noun: "queue manager", Singleton: true, View: true},
 }
 

@@ -1,12 +1,14 @@
 package channel
 
 import (
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
+	"mqbridge/internal/catalog"
 	"mqbridge/internal/mqwire"
 	"mqbridge/mqcore/message"
 )
@@ -99,6 +101,10 @@ func (c *conversation) logRefusedCall(in *invocation, err error) {
 	}
 	if o := c.objects[in.handle]; call.Object == "" && o != nil && o.queue != nil {
 		call.Object = o.queue.Name()
+	}
+	// IBM's Java clients look for a security policy unasked, and this answer tells them that there is none.
+	if call.Object == catalog.PolicyQueue && errors.Is(err, message.ReasonUnknownObjectName) {
+		return
 	}
 	c.logRefusal(call.Name, call.Object, call.Options, err)
 }

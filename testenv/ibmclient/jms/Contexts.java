@@ -9,6 +9,7 @@ public class Contexts extends JmsScenario {
         Session session = session();
         MQQueue queue = withDescriptor(session);
         queue.setMQMDMessageContext(WMQConstants.WMQ_MDCTX_SET_ALL_CONTEXT);
+        mqsc("SET AUTHREC PROFILE('" + nameOf(queue) + "') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PUT,GET,BROWSE,INQ,SETALL)");
         String blank = " ".repeat(8);
         for (List<String> given : List.of(List.of("20260521", "10214957"), List.of("20260521", blank),
                 List.of(blank, "12345678"), List.of("20261340", "99999999"), List.of(blank, blank))) {

@@ -121,10 +121,10 @@ public class Seeded extends JmsScenario {
 
     public void seededDurableSubscriptionsResume(String seed) throws Exception {
         onEachThread(seed, 6, (publisher, draw) -> {
-            String name = name(draw), subscription = draw.word(10), body = draw.text(draw.bodyLength()) + ".";
+            String name = name(draw), subscription = draw.word(120), body = draw.text(draw.bodyLength()) + ".";
             Topic topic = publisher.createTopic("dev/" + name + "/" + draw.word(40));
             try (JMSContext context = factory().createContext()) {
-                context.setClientID(name + draw.word(10));
+                context.setClientID(name + draw.word(20));
                 context.createDurableConsumer(topic, subscription).close();
                 publisher.createProducer().send(topic, body);
                 try (JMSConsumer consumer = context.createDurableConsumer(topic, subscription)) {
