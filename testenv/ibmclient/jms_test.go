@@ -55,3 +55,12 @@ DEFINE QLOCAL(ORDERS) STREAMQ(ORDERS.COPY) STRMQOS(MUSTDUP)`,
 		}
 	})
 }
+
+func TestSetAllContextIsKeptAsGiven(t *testing.T) {
+	server := Serve(t, bridge.Options{MQSC: `DEFINE QLOCAL(ORDERS)
+SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('app') AUTHADD(CONNECT,INQ,SETALL)
+SET AUTHREC PROFILE(ORDERS) OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PUT,GET,BROWSE,INQ,SETALL)`})
+	EachClient(t, func(t *testing.T, client Client) {
+		client.Compile(t, "jms").Start(t, server.Plain).Run(t, "putDateAndTimeAreKeptAsGiven", "ORDERS")
+	})
+}

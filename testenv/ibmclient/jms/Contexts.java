@@ -5,11 +5,10 @@ import java.util.List;
 
 /** The MQMD as a JMS application sets and reads it. */
 public class Contexts extends JmsScenario {
-    public void putDateAndTimeAreKeptAsGiven() throws Exception {
+    public void putDateAndTimeAreKeptAsGiven(String queueName) throws Exception {
         Session session = session();
-        MQQueue queue = withDescriptor(session);
+        MQQueue queue = withDescriptor(session.createQueue(queueName));
         queue.setMQMDMessageContext(WMQConstants.WMQ_MDCTX_SET_ALL_CONTEXT);
-        mqsc("SET AUTHREC PROFILE('" + nameOf(queue) + "') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PUT,GET,BROWSE,INQ,SETALL)");
         String blank = " ".repeat(8);
         for (List<String> given : List.of(List.of("20260521", "10214957"), List.of("20260521", blank),
                 List.of(blank, "12345678"), List.of("20261340", "99999999"), List.of(blank, blank))) {
@@ -24,13 +23,13 @@ public class Contexts extends JmsScenario {
 
     public void replyToQMgrIsFilledWithoutAReplyToQ() throws Exception {
         Session session = session();
-        Message received = through(session, withDescriptor(session), session.createTextMessage("x"));
+        Message received = through(session, withDescriptor(queue(session)), session.createTextMessage("x"));
         equal("ReplyToQMgr", received.getStringProperty("JMS_IBM_MQMD_ReplyToQMgr").trim(), Target.QMGR);
         equal("JMSReplyTo", received.getJMSReplyTo(), null);
     }
 
-    private MQQueue withDescriptor(Session session) throws Exception {
-        MQQueue queue = (MQQueue) queue(session);
+    private static MQQueue withDescriptor(Queue plain) throws JMSException {
+        MQQueue queue = (MQQueue) plain;
         queue.setMQMDReadEnabled(true);
         queue.setMQMDWriteEnabled(true);
         return queue;
