@@ -128,19 +128,19 @@ func (q *Queue) afterCursor(s *search) (found, error) {
 func (q *Queue) firstReturned(s search) (found, error) {
 	c, local := &q.cursor, q.destination.queue
 	returns := local.returns
-	if returns == c.returns && !mostlyStale(len(c.passed), local.entries.Locked()+len(local.locks)) {
+	if returns == c.returns && !mostlyStale(len(c.passed), local.entries.Locked()+local.takenPuts+len(local.locks)) {
 		return found{}, nil
 	}
-	c.passed = slices.DeleteFunc(c.passed, func(p store.Place) bool { return local.entries.Entry(p) == nil })
+	c.passed = slices.DeleteFunc(c.passed, func(p store.Place) bool { return s.entriesOf(p).Entry(p) == nil })
 	slices.Sort(c.passed)
 	s.notePassed = false
 	only := s.wanted.place
 	for _, place := range slices.Clone(c.passed) {
-		if only != 0 && only != place || q.candidate(local.entries, 0, &match{place: place}) == nil {
+		if only != 0 && only != place || s.available(place) == nil {
 			continue
 		}
 		s.wanted.place = place
-		got, err := s.firstOf(local.entries, 0)
+		got, err := s.firstOf(s.entriesOf(place), 0)
 		if err != nil || got.exists() {
 			return got, err
 		}
@@ -154,35 +154,18 @@ func (q *Queue) firstReturned(s search) (found, error) {
 // Sweeping no sooner keeps its cost constant for each place that is added.
 func mostlyStale(listed, live int) bool { return listed > 2*live+64 }
 
-// appendUnavailable appends the entries from one place up to another that a unit of
-// work has got, or another handle has locked.
-func (q *Queue) appendUnavailable(places []store.Place, from, to store.Place) []store.Place {
-	local := q.destination.queue
-	for e := range local.entries.LockedFrom(from) {
-		if e.Place >= to {
-			break
-		}
-		places = append(places, e.Place)
-	}
-	for place, locker := range local.locks {
-		if locker != q && from <= place && place < to {
-			places = append(places, place)
-		}
-	}
-	return places
-}
-
 func (c *cursor) moveTo(place store.Place, passed []store.Place) {
 	c.under = place
-	switch {
-	case place.Provisional():
-		c.next.own = place + 1
-	case place < c.next.committed:
-		c.forget(place)
-	default:
-		c.next.committed = place + 1
-		c.passed = append(c.passed, slices.DeleteFunc(passed, func(p store.Place) bool { return c.seen[p] })...)
+	next := &c.next.committed
+	if place.Provisional() {
+		next = &c.next.own
 	}
+	if place < *next {
+		c.forget(place)
+		return
+	}
+	*next = place + 1
+	c.passed = append(c.passed, slices.DeleteFunc(passed, func(p store.Place) bool { return c.seen[p] })...)
 }
 
 func (c *cursor) forget(place store.Place) {

@@ -123,8 +123,8 @@ func (s *search) firstOf(entries *store.Queue, from store.Place) (found, error) 
 		if s.skips(e) {
 			continue
 		}
-		if s.notePassed && entries != s.own && e.Place > noted {
-			s.passed = q.appendUnavailable(s.passed, noted, e.Place)
+		if s.notePassed && e.Place > noted {
+			s.noteUnavailable(entries, noted, e.Place)
 			noted = e.Place
 		}
 		located := m.locate(e)
@@ -168,14 +168,26 @@ func (s *search) read(located *stored) (got found, err error) {
 	return got, err
 }
 
+// entriesOf returns those among which a place belongs.
+func (s *search) entriesOf(place store.Place) *store.Queue {
+	switch {
+	case !place.Provisional():
+		return s.handle.destination.queue.entries
+	case s.own == nil:
+		return &store.Queue{}
+	}
+	return s.own
+}
+
+// available returns the entry at a place, if the handle may have it.
+func (s *search) available(place store.Place) *store.Entry {
+	return s.handle.candidate(s.entriesOf(place), 0, &match{place: place})
+}
+
 // stillAvailable returns the entry of a message, or nil if another handle has taken,
 // locked or marked it while it was being read, or has even taken it and backed it out.
 func (s *search) stillAvailable(got found) *store.Entry {
-	entries := s.handle.destination.queue.entries
-	if got.place.Provisional() {
-		entries = s.own
-	}
-	e := s.handle.candidate(entries, 0, &match{place: got.place})
+	e := s.available(got.place)
 	if e == nil || e.Backouts != got.stored.BackoutCount || s.skips(e) {
 		return nil
 	}
@@ -191,9 +203,25 @@ func (s *search) orNoneUnderCursor(err error) error {
 		"there is no message under the browse cursor on %s; browse for one first", s.handle.name)
 }
 
+// noteUnavailable adds to passed the entries from one place up to another that a unit
+// of work has got, or another handle has locked.
+func (s *search) noteUnavailable(entries *store.Queue, from, to store.Place) {
+	for e := range entries.LockedFrom(from) {
+		if e.Place >= to {
+			break
+		}
+		s.passed = append(s.passed, e.Place)
+	}
+	for place, locker := range s.handle.destination.queue.locks {
+		if locker != s.handle && from <= place && place < to && entries.ReadyAt(place) != nil {
+			s.passed = append(s.passed, place)
+		}
+	}
+}
+
 // passedBefore returns those of the passed entries that a cursor leaves behind on moving to a place.
 func (s *search) passedBefore(place store.Place) []store.Place {
-	return slices.DeleteFunc(s.passed, func(p store.Place) bool { return p >= place })
+	return slices.DeleteFunc(s.passed, func(p store.Place) bool { return p >= place || p.Provisional() != place.Provisional() })
 }
 
 // hashOf hashes a copy, since what is hashed moves to the heap, and most gets name no id.
