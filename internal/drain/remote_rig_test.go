@@ -173,7 +173,8 @@ func (f *farEnd) sendAs(body string, change func(*message.Message)) {
 	m := message.NewText(body)
 	m.MsgID, m.PutTime = message.ID{1}, time.Unix(1e9, 0)
 	change(m)
-	f.must(f.conn.Put("ORDERS", m, mqcore.PutOptions{KeepContext: true}))
+	// With NoStream the descriptor is stored exactly as given, which the fingerprints of the fixture need.
+	f.must(f.conn.Put("ORDERS", m, mqcore.PutOptions{KeepContext: true, NoStream: true}))
 }
 
 func (f *farEnd) limitUnits(n int) {

@@ -49,6 +49,7 @@ func everyCall(t *testing.T, settings mqclient.Settings, queue string) mqclient.
 	}
 	must(conn.Commit(ctx))
 	must(out.Close(ctx))
+	small.ReplyToQMgr, large.ReplyToQMgr = "QM1", "QM1" // The queue manager fills it in.
 
 	in, err := conn.Open(ctx, queue, mqclient.OpenOptions{Input: true, Exclusive: true, Browse: true, Inquire: true})
 	must(err)
