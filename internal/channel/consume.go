@@ -46,7 +46,9 @@ type consumer struct {
 	jms             bool
 	recheckAt       time.Time
 	recheckInterval time.Duration
-	header          mqwire.Header
+	// lastMayBeLocal is set if a noLocal subscriber may have dropped the last message sent.
+	lastMayBeLocal bool
+	header         mqwire.Header
 	// lastTaken is set if the last message sent was removed from the queue.
 	lastTaken      bool
 	selectionIndex uint16
@@ -110,7 +112,7 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 			c.notifyFailure(o.header, o.handle, reason) // The client takes any reason in its confirmation for "no message".
 		}
 		return reason
-	case o.jms && !o.browses():
+	case o.jms && !o.browses() && !o.lastMayBeLocal:
 		o.scheduleRecheck()
 	}
 	c.wanting = append(c.wanting, o)
@@ -223,6 +225,7 @@ func (c *conversation) sendMessage(o *object) error {
 	}
 	o.lastTaken = !o.browses() && g.warning != message.ReasonTruncatedMsgFailed
 	o.recheckInterval = 0
+	o.lastMayBeLocal = o.jms && o.managed && !o.listener && c.mayBeLocal(&g.Message)
 	c.sendAsync(o, &g)
 	return nil
 }

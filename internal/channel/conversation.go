@@ -322,7 +322,7 @@ func (c *conversation) connect(in *invocation) error {
 		return err
 	}
 	c.objects = map[int32]*object{}
-	c.byID.Store(c.conn.ID(), waiter{who.User, c.interrupted})
+	c.byID.Store(c.conn.ID(), waiter{who.User, c.application, c.interrupted})
 	c.connected.Store(true)
 	c.loggedIn()
 	call.SetConnected(c.conn.ID())

@@ -21,6 +21,7 @@ import (
 // application does not notice. The time doubles while a handle gets no message.
 //
 // A browse is left alone: the client passes its cancellation on to the application.
+// So is the wait after a publication that may be the client's own; see mayBeLocal.
 const (
 	firstRecheck   = 100 * time.Millisecond
 	longestRecheck = 5 * time.Second
@@ -40,9 +41,29 @@ func (o *consumer) recheckDue() bool {
 	return !o.recheckAt.IsZero() && !time.Now().Before(o.recheckAt)
 }
 
+// mayBeLocal reports whether a publication may come from this session's own JMS connection.
+//
+// A noLocal subscriber drops those by itself and waits again, and the server is not told
+// that it is one. If that wait is cancelled, the client hands the dropped message to the
+// application. jms.Uci is the id of the publisher's JMS connection.
+func (c *conversation) mayBeLocal(m *message.Message) bool {
+	value, _ := m.Property("jms.Uci")
+	id, _ := value.([]byte)
+	if len(id) != len(message.ID{}) {
+		return false
+	}
+	found, connected := c.byID.Load([24]byte(id))
+	if !connected {
+		return true // The client may have reconnected under a new id.
+	}
+	publisher := found.(waiter)
+	return publisher.user == c.user && publisher.application == c.application
+}
+
 // waiter is what one conversation may know of another.
 type waiter struct {
 	user        string
+	application string
 	interrupted chan<- message.Reason
 }
 

@@ -20,6 +20,31 @@ public class Conformance extends JmsScenario {
         }
     }
 
+    /** The wait outlasts the time after which the server would cancel it. */
+    public void noLocalSubscriberWaitsOnAfterItsOwnPublication() throws Exception {
+        Session session = session();
+        Topic topic = session.createTopic(topicRoot());
+        MessageConsumer consumer = session.createConsumer(topic, null, true);
+        send(session, topic, "own");
+        equal("its own publication", consumer.receive(3 * QUIET_MILLIS), null);
+        send(session(), topic, "another's");
+        expect(consumer, "another's");
+    }
+
+    public void receiveWaitsOnAfterMovingAPoisonMessage() throws Exception {
+        Session session = transactedSession();
+        String backoutQueue = defineQueue("");
+        Queue queue = session.createQueue(defineQueue("BOTHRESH(1) BOQNAME(" + backoutQueue + ")"));
+        send(session, queue, "poison");
+        session.commit();
+        MessageConsumer consumer = session.createConsumer(queue);
+        receive(consumer);
+        session.rollback();
+        equal("the moved message", consumer.receive(3 * QUIET_MILLIS), null);
+        session.commit();
+        equal("the depths", List.of(depth(queue), depth(backoutQueue)), List.of(0, 1));
+    }
+
     public void selectorThatComparesUnlikeLiteralsIsInvalid() throws Exception {
         Session session = session();
         for (Destination destination : List.of(queue(session), session.createTopic(topicRoot()))) {
