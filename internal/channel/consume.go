@@ -42,6 +42,8 @@ type delivery struct {
 type consumer struct {
 	wish
 	requested, listener, suspended bool
+	// inhibited is set while a listener waits for its queue to allow gets again.
+	inhibited bool
 	// jms is set if the handle is a JMS consumer's, whose waits are cancelled at recheckAt.
 	jms             bool
 	recheckAt       time.Time
@@ -205,6 +207,15 @@ func (c *conversation) answerRequest(o *object) bool {
 	}
 	o.queue.Notify(c.wake)
 	err := c.sendMessage(o)
+	wasInhibited := o.inhibited
+	o.inhibited = o.listener && errors.Is(err, message.ReasonGetInhibited)
+	if o.inhibited {
+		// The request stands. A client that is told would never ask again, nor tell its application.
+		if !wasInhibited {
+			c.logRefusedRequest(o, err)
+		}
+		return false
+	}
 	if errors.Is(err, message.ReasonNoMsgAvailable) {
 		if o.expired() || !o.recheckDue() {
 			return o.expired()

@@ -89,10 +89,19 @@ func (c *conversation) endWaits(reason message.Reason) {
 	}
 	c.wanting = slices.DeleteFunc(c.wanting, func(o *object) bool {
 		if !o.listener {
-			c.endRequest(o, reason)
+			c.endRequest(o, o.interruptedAs(reason))
 		}
 		return !o.listener
 	})
+}
+
+// interruptedAs returns the reason that ends an interrupted wait. JMS's receiveBody
+// browses with a lock. It must return null, but would throw at a cancellation.
+func (o *consumer) interruptedAs(reason message.Reason) message.Reason {
+	if o.jms && o.has(mqwire.GetLock) && reason == message.ReasonXwaitCanceled {
+		return message.ReasonNoMsgAvailable
+	}
+	return reason
 }
 
 // endRequest ends a handle's standing request with a reason.

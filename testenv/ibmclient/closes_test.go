@@ -20,6 +20,8 @@ func TestClosesThatRaceReceivesLoseNothingAndNeverStick(t *testing.T) {
 	EachClient(t, func(t *testing.T, client Client) {
 		jvm := client.Compile(t, "resilience").Start(t, server.Plain)
 		jvm.Run(t, "inhibitedReceivesFail", "100")
+		jvm.Run(t, "inhibitedListenersResume")
+		jvm.Run(t, "closeEndsReceiveBodyWithNull")
 		jvm.Run(t, "longWaitsRunTheirCourse")
 		jvm.Run(t, "closesLoseNothing", strconv.Itoa(*closes), strconv.Itoa(*seed))
 	})

@@ -197,6 +197,43 @@ public class Closes extends Scenario {
         }
     }
 
+    /** A listener is held while its queue is GET(DISABLED), and then goes on. */
+    public void inhibitedListenersResume() throws Exception {
+        String name = defineQueue("GET(DISABLED)");
+        Connection connection = connect();
+        Session session = connection.createSession(), sender = connection.createSession();
+        MessageProducer producer = sender.createProducer(sender.createQueue(name));
+        BlockingQueue<Message> heard = new LinkedBlockingQueue<>();
+        session.createConsumer(session.createQueue(name)).setMessageListener(heard::add);
+        for (String body : List.of("disabled from the start", "disabled while listening")) {
+            mqsc("ALTER QLOCAL(" + name + ") GET(DISABLED)");
+            producer.send(sender.createTextMessage(body));
+            equal("a message from a disabled queue", heard.poll(200, TimeUnit.MILLISECONDS), null);
+            mqsc("ALTER QLOCAL(" + name + ") GET(ENABLED)");
+            equal("the message", finish("the listener", threads.submit(heard::take)).getBody(String.class), body);
+        }
+    }
+
+    /** In a default context receiveBody waits in a browse. */
+    public void closeEndsReceiveBodyWithNull() throws Exception {
+        try (JMSContext context = factory().createContext()) {
+            JMSConsumer consumer = context.createConsumer(context.createQueue(defineQueue("")));
+            FutureTask<String> receive = new FutureTask<>(() -> consumer.receiveBody(String.class));
+            Thread receiver = new Thread(receive);
+            receiver.start();
+            while (!receive.isDone() && !waitsForMessage(receiver)) {
+                Thread.yield();
+            }
+            finish("the close", threads.submit(() -> close(consumer)));
+            equal("the body", finish("the receive", receive), null);
+        }
+    }
+
+    private static boolean waitsForMessage(Thread thread) {
+        String stack = Arrays.toString(thread.getStackTrace());
+        return stack.contains("Object.wait") && stack.contains("proxyMQGET");
+    }
+
     /** The server has a waiting client ask again several times within this wait, which must not shorten it. */
     public void longWaitsRunTheirCourse() throws Exception {
         Session session = connect().createSession(Session.SESSION_TRANSACTED), sender = connect().createSession();
