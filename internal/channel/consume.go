@@ -29,6 +29,7 @@ type delivery struct {
 	// wanting holds the handles that have an unanswered request, in their turn.
 	wanting     []*object
 	globalIndex int32
+	interrupts  interrupts
 
 	// listening is set while the client has its listeners started.
 	listening bool
@@ -92,6 +93,8 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 	o.requested, o.listener = true, r.Flags&mqwire.RequestForListener != 0
 	o.header, o.header.Request = h, unaskedRequestID
 	o.recheckAt = time.Time{}
+	overtaken := c.interrupts.overtookRequest()
+	c.interrupts = interrupts{}
 	o.options, o.maxLength, o.deadline = r.Options, r.MaxLength, deadlineOf(r.Options, r.WaitMillis)
 	if r.LastIndex-o.lastGlobal < 0 {
 		return message.ReasonNone // It crossed a message on the way, which answers it.
@@ -116,6 +119,8 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 		return reason
 	case o.jms && !o.browses() && !o.lastMayBeLocal:
 		o.scheduleRecheck()
+	case o.receivesBody() && overtaken:
+		o.recheckAt = time.Now()
 	}
 	c.wanting = append(c.wanting, o)
 	return message.ReasonNone
@@ -220,7 +225,7 @@ func (c *conversation) answerRequest(o *object) bool {
 		if o.expired() || !o.recheckDue() {
 			return o.expired()
 		}
-		err = message.ReasonXwaitCanceled
+		err = o.interruptedAs(message.ReasonXwaitCanceled)
 	}
 	if err != nil && !c.withholds(err) {
 		c.logRefusedRequest(o, err)

@@ -14,13 +14,12 @@ import (
 
 // The first and the longest time for which a JMS client's request stands.
 //
-// A JMS client that closes a consumer interrupts its receive, but only if that has
-// begun its call. A receive that is just about to is not interrupted, and the close then
-// waits for it. The server cannot see this. So it cancels each wait after a while, and
-// the client checks whether the consumer is closed before it asks again. The
-// application does not notice. The time doubles while a handle gets no message.
+// A JMS client that closes a consumer interrupts its receive. A receive that is just about
+// to make its call misses that, and the close then waits for it. So the server cancels each
+// wait after a while, and the client checks whether the consumer is closed before it asks
+// again. The application does not notice. The time doubles while a handle gets no message.
 //
-// A browse is left alone: the client passes its cancellation on to the application.
+// A browse is left alone, as the application would notice; see interrupts for receiveBody.
 // So is the wait after a publication that may be the client's own; see mayBeLocal.
 const (
 	firstRecheck   = 100 * time.Millisecond
@@ -60,6 +59,23 @@ func (c *conversation) mayBeLocal(m *message.Message) bool {
 	return publisher.user == c.user && publisher.application == c.application
 }
 
+// interrupts records those that a conversation has had since its last request.
+//
+// A JMS client interrupts only while a receive is under way, but may do so before that has
+// sent its request. So an interrupt that finds no wait is kept for a receiveBody that follows it closely.
+type interrupts struct {
+	last time.Time
+	// endedWait is set once one has found its wait. The client's repeats are then for that same wait.
+	endedWait bool
+}
+
+// longestOvertaking is how far an interrupt may be ahead of the request that it is meant for.
+const longestOvertaking = 2 * time.Second
+
+func (i interrupts) overtookRequest() bool {
+	return !i.endedWait && !i.last.IsZero() && time.Since(i.last) < longestOvertaking
+}
+
 // waiter is what one conversation may know of another.
 type waiter struct {
 	user        string
@@ -83,22 +99,27 @@ func (c *conversation) interrupt(id [24]byte, reason message.Reason) error {
 }
 
 func (c *conversation) endWaits(reason message.Reason) {
+	c.interrupts.last = time.Now()
 	if c.waiting != nil {
 		c.reply(&c.waiting.invocation, reason)
 		c.waiting = nil
 	}
 	c.wanting = slices.DeleteFunc(c.wanting, func(o *object) bool {
 		if !o.listener {
+			c.interrupts.endedWait = true
 			c.endRequest(o, o.interruptedAs(reason))
 		}
 		return !o.listener
 	})
 }
 
-// interruptedAs returns the reason that ends an interrupted wait. JMS's receiveBody
-// browses with a lock. It must return null, but would throw at a cancellation.
+// receivesBody reports whether the request is that of JMS's receiveBody, which browses with a lock.
+func (o *consumer) receivesBody() bool { return o.jms && o.has(mqwire.GetLock) }
+
+// interruptedAs returns the reason that ends an interrupted wait.
+// A receiveBody must return null, but would throw at a cancellation.
 func (o *consumer) interruptedAs(reason message.Reason) message.Reason {
-	if o.jms && o.has(mqwire.GetLock) && reason == message.ReasonXwaitCanceled {
+	if o.receivesBody() && reason == message.ReasonXwaitCanceled {
 		return message.ReasonNoMsgAvailable
 	}
 	return reason
