@@ -14,6 +14,8 @@ import (
 type cursor struct {
 	// under is the message last browsed, and locked the one that the handle has locked.
 	under, locked store.Place
+	// showsLocked is set by ShowsLockedMessages.
+	showsLocked bool
 	// next is where Browse goes on.
 	next position
 	// passed holds the entries behind next that were unavailable when the cursor came

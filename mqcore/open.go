@@ -252,6 +252,7 @@ func (q *Queue) release() {
 	delete(q.conn.handles, q)
 	if q.options.Browse {
 		q.destination.queue.endTail(q.conn.m, q)
+		q.countLockedAsSeen()
 		q.unlock()
 		q.releaseMarks()
 	}

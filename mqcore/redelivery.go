@@ -51,3 +51,19 @@ func (m *Manager) flushDeliveries(u *unit) (err error) {
 func (c *Conn) RecordDeliveries() error {
 	return c.finishing(func() error { return c.m.flushDeliveries(&c.unit) })
 }
+
+// ShowsLockedMessages says that the handle's client gives a message that it has locked
+// to its application before it gets it. If the handle closes with a lock, that message
+// may have been seen, so its backout count is raised.
+func (q *Queue) ShowsLockedMessages() { q.cursor.showsLocked = true }
+
+func (q *Queue) countLockedAsSeen() {
+	local, place := q.destination.queue, q.cursor.locked
+	if !q.cursor.showsLocked || place == 0 || place.Provisional() {
+		return
+	}
+	if e := local.entries.Entry(place); e != nil {
+		var u unit
+		_ = q.conn.m.recordDelivery(&u, local.ref(e), e.Backouts+1) // The close stands even if a full disk loses the count.
+	}
+}

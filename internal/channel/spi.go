@@ -103,7 +103,11 @@ func openOptionsLength(block mqwire.Fields) int {
 const jmsConsumerFlags = 0x3
 
 func (c *conversation) markJMSConsumer(handle int32) {
-	c.objects[handle].jms = true
+	o := c.objects[handle]
+	o.jms = true
+	if o.queue != nil {
+		o.queue.ShowsLockedMessages() // That is how receiveBody works.
+	}
 	c.consumedByJMS = true
 }
 

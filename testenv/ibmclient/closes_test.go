@@ -23,6 +23,7 @@ func TestClosesThatRaceReceivesLoseNothingAndNeverStick(t *testing.T) {
 		jvm.Run(t, "inhibitedListenersResume")
 		jvm.Run(t, "closeEndsReceiveBodyWithNull")
 		jvm.Run(t, "longWaitsRunTheirCourse")
+		jvm.Run(t, "bodiesThatComeAgainAreMarked", strconv.Itoa(*closes/3))
 		jvm.Run(t, "closesLoseNothing", strconv.Itoa(*closes), strconv.Itoa(*seed))
 	})
 }

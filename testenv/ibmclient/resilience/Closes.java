@@ -229,6 +229,38 @@ public class Closes extends Scenario {
         }
     }
 
+    /** A close during receiveBody can make the client return the body and omit the get. The repeat must say that it is one. */
+    public void bodiesThatComeAgainAreMarked(String times) throws Exception {
+        JMSContext context = closeLater(factory().createContext());
+        Queue queue = context.createQueue(defineQueue(""));
+        Random random = new Random(1);
+        int repeats = 0;
+        for (int i = Integer.parseInt(times); i > 0; i--) {
+            context.createProducer().send(queue, "order " + i);
+            JMSContext racing = context.createContext(JMSContext.AUTO_ACKNOWLEDGE);
+            JMSConsumer consumer = racing.createConsumer(queue);
+            Future<String> receive = threads.submit(() -> {
+                try {
+                    return consumer.receiveBody(String.class, 1000);
+                } catch (JMSRuntimeException closedMeanwhile) {
+                    return null;
+                }
+            });
+            LockSupport.parkNanos(random.nextInt(1 << random.nextInt(10, 21)));
+            finish("the close", threads.submit(() -> close(racing)));
+            String body = finish("the receive", receive);
+            try (JMSConsumer rest = context.createConsumer(queue)) {
+                Message left = rest.receiveNoWait();
+                check(body != null || left != null, "order " + i + " is lost");
+                if (body != null && left != null) {
+                    repeats++;
+                    check(left.getJMSRedelivered(), "order " + i + " came again without JMSRedelivered");
+                }
+            }
+        }
+        note("repeats", repeats);
+    }
+
     private static boolean waitsForMessage(Thread thread) {
         String stack = Arrays.toString(thread.getStackTrace());
         return stack.contains("Object.wait") && stack.contains("proxyMQGET");
