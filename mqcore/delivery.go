@@ -44,6 +44,8 @@ type leg struct {
 	// copyOf is the source, if this is a copy.
 	copyOf                 *queue
 	isDeadLetter, noStream bool
+	// hasOriginal is set once the route describes an original, which a further copy then keeps.
+	hasOriginal bool
 }
 
 type placement struct {
@@ -119,7 +121,11 @@ func (p *delivery) place(q *queue, l leg) error {
 	if q.streamQ == "" || l.noStream {
 		return nil
 	}
+	if l.expiry != message.ExpiryUnlimited && !l.hasOriginal {
+		l.route += expiryStep(p.descriptor.PutTime, expiresAt(p.now, l.expiry))
+	}
 	l.route += q.copyStep
+	l.hasOriginal = true
 	l.expiry, l.reports, l.copyOf = streamq.CopyExpiry, streamq.CopyReport(l.reports), q
 	err := p.sendTo(q.streamQ, "", l)
 	p.streamed = append(p.streamed, streamed{q, err})

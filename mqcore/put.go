@@ -27,6 +27,8 @@ type PutOptions struct {
 	NewCorrelID bool
 	// QMgr is the queue's queue manager, for Conn.Put. Blank is this one.
 	QMgr string
+	// Masked marks the message's record, and those of its copies, as masked.
+	Masked bool
 
 	// The rest need a privileged connection, or a Forwarder.
 
@@ -34,6 +36,8 @@ type PutOptions struct {
 	NoStream bool
 	// SourceQueue is recorded in place of the queue's name, for a message that is being moved.
 	SourceQueue string
+	// Original is kept beside a stream copy that is being moved.
+	Original *message.Original
 	// DeadLetter is for a program that forwards messages, and has nobody to return
 	// an error to. A message that is refused goes to the queue manager's DEADQ behind
 	// an MQDLH, or is discarded if it has ReportDiscardMsg, and causes an exception
@@ -121,7 +125,7 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 
 func (c *Conn) checkPut(u *unit, r *request) error {
 	forwards := c.who.Privileged || c.who.Forwarder
-	if r.forwards() && !forwards {
+	if (r.forwards() || r.Original != nil) && !forwards {
 		return message.Errorf(message.ReasonNotAuthorized,
 			"user %q may not bypass streaming, name a source queue or forward messages; use an administrator's account", c.who.User)
 	}
@@ -200,9 +204,7 @@ func (c *Conn) stagePut(u *unit, r *request, find func(*destination) error) (mes
 func (p *delivery) plan(r *request) error {
 	d := &p.descriptor
 	l := leg{msgID: d.MsgID, correlID: d.CorrelID, expiry: d.Expiry, length: r.msg.Length(), reports: d.Report, noStream: r.NoStream}
-	if r.SourceQueue != "" {
-		l.route = sourceStep(r.SourceQueue)
-	}
+	l.route, l.hasOriginal = firstSteps(&r.PutOptions, d.PutTime), r.Original != nil
 	if r.noReports {
 		l.reports = message.ReportNone
 	}

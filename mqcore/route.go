@@ -26,6 +26,9 @@ const (
 	tagPublication                  // subscription, CorrelId, topic or nothing
 	tagDeadLetter                   // reason, time, queue, queue manager
 	tagTransmission                 // queue, queue manager
+	tagOriginal                     // the original's report options
+	tagExpiry                       // the original's end, in hundredths of a second after the put time
+	tagMasked
 )
 
 // topicProperty is where IBM MQ puts a publication's topic string.
@@ -41,6 +44,30 @@ func step(start []byte, texts ...string) route {
 func sourceStep(queue string) route { return step([]byte{tagSource}, queue) }
 
 func copyStep(source string) route { return step([]byte{tagCopy}, source) }
+
+// expiryStep counts from the put time, so that all the messages that are put with
+// one expiry share one route in memory.
+func expiryStep(putTime time.Time, expires int64) route {
+	return route(binary.AppendVarint([]byte{tagExpiry}, (expires-putTime.UnixMilli())/10))
+}
+
+// firstSteps records what a put says of a message that is being moved.
+func firstSteps(o *PutOptions, putTime time.Time) (r route) {
+	if o.SourceQueue != "" {
+		r = sourceStep(o.SourceQueue)
+	}
+	if o.Masked {
+		r += step([]byte{tagMasked})
+	}
+	if o.Original == nil {
+		return r
+	}
+	r += route(binary.AppendVarint([]byte{tagOriginal}, int64(o.Original.Report)))
+	if !o.Original.Expires.IsZero() {
+		r += expiryStep(putTime, o.Original.Expires.UnixMilli())
+	}
+	return r
+}
 
 func publicationStep(s *subscription, topic string) route {
 	if s.definition.Attributes["PSPROP"] == "NONE" {
@@ -77,7 +104,15 @@ func (m *Manager) follow(r route, origin store.Origin, record *message.Record) e
 		case tagSource:
 			record.SourceQueue = fields.Text()
 		case tagCopy:
-			record.SourceQueue, record.Report = fields.Text(), streamq.CopyReport(record.Report)
+			record.SourceQueue = fields.Text()
+			makeCopy(record)
+		case tagOriginal:
+			record.Original = &message.Original{Report: int32(fields.Varint())}
+		case tagExpiry:
+			noteOriginal(record)
+			record.Original.Expires = time.UnixMilli(record.PutTime.UnixMilli() + fields.Varint()*10).UTC()
+		case tagMasked:
+			record.Masked = true
 		case tagPublication:
 			var correlID message.ID
 			_, _ = fields.Bytes(), copy(correlID[:], fields.Bytes())
@@ -97,6 +132,21 @@ func (m *Manager) follow(r route, origin store.Origin, record *message.Record) e
 		}
 	}
 	return fields.Err()
+}
+
+// makeCopy finds the original's report options in the shared content, so no route stores them.
+func makeCopy(record *message.Record) {
+	report := streamq.CopyReport(record.Report)
+	if report != record.Report || record.Expiry != streamq.CopyExpiry {
+		noteOriginal(record)
+	}
+	record.Report = report
+}
+
+func noteOriginal(record *message.Record) {
+	if record.Original == nil {
+		record.Original = &message.Original{Report: record.Report}
+	}
 }
 
 func (m *Manager) makePublication(msg *message.Message, id, correlID message.ID, topic string) {

@@ -51,6 +51,7 @@ type Session struct {
 	// InDoubt is the batch whose outcome is unknown, or nil. After a restart it
 	// lacks its non-persistent members, and so may hold no records. Of a queue on
 	// another queue manager it has all, but with no body for those that have gone.
+	// A record's ID depends on the sink's mask, which may have changed: match a saved one with IsFrom.
 	InDoubt *Batch
 	// Save durably replaces State. It may be called from any method until Close.
 	Save func(state []byte) error

@@ -29,7 +29,7 @@ func recut(m members, held int, r *sinks.Rejection) (cut, error) {
 	case held >= 0 && held < len(records) && index == sinks.UnknownIndex:
 		return cut{suspects: len(m.decided) - m.before(held)}, nil
 	case held >= 0 && held <= index && index < len(records):
-		return cut{id: records[index].ID, cause: fmt.Sprint(r.Cause), ahead: m.before(index) - m.before(held)}, nil
+		return cut{id: m.decided[m.places[index]].ID, cause: fmt.Sprint(r.Cause), ahead: m.before(index) - m.before(held)}, nil
 	}
 	return cut{}, fmt.Errorf("the sink broke its contract: it holds %d of a batch of %d and rejects index %d: %w", held, len(records), r.Index, r.Cause)
 }

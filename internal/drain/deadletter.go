@@ -80,8 +80,9 @@ func (r *runner) putDeadLetter(queue string, record *message.Record, cause strin
 		message.Property{Name: propertyCause, Value: string(runes[:min(len(runes), maxCauseRunes)])},
 		message.Property{Name: propertySink, Value: r.spec.Name},
 		message.Property{Name: propertyTime, Value: time.Now().UTC().Format(time.RFC3339)})
-	err := r.ledger.conn.Put(queue, &letter,
-		mqcore.PutOptions{Syncpoint: true, KeepContext: true, SourceQueue: record.SourceQueue})
+	err := r.ledger.conn.Put(queue, &letter, mqcore.PutOptions{
+		Syncpoint: true, KeepContext: true, SourceQueue: record.SourceQueue, Masked: record.Masked, Original: record.Original,
+	})
 	if err != nil {
 		return fmt.Errorf("dead-letter queue %s cannot take it: %w", queue, err)
 	}

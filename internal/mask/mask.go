@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"mqbridge/internal/secret"
@@ -23,6 +24,7 @@ const (
 	minKeyBytes = 16
 	// hashBytes is how much of a hash is written as text.
 	hashBytes = 16
+	nameBytes = 6
 )
 
 // Mask applies Settings. It is safe for concurrent use, and nil masks nothing.
@@ -30,12 +32,14 @@ type Mask struct {
 	body, properties scope
 	descriptor       map[string]action
 	key              []byte
+	// name is in the id of each masked record.
+	name string
 }
 
 // New checks the settings, and reads the key.
 func New(s Settings) (*Mask, error) {
 	m := &Mask{descriptor: map[string]action{}}
-	for how, entries := range [...][]string{keep: s.Keep, hash: s.Hash, blank: s.Blank} {
+	for how, entries := range s.lists() {
 		for _, entry := range entries {
 			if err := m.add(strings.TrimSpace(entry), action(how)); err != nil {
 				return nil, fmt.Errorf("%s: %q %w", action(how), entry, err)
@@ -47,6 +51,7 @@ func New(s Settings) (*Mask, error) {
 		if setting.IsSet() {
 			return nil, errors.New("a key is set but nothing is hashed; list the fields under hash")
 		}
+		m.name = m.nameOf(s)
 		return m, nil
 	}
 	key, err := setting.Require()
@@ -57,7 +62,21 @@ func New(s Settings) (*Mask, error) {
 		return nil, fmt.Errorf("the key is shorter than %d bytes; make one with `openssl rand -hex 32`", minKeyBytes)
 	}
 	m.key = []byte(key)
+	m.name = m.nameOf(s)
 	return m, nil
+}
+
+// nameOf digests the lists, whatever their order, with the key. A new formula
+// would change the id of every masked record.
+func (m *Mask) nameOf(s Settings) string {
+	var entries []string
+	for how, list := range s.lists() {
+		for _, entry := range list {
+			entries = append(entries, action(how).String()+" "+strings.TrimSpace(entry))
+		}
+	}
+	slices.Sort(entries)
+	return hex.EncodeToString(m.sum([]byte(strings.Join(slices.Compact(entries), "\x00")))[:nameBytes])
 }
 
 // Apply returns the masked copy, and leaves the record as it is. An error is final for this record.
@@ -84,10 +103,17 @@ func (m *Mask) Apply(r *message.Record) (*message.Record, error) {
 
 // Outline returns the masked copy without its properties and body. Every record has one.
 func (m *Mask) Outline(r *message.Record) *message.Record {
-	return &message.Record{
-		ID: r.ID, QMgr: r.QMgr, SourceQueue: r.SourceQueue,
+	masked := &message.Record{
+		ID: message.MaskedID(m.name, r.ID), QMgr: r.QMgr, SourceQueue: r.SourceQueue, Masked: true,
 		Message: message.Message{Descriptor: m.maskDescriptor(r.Descriptor)},
 	}
+	if r.Original != nil {
+		masked.Original = &message.Original{Expires: r.Original.Expires}
+		if masked.ReplyToQ != "" {
+			masked.Original.Report = r.Original.Report
+		}
+	}
+	return masked
 }
 
 func (m *Mask) maskProperties(properties []message.Property) (masked []message.Property) {

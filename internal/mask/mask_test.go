@@ -148,7 +148,7 @@ func TestTheDescriptorsFreeFieldsPassOnlyIfListed(t *testing.T) {
 		}
 	}
 	r.MsgID, r.MsgType, r.Report, r.Priority, r.MsgFlags = message.ID{1}, message.TypeRequest, 0x100, 7, inGroup
-	if d := apply(t, build(t, "*", "", ""), r); d.MsgID != r.MsgID || d.Priority != 7 || d.ID != r.ID || !d.CorrelID.IsZero() {
+	if d := apply(t, build(t, "*", "", ""), r); d.MsgID != r.MsgID || d.Priority != 7 || !d.IsFrom(r.ID) || !d.CorrelID.IsZero() {
 		t.Errorf("got %+v", d)
 	}
 

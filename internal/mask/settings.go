@@ -18,3 +18,8 @@ type Settings struct {
 	Key     secret.Value `yaml:"key"`
 	KeyFile string       `yaml:"keyFile"`
 }
+
+// lists is indexed by action.
+func (s Settings) lists() [][]string {
+	return [][]string{keep: s.Keep, hash: s.Hash, blank: s.Blank}
+}

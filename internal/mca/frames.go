@@ -104,9 +104,10 @@ func (r *refusal) Error() string {
 }
 
 // appendMessage appends a message of a transmission queue. The record behind it carries what an
-// MQXQH has no place for, so that the message itself need not change: properties and SourceQueue.
+// MQXQH has no place for, so that the message itself need not change: properties, SourceQueue,
+// the mark of a masked message, and what is kept of a copy's original.
 func appendMessage(dst []byte, seq int32, record *message.Record, sourceQueue string) []byte {
-	trailer := message.Record{SourceQueue: sourceQueue, Message: record.Message}
+	trailer := message.Record{SourceQueue: sourceQueue, Masked: record.Masked, Original: record.Original, Message: record.Message}
 	trailer.Body = nil
 	start := len(dst)
 	dst = order.Append(append(dst, "MSH "...), seq, int32(len(record.Body)), 0, 0)

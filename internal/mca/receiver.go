@@ -204,7 +204,9 @@ func (r *receiver) take(f frame) error {
 
 // put returns nil once the message is on its queue, dead-lettered, or discarded at its own wish.
 func (r *receiver) put(a arrival) *report {
-	o := mqcore.PutOptions{Syncpoint: true, KeepContext: true, QMgr: a.to.RemoteQMgr, SourceQueue: a.SourceQueue}
+	o := mqcore.PutOptions{
+		Syncpoint: true, KeepContext: true, QMgr: a.to.RemoteQMgr, SourceQueue: a.SourceQueue, Masked: a.Masked, Original: a.Original,
+	}
 	err := r.conn.Put(a.to.RemoteQ, &a.Message, o)
 	if err == nil {
 		return nil

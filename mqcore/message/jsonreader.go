@@ -92,6 +92,14 @@ func (j *jsonReader) scalar() (scalar, error) {
 	return scalar{string(t.text), t.kind}, nil
 }
 
+func (j *jsonReader) boolean() (bool, error) {
+	value, err := j.scalar()
+	if value.given() && value.kind != typeBoolean {
+		return false, errors.New("expected true or false")
+	}
+	return value.text == "true", err
+}
+
 // bytes is scalar for a text that may be large, which it copies only once.
 func (j *jsonReader) bytes() (text []byte, given bool, err error) {
 	t, given, err := j.scalarToken()

@@ -73,6 +73,10 @@ type Record struct {
 	QMgr string
 	// SourceQueue is the queue that the message, or the original of a copy, was put to.
 	SourceQueue string
+	// Masked says that a mask has removed or replaced some of the message's data.
+	Masked bool
+	// Original is set for a stream copy, unless the copy has its original's Expiry and Report.
+	Original *Original
 	Message
 }
 

@@ -11,8 +11,9 @@ import (
 )
 
 var (
-	recordFields   = []string{"id", "headers", "headersBase64", "properties", "body", "bodyBase64"}
+	recordFields   = []string{"id", "masked", "headers", "headersBase64", "original", "properties", "body", "bodyBase64"}
 	propertyFields = []string{"name", "type", "value", "valueBase64", "explicit"}
+	originalFields = []string{"Expires", "Report"}
 	headerFields   = func() (names []string) {
 		for _, h := range &headers {
 			names = append(names, h.name)
@@ -48,6 +49,8 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 type recordInput struct {
 	jsonReader
 	id               scalar
+	masked           bool
+	original         *Original
 	headers          [len(headers)]scalar
 	exactHeaders     [len(headers)][]byte
 	properties       []propertyInput
@@ -82,6 +85,10 @@ func (in *recordInput) readField(index int) (err error) {
 	switch recordFields[index] {
 	case "id":
 		in.id, err = in.scalar()
+	case "masked":
+		in.masked, err = in.boolean()
+	case "original":
+		err = in.object(originalFields, in.readOriginal)
 	case "headers":
 		err = in.object(headerFields, func(i int) (err error) {
 			in.headers[i], err = in.scalar()
@@ -102,11 +109,26 @@ func (in *recordInput) readField(index int) (err error) {
 	return err
 }
 
+func (in *recordInput) readOriginal(index int) error {
+	value, err := in.scalar()
+	if !value.given() {
+		return err
+	}
+	if in.original == nil {
+		in.original = new(Original)
+	}
+	if originalFields[index] == "Expires" {
+		return setField(&in.original.Expires, value.text)
+	}
+	return setField(&in.original.Report, value.text)
+}
+
 func (in *recordInput) readProperty() error {
 	if len(in.properties) == MaxProperties+maxRFH2Properties {
 		return Errorf(ReasonPropertiesTooBig, "there are more than a message can have; move some into the body")
 	}
-	var name, kind, value, explicit scalar
+	var name, kind, value scalar
+	var explicit bool
 	var exact []byte
 	err := in.object(propertyFields, func(i int) (err error) {
 		switch propertyFields[i] {
@@ -119,9 +141,7 @@ func (in *recordInput) readProperty() error {
 		case "valueBase64":
 			exact, _, err = in.base64()
 		case "explicit":
-			if explicit, err = in.scalar(); explicit.given() && explicit.kind != typeBoolean {
-				err = errors.New("expected true or false")
-			}
+			explicit, err = in.boolean()
 		}
 		return err
 	})
@@ -135,7 +155,7 @@ func (in *recordInput) readProperty() error {
 	if err != nil {
 		return fmt.Errorf("%.80q: %w", name.text, err)
 	}
-	in.properties = append(in.properties, propertyInput{Property{name.text, typed}, explicit.text == "true"})
+	in.properties = append(in.properties, propertyInput{Property{name.text, typed}, explicit})
 	return nil
 }
 
@@ -164,7 +184,7 @@ func restore(text scalar, exact []byte) scalar {
 }
 
 func (in *recordInput) record() (*Record, error) {
-	r := &Record{ID: in.id.text, Message: *New(in.data)}
+	r := &Record{ID: in.id.text, Masked: in.masked, Original: in.original, Message: *New(in.data)}
 	if in.hasText {
 		if in.hasData {
 			return nil, errors.New("it has both body and bodyBase64; remove one")

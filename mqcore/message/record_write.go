@@ -14,7 +14,13 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	const usualHeaderBytes = 1024
 	dst = slices.Grow(dst, usualHeaderBytes+base64.StdEncoding.EncodedLen(len(r.Body)))
 	dst = appendString(append(dst, `{"id":`...), readable(r.ID))
+	if r.Masked {
+		dst = append(dst, `,"masked":true`...)
+	}
 	dst = r.appendHeaders(dst)
+	if r.Original != nil {
+		dst = r.Original.appendJSON(append(dst, `,"original":`...))
+	}
 	dst = r.appendProperties(dst)
 	if unpadded(r.Format) == FormatString && isUTF8(r.Body, r.CCSID) {
 		dst = appendString(append(dst, `,"body":`...), r.Body)
@@ -26,6 +32,18 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 
 // MarshalJSON returns what AppendJSON appends.
 func (r Record) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil), nil }
+
+func (o *Original) appendJSON(dst []byte) []byte {
+	dst = appendTimeOrNull(append(dst, `{"Expires":`...), o.Expires)
+	return append(appendField(append(dst, `,"Report":`...), &o.Report), '}')
+}
+
+func appendTimeOrNull(dst []byte, t time.Time) []byte {
+	if t.IsZero() {
+		return append(dst, "null"...)
+	}
+	return append(appendTime(append(dst, '"'), t), '"')
+}
 
 func (r *Record) appendHeaders(dst []byte) []byte {
 	var exact []byte // the members of "headersBase64"
@@ -44,12 +62,10 @@ func (r *Record) appendHeaders(dst []byte) []byte {
 			}
 		case *int32:
 			dst = appendField(dst, field)
+		case *time.Time:
+			dst = appendTimeOrNull(dst, *field)
 		default:
-			if t, isTime := field.(*time.Time); isTime && t.IsZero() {
-				dst = append(dst, "null"...)
-			} else {
-				dst = append(appendField(append(dst, '"'), field), '"')
-			}
+			dst = append(appendField(append(dst, '"'), field), '"')
 		}
 		dst = append(dst, ',')
 	}

@@ -48,7 +48,7 @@ func (s *state) encode() []byte {
 // held counts the records, from the first, that are known to have been accepted.
 func (s *state) held(records []*message.Record) int {
 	for i, r := range slices.Backward(records) {
-		if r.ID == s.Accepted || r.ID == s.AcceptedPersistent {
+		if r.IsFrom(s.Accepted) || r.IsFrom(s.AcceptedPersistent) {
 			return i + 1
 		}
 	}
@@ -58,9 +58,9 @@ func (s *state) held(records []*message.Record) int {
 // resume returns the leading records that were in flight, as they were then.
 func (s *state) resume(records []*message.Record) (resumed []*message.Record) {
 	for _, m := range s.Sending {
-		if n := len(resumed); n < len(records) && records[n].ID == m.ID {
+		if n := len(resumed); n < len(records) && records[n].IsFrom(m.ID) {
 			asSent := *records[n]
-			asSent.Expiry = m.Expiry
+			asSent.ID, asSent.Expiry = m.ID, m.Expiry
 			resumed = append(resumed, &asSent)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -33,6 +34,11 @@ func (s Settings) layout() (envelope.Options, error) {
 // messageID has the sink's name since two sinks may send one record to one
 // stream, and not its identity, so that it still deduplicates after a reset.
 func (s *sink) messageID(r *message.Record) string { return s.session.Name + "/" + r.ID }
+
+// recordID undoes messageID, for a message that the stream holds.
+func (s *sink) recordID(headers nats.Header) string {
+	return strings.TrimPrefix(headers.Get(jetstream.MsgIDHeader), s.session.Name+"/")
+}
 
 func (s *sink) attempt(token string) string { return s.session.Identity + "/" + token }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )
 
@@ -81,7 +82,7 @@ func (s *sink) searchFor(doubt *sinks.Batch, stream *jetstream.StreamInfo) (int,
 	}
 	places := make(map[string]int, len(doubt.Records))
 	for i, r := range doubt.Records {
-		places[s.messageID(r)] = i
+		places[message.UnmaskedID(r.ID)] = i
 	}
 	found, subject := &s.search, storedAs(s.state.Subject, stream)
 	for found.position < stream.State.LastSeq {
@@ -98,7 +99,7 @@ func (s *sink) searchFor(doubt *sinks.Batch, stream *jetstream.StreamInfo) (int,
 		}
 		found.position = sequence
 		found.passed++
-		switch place, inDoubt := places[headers.Get(jetstream.MsgIDHeader)]; {
+		switch place, inDoubt := places[message.UnmaskedID(s.recordID(headers))]; {
 		case !own || !inDoubt:
 		case token == doubt.Token:
 			// An attempt stores in order, so this vouches for all before it, even if they are gone.

@@ -47,7 +47,7 @@ func heldOf(batch sinks.Batch, stored []byte) (int, error) {
 		return 0, nil
 	}
 	for _, id := range []string{p.Last, p.LastPersistent} {
-		if i := slices.IndexFunc(batch.Records, func(r *message.Record) bool { return r.ID == id }); i >= 0 {
+		if i := slices.IndexFunc(batch.Records, func(r *message.Record) bool { return r.IsFrom(id) }); i >= 0 {
 			return i + 1, nil
 		}
 	}

@@ -57,7 +57,8 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 // put leaves the target as the copy's source queue. With the original's, a replay
 // of archived test copies would go to production.
 func (s *sink) put(_ context.Context, record *message.Record, m *message.Message) error {
-	err := s.conn.Put(s.settings.Name, m, mqcore.PutOptions{Syncpoint: true, KeepContext: true})
+	o := mqcore.PutOptions{Syncpoint: true, KeepContext: true, Masked: record.Masked, Original: record.Original}
+	err := s.conn.Put(s.settings.Name, m, o)
 	if err == nil {
 		s.at.advance(record)
 	}
