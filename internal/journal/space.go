@@ -13,7 +13,21 @@ const (
 	reserveSegments = 3
 	// maxSpares is where Release stops recycling files and removes them.
 	maxSpares = reserveSegments + 3
+	// headroomSegments is the space that a backlog leaves free on the disk. An
+	// archive there must write a segment's messages before the segment can be released.
+	headroomSegments = 3
+	// smallJournalSegments is the size up to which a journal takes the headroom too.
+	smallJournalSegments = maxSpares + 2
 )
+
+// leavesHeadroom reports whether the journal may have so many files, if that takes more bytes from the disk.
+func (j *Journal) leavesHeadroom(files Segment, more int64) bool {
+	if files <= smallJournalSegments {
+		return true
+	}
+	free, err := j.fs.FreeSpace(j.dir)
+	return err != nil || int64(free)-more >= headroomSegments*j.segmentBytes
+}
 
 // segmentRoom is the size of the largest record that an empty segment holds.
 func (j *Journal) segmentRoom() int64 { return j.segmentBytes - firstFrame - recordOverhead }
@@ -97,7 +111,7 @@ func (j *Journal) grow(size int64) error {
 // addSegments creates files up to wanted. Running out of space is not an error.
 func (j *Journal) addSegments(wanted Segment) error {
 	last := j.manifest.last
-	for ; last < wanted; last++ {
+	for ; last < wanted && j.leavesHeadroom(last+2-j.manifest.oldest, j.segmentBytes); last++ {
 		if err := j.create(last + 1); vfs.IsNoSpace(err) {
 			break
 		} else if err != nil {
@@ -190,7 +204,7 @@ func (j *Journal) dropSegments(through, head Segment) error {
 	for n := from; n <= through; n++ {
 		j.readers.forget(n)
 		j.setRecycled(n, false)
-		if last >= head+maxSpares {
+		if last >= head+maxSpares || last >= head+reserveSegments && !j.leavesHeadroom(last+1-n, 0) {
 			if err := j.fs.Remove(j.path(n)); err != nil {
 				return err
 			}

@@ -118,6 +118,9 @@ func (s *server) sinkSpecs(m *mqcore.Manager, sinks []config.Sink) ([]drain.Spec
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: sink %s: %w", s.settings.File, sink.Line, sink.Name, err)
 		}
+		if sink.File != nil && sink.From == nil {
+			sink.File = new(sink.File.ForJournal(s.settings.DataDir))
+		}
 		if spec.Kind, spec.Sink, err = sink.Build(m); err != nil {
 			return nil, fmt.Errorf("sink %s: %w", sink.Name, err)
 		}

@@ -22,6 +22,8 @@ const (
 	defaultMaxSize = 64 << 20
 	defaultMaxAge  = 5 * time.Minute
 	defaultMinFree = 256 << 20
+	// journalDiskMinFree is the default on the disk that holds the sink's backlog.
+	journalDiskMinFree = 1 << 20
 )
 
 // Settings configure an archive sink. All but Dir take their default when zero.
@@ -35,7 +37,7 @@ type Settings struct {
 	// MaxAge is how long a file stays open, 5 minutes by default. A file is also
 	// sealed when the UTC day ends.
 	MaxAge time.Duration `yaml:"maxAge"`
-	// MinFree is the free space below which the sink pauses, 256 MiB by default.
+	// MinFree is the free space below which the sink pauses, 256 MiB by default. See also ForJournal.
 	MinFree Size `yaml:"minFree"`
 
 	// Retention removes old files from Dir. By default all are kept.
@@ -131,6 +133,16 @@ func (s Settings) ReplicatedWarnings(dataDir string) []string {
 	}
 	return []string{fmt.Sprintf("the archive %s has no upload and is on the same disk as the journal in %s, so it is probably not shared: "+
 		"each leader would keep a part of it, and lose that with its disk; set upload, or set dir to a folder that every member mounts", s.Dir, dataDir)}
+}
+
+// ForJournal returns the settings for a sink whose backlog is in the journal in dataDir.
+// On the same disk a pause saves no space: the messages wait in the journal, where they
+// are larger, and only archiving them frees it. So by default the sink goes on there.
+func (s Settings) ForJournal(dataDir string) Settings {
+	if s.MinFree == 0 && sameDisk(s.Dir, dataDir) {
+		s.MinFree = journalDiskMinFree
+	}
+	return s
 }
 
 func sameDisk(a, b string) bool {

@@ -101,6 +101,9 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 		if s.drafting {
 			_ = s.fs.Remove(s.currentName()) // The journal has not heard of it, and each retry would leave one.
 		}
+		if vfs.IsNoSpace(err) {
+			err = errors.Join(err, s.freeSpace(ctx, now))
+		}
 		return sinks.Receipt{}, err
 	}
 	if err := s.checkInPlace(); err != nil {
@@ -138,16 +141,24 @@ func (s *sink) ensureRoom(ctx context.Context, now time.Time) error {
 	if full == nil || s.unsent() == 0 {
 		return full
 	}
-	uploadErr := s.finishUploads(ctx)
-	s.sweep(now)
+	uploadErr := s.freeSpace(ctx, now)
 	if full = s.checkRoom(); full == nil {
 		return nil
 	}
 	return errors.Join(full, uploadErr)
 }
 
-// checkRoom pauses the sink, as an outage does, so that an archive on the
-// journal's disk cannot take the space that puts need.
+// freeSpace uploads what is sealed, so that retention may remove it.
+func (s *sink) freeSpace(ctx context.Context, now time.Time) error {
+	if s.unsent() == 0 {
+		return nil
+	}
+	err := s.finishUploads(ctx)
+	s.sweep(now)
+	return err
+}
+
+// checkRoom pauses the sink, as an outage does, so that it leaves space for the disk's other users.
 func (s *sink) checkRoom() error {
 	free, err := s.fs.FreeSpace(s.settings.Dir)
 	if err != nil {
