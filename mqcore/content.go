@@ -134,7 +134,7 @@ func (m *Manager) decodeRecord(queueName string, s *stored, data []byte, now tim
 	if err != nil {
 		return nil, fmt.Errorf("%w: a message of %s: %w", journal.ErrDamaged, queueName, err)
 	}
-	record.ID = recordID(origin.Run, s.Place)
+	record.ID, record.ReplayOf = recordID(origin.Run, s.Place), origin.ReplayOf
 	record.BackoutCount = s.Backouts
 	return record, nil
 }

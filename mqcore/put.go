@@ -38,6 +38,8 @@ type PutOptions struct {
 	SourceQueue string
 	// Original is kept beside a stream copy that is being moved.
 	Original *message.Original
+	// ReplayOf is recorded for a message that is being replayed, or moved after that.
+	ReplayOf string
 	// DeadLetter is for a program that forwards messages, and has nobody to return
 	// an error to. A message that is refused goes to the queue manager's DEADQ behind
 	// an MQDLH, or is discarded if it has ReportDiscardMsg, and causes an exception
@@ -125,7 +127,7 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 
 func (c *Conn) checkPut(u *unit, r *request) error {
 	forwards := c.who.Privileged || c.who.Forwarder
-	if (r.forwards() || r.Original != nil) && !forwards {
+	if (r.forwards() || r.Original != nil || r.ReplayOf != "") && !forwards {
 		return message.Errorf(message.ReasonNotAuthorized,
 			"user %q may not bypass streaming, name a source queue or forward messages; use an administrator's account", c.who.User)
 	}
@@ -169,7 +171,7 @@ func (c *Conn) stagePut(u *unit, r *request, find func(*destination) error) (mes
 	m, p := c.m, &c.delivery
 	m.contents++
 	*p = delivery{
-		m: m, origin: store.Origin{Run: m.run, Serial: m.contents}, now: m.now(), quiet: c.raisesEvent,
+		m: m, origin: store.Origin{Run: m.run, Serial: m.contents, ReplayOf: r.ReplayOf}, now: m.now(), quiet: c.raisesEvent,
 		placements: p.placements[:0], streamed: p.streamed[:0],
 	}
 	p.descriptor = c.resolveDescriptor(r.msg, m.defaults(&r.to), &r.PutOptions, p.now)

@@ -107,6 +107,9 @@ func (m *Mask) Outline(r *message.Record) *message.Record {
 		ID: message.MaskedID(m.name, r.ID), QMgr: r.QMgr, SourceQueue: r.SourceQueue, Masked: true,
 		Message: message.Message{Descriptor: m.maskDescriptor(r.Descriptor)},
 	}
+	if r.ReplayOf != "" {
+		masked.ReplayOf = message.MaskedID(m.name, r.ReplayOf)
+	}
 	if r.Original != nil {
 		masked.Original = &message.Original{Expires: r.Original.Expires}
 		if masked.ReplyToQ != "" {

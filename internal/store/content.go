@@ -13,6 +13,7 @@ import (
 // A content is a message as it was put, cut into pieces:
 //
 //	origin      8 bytes of Run, and the serial number
+//	replay of   only if a replay put it: replayOfFollows, and a record's id
 //	put time    hundredths of a second after the zero time.Time
 //	descriptor  numbers, then text, then ids without their trailing zeros
 //	properties  a count, then name, type and value of each
@@ -28,6 +29,8 @@ type Origin struct {
 	Run Run
 	// Serial counts the contents of a run.
 	Serial uint64
+	// ReplayOf is the record that a replay made the content from, or blank.
+	ReplayOf string
 }
 
 const (
@@ -66,9 +69,15 @@ var zeroTimeMillis = time.Time{}.UnixMilli()
 // IrregularPutTime, after which the put time comes.
 const irregularTimeFollows = math.MinInt64
 
+// replayOfFollows is no put time either. It announces Origin.ReplayOf.
+const replayOfFollows = math.MinInt64 + 1
+
 // AppendHeader appends all of a content that comes before the body.
 func AppendHeader(dst []byte, origin Origin, d *message.Descriptor, properties []message.Property) []byte {
 	dst = binary.AppendUvarint(append(dst, origin.Run[:]...), origin.Serial)
+	if origin.ReplayOf != "" {
+		dst = pack.AppendBytes(binary.AppendVarint(dst, replayOfFollows), origin.ReplayOf)
+	}
 	if d.IrregularPutTime != "" {
 		dst = pack.AppendBytes(binary.AppendVarint(dst, irregularTimeFollows), d.IrregularPutTime)
 	}
@@ -148,6 +157,10 @@ func ReadPutTime(piece []byte) time.Time {
 func readOrigin(r *pack.Reader) (origin Origin) {
 	copy(origin.Run[:], r.Fixed(len(origin.Run)))
 	origin.Serial = r.Uvarint()
+	if ahead := *r; ahead.Varint() == replayOfFollows {
+		origin.ReplayOf = ahead.Text()
+		*r = ahead
+	}
 	return origin
 }
 

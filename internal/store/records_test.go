@@ -28,11 +28,11 @@ func fullMessage() *message.Message {
 }
 
 func TestContentKeepsEveryField(t *testing.T) {
-	for _, want := range []*message.Message{fullMessage(), {Body: []byte{}}} {
-		data := append(AppendHeader(nil, Origin{Run{9}, 300}, &want.Descriptor, want.Properties), want.Body...)
+	for replayOf, want := range map[string]*message.Message{"": fullMessage(), "run-7": fullMessage(), "run-8": {Body: []byte{}}} {
+		data := append(AppendHeader(nil, Origin{Run{9}, 300, replayOf}, &want.Descriptor, want.Properties), want.Body...)
 		got := &message.Message{}
 		origin, err := ReadContent(data, got)
-		if err != nil || origin != (Origin{Run{9}, 300}) || !reflect.DeepEqual(got, want) {
+		if err != nil || origin != (Origin{Run{9}, 300, replayOf}) || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, origin %v, error %v\nwant %+v", got, origin, err, want)
 		}
 		if putTime := ReadPutTime(data); !putTime.Equal(want.PutTime) {

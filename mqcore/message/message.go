@@ -69,8 +69,11 @@ type Property struct {
 // Record is a stored message and what the queue manager keeps beside it.
 type Record struct {
 	// ID is a string that no other stored message has. A MsgId is not unique.
-	ID   string
-	QMgr string
+	ID string
+	// ReplayOf is set for a message that a replay has put, and for its copies. It is
+	// the ID of the record that was first archived.
+	ReplayOf string
+	QMgr     string
 	// SourceQueue is the queue that the message, or the original of a copy, was put to.
 	SourceQueue string
 	// Masked says that a mask has removed or replaced some of the message's data.

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	recordFields   = []string{"id", "masked", "headers", "headersBase64", "original", "properties", "body", "bodyBase64"}
+	recordFields   = []string{"id", "replayOf", "masked", "headers", "headersBase64", "original", "properties", "body", "bodyBase64"}
 	propertyFields = []string{"name", "type", "value", "valueBase64", "explicit"}
 	originalFields = []string{"Expires", "Report"}
 	headerFields   = func() (names []string) {
@@ -48,7 +48,7 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 // recordInput is a record's fields as given. They depend on each other, and may come in any order.
 type recordInput struct {
 	jsonReader
-	id               scalar
+	id, replayOf     scalar
 	masked           bool
 	original         *Original
 	headers          [len(headers)]scalar
@@ -85,6 +85,8 @@ func (in *recordInput) readField(index int) (err error) {
 	switch recordFields[index] {
 	case "id":
 		in.id, err = in.scalar()
+	case "replayOf":
+		in.replayOf, err = in.scalar()
 	case "masked":
 		in.masked, err = in.boolean()
 	case "original":
@@ -184,7 +186,7 @@ func restore(text scalar, exact []byte) scalar {
 }
 
 func (in *recordInput) record() (*Record, error) {
-	r := &Record{ID: in.id.text, Masked: in.masked, Original: in.original, Message: *New(in.data)}
+	r := &Record{ID: in.id.text, ReplayOf: in.replayOf.text, Masked: in.masked, Original: in.original, Message: *New(in.data)}
 	if in.hasText {
 		if in.hasData {
 			return nil, errors.New("it has both body and bodyBase64; remove one")

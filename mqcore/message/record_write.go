@@ -14,6 +14,9 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	const usualHeaderBytes = 1024
 	dst = slices.Grow(dst, usualHeaderBytes+base64.StdEncoding.EncodedLen(len(r.Body)))
 	dst = appendString(append(dst, `{"id":`...), readable(r.ID))
+	if r.ReplayOf != "" {
+		dst = appendString(append(dst, `,"replayOf":`...), readable(r.ReplayOf))
+	}
 	if r.Masked {
 		dst = append(dst, `,"masked":true`...)
 	}
