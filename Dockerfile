@@ -16,7 +16,8 @@ COPY --from=build /out/ /
 USER 65532:65532
 
 # Messages are served on loopback only, which suits a sidecar. To publish the
-# ports, set BRIDGE_MQ_ADDR=0.0.0.0:1414, BRIDGE_HTTP_ADDR=0.0.0.0:9080 and a password.
+# ports, set BRIDGE_MQ_ADDR=0.0.0.0:1414, BRIDGE_HTTP_ADDR=0.0.0.0:9080, a password,
+# and a certificate in BRIDGE_TLS_CERT and BRIDGE_TLS_KEY.
 # As in IBM's image, scripts go in /etc/mqm, the name in MQ_QMGR_NAME, and the
 # passwords in /run/secrets/mqAdminPassword and /run/secrets/mqAppPassword.
 ENV PATH=/usr/local/bin \

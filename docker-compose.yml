@@ -19,6 +19,9 @@ services:
       BRIDGE_APP_PASSWORD: ${BRIDGE_APP_PASSWORD:-}
       BRIDGE_MQ_ADDR: 0.0.0.0:1414
       BRIDGE_HTTP_ADDR: 0.0.0.0:9080
+      # These passwords never leave this machine. Before you publish a port more
+      # widely, put BRIDGE_TLS_CERT and BRIDGE_TLS_KEY in place of this.
+      BRIDGE_PLAINTEXT_PASSWORDS: mq,http
       BRIDGE_KAFKA_BROKERS: kafka:19092
     ports:
       - 127.0.0.1:1414:1414

@@ -18,6 +18,7 @@ import (
 	"github.com/caarlos0/env/v11"
 
 	"mqbridge/internal/catalog"
+	"mqbridge/internal/plaintext"
 	"mqbridge/internal/secret"
 	"mqbridge/sinks/file"
 	"mqbridge/sinks/kafka"
@@ -41,6 +42,8 @@ type Settings struct {
 	// UsersFile holds further users. It may be blank.
 	UsersFile string
 	TLS       TLS
+	// Plaintext lists the links on which passwords may travel without TLS.
+	Plaintext plaintext.Allowed
 	Connect   Connect
 	// Replication is nil for a server on one disk.
 	Replication *Replication
@@ -78,6 +81,7 @@ type variables struct {
 	TLSKey      string `env:"BRIDGE_TLS_KEY"`
 	TLSClientCA string `env:"BRIDGE_TLS_CLIENT_CA"`
 	HTTPTLS     string `env:"BRIDGE_HTTP_TLS"`
+	Plaintext   string `env:"BRIDGE_PLAINTEXT_PASSWORDS"`
 
 	KafkaBrokers string `env:"BRIDGE_KAFKA_BROKERS"`
 	KafkaTopic   string `env:"BRIDGE_KAFKA_TOPIC" envDefault:"mq.stream"`
@@ -139,9 +143,13 @@ func Load(environ []string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	allowed, err := plaintext.Parse(v.Plaintext)
+	if err != nil {
+		return nil, err
+	}
 	s := &Settings{
 		QMgr: cmp.Or(v.QMgr, v.IBMQMgr), DataDir: v.DataDir, MQSC: v.MQSC, File: v.File,
-		HTTPAddr: v.HTTPAddr, MetricsAddr: v.MetricsAddr, UsersFile: v.UsersFile,
+		HTTPAddr: v.HTTPAddr, MetricsAddr: v.MetricsAddr, UsersFile: v.UsersFile, Plaintext: allowed,
 	}
 	if _, err := os.Stat(ibmScripts); err == nil && s.MQSC == "" {
 		s.MQSC = ibmScripts
@@ -153,7 +161,7 @@ func Load(environ []string) (*Settings, error) {
 		s.MQAddr, mqErr = v.MQAddr, checkAddr("BRIDGE_MQ_ADDR", v.MQAddr)
 	}
 	_, logErr := v.log()
-	s.TLS, tlsErr = v.serverTLS()
+	s.TLS, tlsErr = v.serverTLS(allowed)
 	s.AdminPassword, adminErr = v.AdminPassword.read("BRIDGE_ADMIN_PASSWORD")
 	s.AppPassword, appErr = v.AppPassword.read("BRIDGE_APP_PASSWORD")
 	s.Connect, connectErr = v.connect(e)
@@ -171,6 +179,9 @@ func Load(environ []string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkPasswordsSent(); err != nil {
+		return nil, err
+	}
 	s.Warnings = e.unused()
 	if s.Replication == nil {
 		s.Warnings = append(s.Warnings, e.idleNATSVariables()...)
@@ -179,9 +190,6 @@ func Load(environ []string) (*Settings, error) {
 	}
 	if name, set := e.values["BRIDGE_CONFIG"]; set && name == "" {
 		s.Warnings = append(s.Warnings, "BRIDGE_CONFIG is empty, so the default sinks apply; name a YAML file of sinks, or unset it")
-	}
-	if s.TLS.CertFile != "" && s.MQAddr == "" && s.TLS.HTTP == HTTPTLSOff {
-		s.Warnings = append(s.Warnings, "BRIDGE_TLS_CERT has no effect while BRIDGE_MQ_ADDR is off; for HTTPS, set BRIDGE_HTTP_TLS=on")
 	}
 	if len(s.Sinks) == 0 {
 		s.Warnings = append(s.Warnings, s.File+" lists no sinks, so nothing is drained unless a connector does it")

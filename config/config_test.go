@@ -109,7 +109,7 @@ func TestEveryKindOfSinkLoadsAndBuilds(t *testing.T) {
 
 func TestVariablesAreFilledInAsText(t *testing.T) {
 	const password = "null: [a, 'b'] # ${X}\n- c"
-	s := mustLoad(t, "BROKERS=a:1,b:2", "BRIDGE_PW="+password, "N=3", "EMPTY=", configFile(t, `
+	s := mustLoad(t, "BROKERS=a:1,b:2", "BRIDGE_PW="+password, "N=3", "EMPTY=", "BRIDGE_PLAINTEXT_PASSWORDS=sinks", configFile(t, `
 sinks:
   - name: ${NAME:-one}
     queue: Q${EMPTY}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"mqbridge/internal/mqclient"
-	"mqbridge/internal/tlsconfig"
 	"mqbridge/mqcore"
 	"mqbridge/sinks"
 	"mqbridge/sinks/file"
@@ -95,7 +94,7 @@ func (s *Sink) Describe() (summary string, notes []string) {
 func whereIs(r *Remote) string {
 	addrs, _ := mqclient.ParseConnName(r.ConnName)
 	text := fmt.Sprintf(" on queue manager %s at %s, channel %s", cmp.Or(r.QMgr, "(any)"), strings.Join(addrs, ", "), r.Channel)
-	if s, err := r.Settings(); err == nil && (s.TLS != tlsconfig.Settings{} || s.CipherSuite != "") {
+	if s, err := r.Settings(); err == nil && s.UsesTLS() {
 		text += ", with TLS"
 	}
 	return text

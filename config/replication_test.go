@@ -28,7 +28,11 @@ func TestAVariableTakesThePlaceOfItsKeyInTheReplicationBlock(t *testing.T) {
 }
 
 func TestALoginInTheNATSURLIsNeverPrinted(t *testing.T) {
-	r := mustLoad(t, "BRIDGE_NATS_URL=nats://mq:hunter2@a:1,tls://hunter2@b:2").Replication
+	const withLogins = "BRIDGE_NATS_URL=nats://mq:hunter2@a:1,tls://hunter2@b:2"
+	if _, err := Load([]string{withLogins}); !strings.Contains(fmt.Sprint(err), "a:1 without TLS") || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("a login without TLS gives %v", err)
+	}
+	r := mustLoad(t, withLogins, "BRIDGE_PLAINTEXT_PASSWORDS=replication").Replication
 	if text := fmt.Sprintf("%+v %#v %v", r, r, r.Servers()); strings.Contains(text, "hunter2") || !strings.HasSuffix(text, "[nats://a:1 tls://b:2]") {
 		t.Error(text)
 	}

@@ -1,20 +1,21 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"mqbridge/internal/plaintext"
 )
 
 // TLS is what the server's ports need for TLS. The files are PEM.
 type TLS struct {
-	// CertFile and KeyFile let MQ clients use TLS. Both are blank, or neither.
+	// CertFile and KeyFile turn TLS on. Both are blank, or neither.
 	CertFile, KeyFile string
 	// ClientCAFile holds the authorities of clients' certificates.
 	ClientCAFile string
-	// HTTP says whether the HTTP port uses them too.
+	// HTTP is how the HTTP port and the Connect API's are served.
 	HTTP HTTPTLS
 }
 
@@ -36,16 +37,25 @@ func (h HTTPTLS) Scheme() string {
 	return "http"
 }
 
-func (v variables) httpTLS() (HTTPTLS, error) {
-	mode := HTTPTLS(cmp.Or(strings.ToLower(strings.TrimSpace(v.HTTPTLS)), "off"))
-	if !slices.Contains([]HTTPTLS{HTTPTLSOff, HTTPTLSOn, HTTPTLSMutual}, mode) {
-		return "", fmt.Errorf("BRIDGE_HTTP_TLS is %q; set it to off, on or mutual", v.HTTPTLS)
+// httpTLS is on wherever there is a certificate, unless plain HTTP is allowed by name.
+func (v variables) httpTLS(allowed plaintext.Allowed) (HTTPTLS, error) {
+	needed := v.TLSCert != "" && !allowed.On(plaintext.HTTP)
+	mode := HTTPTLS(strings.ToLower(strings.TrimSpace(v.HTTPTLS)))
+	switch {
+	case mode == HTTPTLSOn || mode == HTTPTLSMutual:
+		return mode, nil
+	case mode != "" && mode != HTTPTLSOff:
+		return "", fmt.Errorf("BRIDGE_HTTP_TLS is %q; set it to on or mutual, or unset it", v.HTTPTLS)
+	case !needed:
+		return HTTPTLSOff, nil
+	case mode == HTTPTLSOff:
+		return "", fmt.Errorf("BRIDGE_HTTP_TLS is off, but a certificate turns HTTPS on; unset it and, to keep plain HTTP, %s", plaintext.HTTP.HowToAllow())
 	}
-	return mode, nil
+	return HTTPTLSOn, nil
 }
 
-func (v variables) serverTLS() (TLS, error) {
-	mode, err := v.httpTLS()
+func (v variables) serverTLS(allowed plaintext.Allowed) (TLS, error) {
+	mode, err := v.httpTLS(allowed)
 	t := TLS{CertFile: v.TLSCert, KeyFile: v.TLSKey, ClientCAFile: v.TLSClientCA, HTTP: mode}
 	switch {
 	case err != nil:

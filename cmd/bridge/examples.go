@@ -35,7 +35,7 @@ var examples = map[string][]example{
 	"status": {
 		{"Show queues and sinks", "bridge status"},
 		{"Find the sinks in trouble", `bridge status --json | jq '.sinks[] | select(.state != "running")'`},
-		{"Ask whichever instance leads", "BRIDGE_URL=http://mq1:9080,http://mq2:9080 bridge status"},
+		{"Ask whichever instance leads", "BRIDGE_URL=https://mq1:9080,https://mq2:9080 bridge status"},
 	},
 	"health": {
 		{"As a readiness probe", "bridge health"},

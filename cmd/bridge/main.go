@@ -63,7 +63,9 @@ func (*globals) client() (*apiclient.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return apiclient.New(apiclient.Options{URL: settings.URL, User: settings.User, Password: string(settings.Password), TLS: settings.TLS})
+	return apiclient.New(apiclient.Options{
+		URL: settings.URL, User: settings.User, Password: string(settings.Password), TLS: settings.TLS, Plaintext: settings.Plaintext,
+	})
 }
 
 // exitCode is an error that ends the program with that status, and prints nothing.

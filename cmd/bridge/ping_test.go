@@ -23,7 +23,7 @@ func TestPingRefusesBadFlagsBeforeItConnects(t *testing.T) {
 func TestRemotePasswordComesFromTheFlagsFileOrElseTheEnvironment(t *testing.T) {
 	t.Setenv("BRIDGE_REMOTE_PASSWORD", "from the environment")
 	t.Setenv("BRIDGE_REMOTE_PASSWORD_FILE", "")
-	flags := remoteFlags{ConnName: "mq1(1414)", Channel: "C", User: "app"}
+	flags := remoteFlags{ConnName: "localhost(1414)", Channel: "C", User: "app"}
 	if s, err := flags.settings(); err != nil || s.Password != "from the environment" {
 		t.Errorf("the password is %q, %v", string(s.Password), err)
 	}

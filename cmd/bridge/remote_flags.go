@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"mqbridge/internal/mqclient"
+	"mqbridge/internal/plaintext"
 	"mqbridge/internal/secret"
 	"mqbridge/internal/tlsconfig"
 )
@@ -49,7 +50,15 @@ func (f remoteFlags) settings() (mqclient.Settings, error) {
 	if f.User == "" && (remote.Password != "" || remote.PasswordFile != "") {
 		return mqclient.Settings{}, errors.New("there is a password but no user; add --user, or leave out --password-file and unset BRIDGE_REMOTE_PASSWORD and BRIDGE_REMOTE_PASSWORD_FILE")
 	}
-	return remote.Settings()
+	settings, err := remote.Settings()
+	if err != nil {
+		return settings, err
+	}
+	allowed, err := plaintext.Parse(os.Getenv(plaintext.Setting))
+	if err != nil {
+		return settings, err
+	}
+	return settings, allowed.CheckSend(plaintext.Remote, "add --tls or --tls-ca", settings.PlaintextPasswordAddrs()...)
 }
 
 func (f remoteFlags) usesTLS() bool {

@@ -12,6 +12,7 @@ import (
 	"mqbridge/config"
 	"mqbridge/internal/apiclient"
 	"mqbridge/internal/auth"
+	"mqbridge/internal/plaintext"
 	"mqbridge/internal/server"
 )
 
@@ -19,10 +20,7 @@ import (
 // same folder and with none of this one's variables. Credentials are the exception.
 func welcome(w io.Writer, bridge string, settings *config.Settings, info server.Info) {
 	url := settings.TLS.HTTP.Scheme() + "://" + fromHere(*info.HTTPAddr).String()
-	client := bridge
-	if url != "http://127.0.0.1:9080" {
-		client = "BRIDGE_URL=" + shellWord(url) + " " + bridge
-	}
+	client := findServer(settings, info) + bridge
 
 	var text strings.Builder
 	r := info.Replication
@@ -49,6 +47,9 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 		if info.Channel != "" {
 			channel = "channel " + info.Channel
 		}
+		if info.ClientsNeedTLS {
+			channel += ", with TLS"
+		}
 		fmt.Fprintf(&text, "MQ and JMS clients connect to %s(%d), on %s.\n", addr.IP, addr.Port, channel)
 	}
 	if info.ConnectAddr != nil && !standby {
@@ -61,9 +62,6 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 		fmt.Fprintf(&text, "The commands below need BRIDGE_%s_PASSWORD, or its _FILE form, set as it is here.\n", strings.ToUpper(user))
 	} else if info.Passwords {
 		fmt.Fprintf(&text, "The commands below need BRIDGE_USER and BRIDGE_PASSWORD.\n")
-	}
-	if settings.TLS.HTTP != config.HTTPTLSOff {
-		fmt.Fprintf(&text, "Unless this machine trusts the server's certificate, set BRIDGE_CA to its authority's.\n")
 	}
 	if settings.TLS.HTTP == config.HTTPTLSMutual {
 		fmt.Fprintf(&text, "Set BRIDGE_CERT and BRIDGE_KEY to a client certificate and its key.\n")
@@ -84,6 +82,20 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 	}
 	fmt.Fprintf(&text, "  %s status\n\n", client)
 	_, _ = io.WriteString(w, text.String()) // in one piece, between log lines
+}
+
+// findServer returns the variables that lead a command to this server, to be typed in front of it.
+func findServer(settings *config.Settings, info server.Info) string {
+	addr := fromHere(*info.HTTPAddr).String()
+	switch {
+	case settings.TLS.HTTP != config.HTTPTLSOff:
+		return "BRIDGE_HTTP_ADDR=" + shellWord(addr) + " BRIDGE_TLS_CERT=" + shellWord(settings.TLS.CertFile) + " "
+	case addr == "127.0.0.1:9080":
+		return ""
+	case info.HTTPAddr.IP.IsLoopback() || info.HTTPAddr.IP.IsUnspecified():
+		return "BRIDGE_URL=" + shellWord("http://"+addr) + " "
+	}
+	return "BRIDGE_URL=" + shellWord("http://"+addr) + " " + plaintext.Setting + "=" + string(plaintext.HTTP) + " "
 }
 
 // fromHere returns the address at which this machine reaches a listener.

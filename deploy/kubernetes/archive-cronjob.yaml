@@ -2,7 +2,7 @@
 # every 15 minutes: see docs/recovery.md. Set the image and the connection, and
 # create the secret:
 #
-#   kubectl create secret generic mq-login --from-file=password
+#   kubectl create secret generic mq-login --from-file=password --from-file=ca.crt
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -18,6 +18,8 @@ data:
           channel: APP.SVRCONN
           user: app
           passwordFile: /run/secrets/password
+          # The authority of that queue manager's certificate. Its channel needs an SSLCIPH.
+          tls: {caFile: /run/secrets/ca.crt}
         file: {dir: /archive}
 ---
 # Tells the next run about a batch in doubt.

@@ -1,7 +1,7 @@
 # Drains a queue of an existing queue manager to Kafka: see docs/remote-input.md.
 # Set the image, the connection and the brokers, and create the secret:
 #
-#   kubectl create secret generic mq-login --from-file=password
+#   kubectl create secret generic mq-login --from-file=password --from-file=ca.crt
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -19,6 +19,8 @@ data:
           channel: APP.SVRCONN
           user: app
           passwordFile: /run/secrets/password
+          # The authority of that queue manager's certificate. Its channel needs an SSLCIPH.
+          tls: {caFile: /run/secrets/ca.crt}
         deadLetterQueue: ORDERS.REJECTED
         kafka:
           brokers: kafka:9092

@@ -1,9 +1,11 @@
 # One queue manager on two pods, replicated through an existing JetStream
 # cluster: read docs/replication.md, above all before an update.
-# Set the image and the brokers, and create the secret. natsUrl holds the servers
-# and the login, as in nats://bridge:PASSWORD@nats:4222.
+# Set the image and the brokers, and create the secrets. natsUrl holds the servers
+# and the login, as in tls://bridge:PASSWORD@nats:4222, and natsCa their authority.
+# The certificate should name qm1 and *.qm1-pods.
 #
-#   kubectl create secret generic qm1 --from-file=mqAdminPassword --from-file=mqAppPassword --from-file=natsUrl
+#   kubectl create secret generic qm1 --from-file=mqAdminPassword --from-file=mqAppPassword --from-file=natsUrl --from-file=natsCa
+#   kubectl create secret tls qm1-tls --cert=tls.crt --key=tls.key
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -86,8 +88,11 @@ spec:
           env:
             - {name: BRIDGE_QMGR, value: QM1}
             - {name: BRIDGE_NATS_URL_FILE, value: /run/secrets/natsUrl}
+            - {name: BRIDGE_NATS_TLS_CA, value: /run/secrets/natsCa}
             - {name: BRIDGE_CONFIG, value: /etc/mqm/bridge.yaml}
             - {name: BRIDGE_LOG_FORMAT, value: json}
+            - {name: BRIDGE_TLS_CERT, value: /etc/tls/tls.crt}
+            - {name: BRIDGE_TLS_KEY, value: /etc/tls/tls.key}
             - {name: BRIDGE_MQ_ADDR, value: "0.0.0.0:1414"}
             - {name: BRIDGE_HTTP_ADDR, value: "0.0.0.0:9080"}
           ports:
@@ -118,10 +123,12 @@ spec:
             - {name: data, mountPath: /data}
             - {name: config, mountPath: /etc/mqm, readOnly: true}
             - {name: secrets, mountPath: /run/secrets, readOnly: true}
+            - {name: tls, mountPath: /etc/tls, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: config, configMap: {name: qm1}}
         - {name: secrets, secret: {secretName: qm1}}
+        - {name: tls, secret: {secretName: qm1-tls}}
         - {name: tmp, emptyDir: {}}
   volumeClaimTemplates:
     - metadata:

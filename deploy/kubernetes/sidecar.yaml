@@ -1,8 +1,10 @@
 # An application with the bridge as a native sidecar (Kubernetes 1.29 or later).
 # Each pod has queues of its own: read docs/guide-sidecar.md before scaling down.
-# Set the two images and the brokers, and create the secret:
+# Set the two images and the brokers, and create the secrets. ca.crt is the
+# certificate's authority, for the application to trust.
 #
 #   kubectl create secret generic orders-bridge --from-file=mqAdminPassword --from-file=mqAppPassword
+#   kubectl create secret generic orders-bridge-tls --from-file=tls.crt --from-file=tls.key --from-file=ca.crt
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -69,7 +71,10 @@ spec:
             - {name: MQ_QMGR_NAME, value: QM1}
             - {name: BRIDGE_CONFIG, value: /etc/mqm/bridge.yaml}
             - {name: BRIDGE_LOG_FORMAT, value: json}
-            # Remove this if every producer and consumer is in the pod.
+            # If every producer and consumer is in the pod, remove these three, and
+            # the application's settings for TLS.
+            - {name: BRIDGE_TLS_CERT, value: /etc/tls/tls.crt}
+            - {name: BRIDGE_TLS_KEY, value: /etc/tls/tls.key}
             - {name: BRIDGE_MQ_ADDR, value: "0.0.0.0:1414"}
           ports:
             - {name: mq, containerPort: 1414}
@@ -100,6 +105,7 @@ spec:
             - {name: data, mountPath: /data}
             - {name: config, mountPath: /etc/mqm, readOnly: true}
             - {name: secrets, mountPath: /run/secrets, readOnly: true}
+            - {name: tls, mountPath: /etc/tls, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       containers:
         - name: app
@@ -113,9 +119,16 @@ spec:
             - name: IBM_MQ_PASSWORD
               valueFrom:
                 secretKeyRef: {name: orders-bridge, key: mqAppPassword}
+            - {name: IBM_MQ_SSLCIPHERSUITE, value: "*TLS12ORHIGHER"}
+            - {name: IBM_MQ_SSLBUNDLE, value: mq}
+            - {name: SPRING_SSL_BUNDLE_PEM_MQ_TRUSTSTORE_CERTIFICATE, value: "file:/etc/mq-ca/ca.crt"}
+          volumeMounts:
+            - {name: ca, mountPath: /etc/mq-ca, readOnly: true}
       volumes:
         - {name: config, configMap: {name: orders-bridge}}
         - {name: secrets, secret: {secretName: orders-bridge}}
+        - {name: tls, secret: {secretName: orders-bridge-tls}}
+        - {name: ca, secret: {secretName: orders-bridge-tls, items: [{key: ca.crt, path: ca.crt}]}}
         - {name: tmp, emptyDir: {}}
   volumeClaimTemplates:
     - metadata:

@@ -41,6 +41,9 @@ x-bridge-environment: &bridge-environment
   BRIDGE_APP_PASSWORD: ${BRIDGE_APP_PASSWORD:-}
   BRIDGE_MQ_ADDR: 0.0.0.0:1414
   BRIDGE_HTTP_ADDR: 0.0.0.0:9080
+  # These passwords never leave this machine. On several, put BRIDGE_TLS_CERT,
+  # BRIDGE_TLS_KEY and tls:// addresses for NATS in place of this.
+  BRIDGE_PLAINTEXT_PASSWORDS: mq,http,replication
   BRIDGE_QMGR: QM1
   BRIDGE_CONFIG: /etc/bridge.yaml
   BRIDGE_NATS_URL: >-

@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mqbridge/internal/plaintext"
 	"mqbridge/mqcore/message"
 )
 
@@ -44,6 +45,8 @@ type Options struct {
 	User, Password string
 	// TLS is for an https URL. Nil trusts the system's authorities.
 	TLS *tls.Config
+	// Plaintext must list plaintext.HTTP for a password to go to an http URL beyond loopback.
+	Plaintext plaintext.Allowed
 }
 
 // Client calls one bridge, or whichever of several leads. It is safe for concurrent use.
@@ -88,6 +91,11 @@ func New(o Options) (*Client, error) {
 		s := &server{base: u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/"), user: o.User, password: o.Password}
 		if password, ok := u.User.Password(); ok {
 			s.user, s.password = u.User.Username(), password
+		}
+		if s.password != "" && u.Scheme == "http" {
+			if err := o.Plaintext.CheckSend(plaintext.HTTP, "use https:// in BRIDGE_URL", u.Host); err != nil {
+				return nil, err
+			}
 		}
 		c.servers = append(c.servers, s)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"mqbridge/internal/auth"
 	"mqbridge/internal/mqwire"
+	"mqbridge/internal/plaintext"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
@@ -141,6 +142,10 @@ func (s *socket) checkOffer(offer mqwire.InitialData) (mqcore.Attributes, mqwire
 	}
 	if err != nil {
 		return nil, auth.RefusalStatus(err), err
+	}
+	if s.RequireTLS && s.peer.TLS == nil {
+		return nil, mqwire.StatusCipher, fmt.Errorf("the client does not use TLS, which the server's certificate turns on for every channel "+
+			"that takes a password; give the client a cipher suite, or %s", plaintext.MQ.HowToAllow())
 	}
 	return definition, 0, nil
 }

@@ -43,8 +43,11 @@ type Options struct {
 	Manager *mqcore.Manager
 	Gate    *auth.Gate
 	// TLS is offered to clients that start with it. With nil they are refused.
-	TLS    *tls.Config
-	Logger *slog.Logger
+	TLS *tls.Config
+	// RequireTLS refuses the first offer of a client on a plain socket, so that it sends no
+	// password. Senders have none, and follow their channel's SSLCIPH alone.
+	RequireTLS bool
+	Logger     *slog.Logger
 	// Receivers takes the sockets of sender channels. With nil they are refused.
 	Receivers Receivers
 	// Budget is shared with the other ways in. It may be nil.

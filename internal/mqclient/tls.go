@@ -19,9 +19,22 @@ type security struct {
 	peer     pattern.DN
 }
 
+// UsesTLS reports whether any setting turns TLS on.
+func (s Settings) UsesTLS() bool {
+	return s.TLS != tlsconfig.Settings{} || s.CipherSuite != "" || s.PeerName != ""
+}
+
+// PlaintextPasswordAddrs returns the addresses to which Dial would send a password without TLS.
+func (s Settings) PlaintextPasswordAddrs() []string {
+	if s.UsesTLS() || s.Password == "" && s.PasswordFile == "" {
+		return nil
+	}
+	return s.Addrs
+}
+
 // security returns nil for no TLS.
 func (s Settings) security() (*security, error) {
-	s.TLS.Enabled = s.TLS.Enabled || s.CipherSuite != "" || s.PeerName != ""
+	s.TLS.Enabled = s.UsesTLS()
 	config, err := tlsconfig.Load(s.TLS)
 	if config == nil || err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"mqbridge/config"
 	"mqbridge/internal/auth"
+	"mqbridge/internal/plaintext"
 	"mqbridge/internal/tlsconfig"
 )
 
@@ -28,24 +29,35 @@ func (s *server) loadAccess() (err error) {
 	if s.metricsAddr, err = net.ResolveTCPAddr("tcp", settings.MetricsAddr); err != nil {
 		return fmt.Errorf("BRIDGE_METRICS_ADDR: %w", err)
 	}
-	if s.httpAddr, err = s.guardedAddr("BRIDGE_HTTP_ADDR", settings.HTTPAddr); err != nil || settings.MQAddr == "" {
+	if s.httpAddr, err = s.guardedAddr(plaintext.HTTP, "BRIDGE_HTTP_ADDR", settings.HTTPAddr); err != nil || settings.MQAddr == "" {
 		return err
 	}
-	s.mqAddr, err = s.guardedAddr("BRIDGE_MQ_ADDR", settings.MQAddr)
+	s.mqAddr, err = s.guardedAddr(plaintext.MQ, "BRIDGE_MQ_ADDR", settings.MQAddr)
 	return err
 }
 
 // guardedAddr resolves the address of a port that serves messages.
-func (s *server) guardedAddr(setting, text string) (*net.TCPAddr, error) {
+func (s *server) guardedAddr(link plaintext.Link, setting, text string) (*net.TCPAddr, error) {
 	addr, err := net.ResolveTCPAddr("tcp", text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", setting, err)
 	}
-	if s.users.TrustsLocal() && !addr.IP.IsLoopback() {
+	switch {
+	case addr.IP.IsLoopback():
+	case s.users.TrustsLocal():
 		return nil, fmt.Errorf("%s is %s, which other machines could reach, and no password is set; "+
 			"set BRIDGE_ADMIN_PASSWORD, BRIDGE_APP_PASSWORD or BRIDGE_USERS, or listen on 127.0.0.1", setting, text)
+	case s.tls == nil && !s.settings.Plaintext.On(link):
+		return nil, fmt.Errorf("%s is %s, where passwords from other machines would arrive without TLS; "+
+			"set BRIDGE_TLS_CERT and BRIDGE_TLS_KEY, or listen on 127.0.0.1, or %s", setting, text, link.HowToAllow())
 	}
 	return addr, nil
+}
+
+// clientsNeedTLS reports whether every client channel refuses a plain socket, whatever its SSLCIPH.
+// Any of them takes a password once a user has one, and none can tell beforehand whether a client will send it.
+func (s *server) clientsNeedTLS() bool {
+	return s.tls != nil && !s.users.TrustsLocal() && !s.settings.Plaintext.On(plaintext.MQ)
 }
 
 // httpTLS returns nil for plain HTTP.

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -55,15 +54,6 @@ func TestMutualHTTPSServesOnlyCallersWithATrustedCertificate(t *testing.T) {
 	if code := r.probe(t, "/readyz"); code != http.StatusOK {
 		t.Errorf("/readyz is %d", code)
 	}
-}
-
-func TestACertificateServesTheMQPortAndLeavesHTTPPlain(t *testing.T) {
-	authority, environ := certificates(t)
-	r := start(t, environ...)
-	must(t, r.put(t, "plain"))
-	conn, err := tls.Dial("tcp", r.info.MQAddr.String(), &tls.Config{RootCAs: authority.Pool(), MinVersion: tls.VersionTLS12})
-	must(t, err)
-	must(t, conn.Close())
 }
 
 func TestCheckNamesWhatKeepsClientsOutOrLetsAnyoneIn(t *testing.T) {

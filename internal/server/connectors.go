@@ -13,6 +13,7 @@ import (
 	"mqbridge/internal/connect"
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/drain"
+	"mqbridge/internal/plaintext"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
@@ -105,7 +106,7 @@ func (s *server) loadConnect() (err error) {
 		addr = standaloneAddr(s.worker)
 	}
 	if addr != "" {
-		s.connectAddr, err = s.guardedAddr(setting, addr)
+		s.connectAddr, err = s.guardedAddr(plaintext.HTTP, setting, addr)
 	}
 	return err
 }

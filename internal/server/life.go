@@ -157,7 +157,7 @@ func (s *server) greet(info func() Info) {
 func (s *server) info(qmgr string) Info {
 	info := Info{
 		QMgr: qmgr, MQAddr: s.mqAddr, HTTPAddr: s.httpAddr, MetricsAddr: s.probes.addr(), ConnectAddr: s.connectAddr,
-		Passwords: !s.users.TrustsLocal(), Replication: s.replication(),
+		Passwords: !s.users.TrustsLocal(), ClientsNeedTLS: s.clientsNeedTLS(), Replication: s.replication(),
 	}
 	for _, c := range s.declared {
 		info.Connectors = append(info.Connectors, c.Name)

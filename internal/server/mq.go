@@ -24,7 +24,9 @@ func (s *server) listenMQ() (listener *net.TCPListener, err error) {
 // serveMQ takes MQ clients and senders until stop is called, which cuts them off and backs out
 // their units of work. If the listener gives up before that, failed gets the error.
 func (s *server) serveMQ(listener *net.TCPListener, m *mqcore.Manager, gate *auth.Gate, receivers channel.Receivers) (failed <-chan error, stop func()) {
-	channels := channel.New(channel.Options{Manager: m, Gate: gate, TLS: s.tls, Receivers: receivers, Budget: s.budget, Logger: s.Logger})
+	channels := channel.New(channel.Options{
+		Manager: m, Gate: gate, TLS: s.tls, RequireTLS: s.clientsNeedTLS(), Receivers: receivers, Budget: s.budget, Logger: s.Logger,
+	})
 	failure := make(chan error, 1)
 	var serving sync.WaitGroup
 	serving.Go(func() {

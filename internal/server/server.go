@@ -75,6 +75,8 @@ type Info struct {
 	Channel string
 	// Passwords is set if callers must log in.
 	Passwords bool
+	// ClientsNeedTLS is set if no client channel takes a plain socket.
+	ClientsNeedTLS bool
 	// Example is nil unless some queue streams to an archive.
 	Example *Example
 	// Replication is nil on one machine.

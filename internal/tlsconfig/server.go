@@ -3,6 +3,7 @@ package tlsconfig
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -53,13 +54,27 @@ func (s ServerSettings) read() (*tls.Config, error) {
 	if s.ClientCAFile == "" {
 		return config, nil
 	}
-	pem, err := os.ReadFile(s.ClientCAFile)
+	authorities, err := os.ReadFile(s.ClientCAFile)
 	if err != nil {
 		return nil, fmt.Errorf("read the authorities of client certificates: %w", err)
 	}
 	config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, x509.NewCertPool()
-	if !config.ClientCAs.AppendCertsFromPEM(pem) {
+	if !config.ClientCAs.AppendCertsFromPEM(authorities) {
 		return nil, fmt.Errorf("%s holds no PEM certificate; put in it the authorities that sign clients' certificates", s.ClientCAFile)
 	}
 	return config, nil
+}
+
+// ReadLeaf returns the certificate that a server with this CertFile presents as its own.
+func ReadLeaf(certFile string) (*x509.Certificate, error) {
+	text, err := os.ReadFile(certFile)
+	if err != nil {
+		return nil, err
+	}
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			return x509.ParseCertificate(block.Bytes)
+		}
+	}
+	return nil, fmt.Errorf("%s holds no PEM certificate", certFile)
 }

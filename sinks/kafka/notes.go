@@ -1,9 +1,6 @@
 package kafka
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // acl is one permission, in the words of kafka-acls.sh.
 type acl struct {
@@ -70,9 +67,6 @@ func (s Settings) NotesWith(sinkName string, t Tolerance) []string {
 	}
 	if s.TLS.InsecureSkipVerify {
 		notes = append(notes, "Warning: tls.insecureSkipVerify lets any server pose as a broker. Set tls.caFile instead.")
-	}
-	if mechanism := strings.ToUpper(s.SASL.Mechanism); s.TLS == (TLS{}) && (mechanism == "PLAIN" || mechanism == "OAUTHBEARER") {
-		notes = append(notes, fmt.Sprintf("Warning: without tls, %s sends its secret unencrypted.", mechanism))
 	}
 	return notes
 }

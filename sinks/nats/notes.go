@@ -24,9 +24,5 @@ func (s Settings) Notes(sinkName string) []string {
 	if s.TLS.InsecureSkipVerify {
 		notes = append(notes, "Warning: tls.insecureSkipVerify lets any server pose as NATS. Set tls.caFile instead.")
 	}
-	sendsSecret := s.Username != "" || s.Token != "" || s.TokenFile != ""
-	if sendsSecret && s.TLS == (TLS{}) && strings.Contains(strings.ToLower(s.URL), "nats://") {
-		notes = append(notes, "Warning: without tls, the password or token may be sent unencrypted.")
-	}
 	return notes
 }

@@ -27,7 +27,8 @@ type Options struct {
 	// AdminPassword and AppPassword are those of the built-in users.
 	AdminPassword, AppPassword string
 	// TLS gives the server a certificate from a new Authority, which it trusts for
-	// clients' certificates too. HTTP stays plain unless Env sets BRIDGE_HTTP_TLS.
+	// clients' certificates too. That turns HTTPS on, and TLS for MQ clients if there is a password,
+	// unless Env sets BRIDGE_PLAINTEXT_PASSWORDS.
 	TLS bool
 	// Worker is the text of a Kafka Connect worker file. With it, the Connect API is served.
 	Worker string
@@ -98,6 +99,9 @@ func New(t testing.TB, o Options) *Server {
 	client, err := config.LoadClient(s.env)
 	testenv.Require(t, err)
 	s.URL = client.URL
+	if strings.HasPrefix(s.URL, "https:") {
+		s.ConnectURL = strings.Replace(s.ConnectURL, "http:", "https:", 1)
+	}
 	s.Client, err = apiclient.New(apiclient.Options{URL: s.URL, User: client.User, Password: string(client.Password), TLS: client.TLS})
 	testenv.Require(t, err)
 	t.Cleanup(s.finish)

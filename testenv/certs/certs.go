@@ -59,6 +59,16 @@ func (a *Authority) Issue(commonName string) (Pair, error) {
 	}, &a.root)
 }
 
+// IssueFor signs a certificate that is good for a server of that name alone.
+func (a *Authority) IssueFor(host string) (Pair, error) {
+	return create(a.dir, &x509.Certificate{
+		Subject:     pkix.Name{CommonName: host},
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		DNSNames:    []string{host},
+	}, &a.root)
+}
+
 // Pool returns a pool that trusts this authority alone.
 func (a *Authority) Pool() *x509.CertPool {
 	pool := x509.NewCertPool()

@@ -3,8 +3,10 @@ package deploy
 import (
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"mqbridge/testenv"
+	"mqbridge/testenv/certs"
 )
 
 // resource has the parts of a ConfigMap or a workload that the tests act on.
@@ -31,8 +34,10 @@ type podSpec struct {
 	Volumes        []struct {
 		Name      string
 		ConfigMap struct{ Name string } `yaml:"configMap"`
-		Secret    *struct{}
-		Claim     *struct{} `yaml:"persistentVolumeClaim"`
+		Secret    *struct {
+			Name string `yaml:"secretName"`
+		}
+		Claim *struct{} `yaml:"persistentVolumeClaim"`
 	}
 }
 
@@ -52,13 +57,45 @@ type probe struct {
 	Get struct{ Path string } `yaml:"httpGet"`
 }
 
+// secrets returns what the manifests' Secrets hold, by key, with a new certificate for host.
+func secrets(t *testing.T, host string) map[string]string {
+	t.Helper()
+	authority, err := certs.NewAuthority(t.TempDir())
+	testenv.Require(t, err)
+	pair, err := authority.IssueFor(host)
+	testenv.Require(t, err)
+	values := map[string]string{
+		"password": password, "mqAdminPassword": password, "mqAppPassword": password, "natsUrl": "tls://bridge:" + password + "@127.0.0.1:4222\n",
+	}
+	for key, path := range map[string]string{"tls.crt": pair.CertFile, "tls.key": pair.KeyFile, "ca.crt": authority.CertFile, "natsCa": authority.CertFile} {
+		text, err := os.ReadFile(path)
+		testenv.Require(t, err)
+		values[key] = string(text)
+	}
+	return values
+}
+
+// secretKeys returns the keys of a Secret, by the command at the top of the manifest that creates it.
+func secretKeys(t *testing.T, manifest, name string) (keys []string) {
+	t.Helper()
+	command := regexp.MustCompile(`kubectl create secret (\w+) ` + name + ` (.*)`).FindStringSubmatch(manifest)
+	if command == nil {
+		t.Fatalf("the manifest does not say how to create the secret %s", name)
+	}
+	if command[1] == "tls" {
+		return []string{"tls.crt", "tls.key"}
+	}
+	return strings.Fields(strings.ReplaceAll(command[2], "--from-file=", ""))
+}
+
 // podContainer lays out the first container of a manifest's pod, with its
-// variables, its ConfigMap, its volumes, and a Secret with these keys.
-func podContainer(t *testing.T, manifest string, secretKeys ...string) (*container, containerSpec) {
+// variables, its ConfigMap, its volumes and its Secrets.
+func podContainer(t *testing.T, manifest string, secrets map[string]string) (*container, containerSpec) {
 	t.Helper()
 	var pod podSpec
+	text := readFile(t, "deploy/kubernetes/"+manifest)
 	configMaps := map[string]map[string]string{}
-	for documents := yaml.NewDecoder(strings.NewReader(readFile(t, "deploy/kubernetes/"+manifest))); ; {
+	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var r resource
 		err := documents.Decode(&r)
 		if errors.Is(err, io.EOF) {
@@ -84,8 +121,8 @@ func podContainer(t *testing.T, manifest string, secretKeys ...string) (*contain
 			switch {
 			case volume.Name != mount.Name:
 			case volume.Secret != nil:
-				for _, key := range secretKeys {
-					c.mountFile(filepath.Join(mount.Path, key), password)
+				for _, key := range secretKeys(t, text, volume.Secret.Name) {
+					c.mountFile(filepath.Join(mount.Path, key), secrets[key])
 				}
 			case volume.Claim != nil:
 				c.mountVolume(mount.Path)
@@ -132,21 +169,25 @@ func TestManifestsDecodeStrictly(t *testing.T) {
 func TestSidecarIsReadyAndTakesPutsWithoutKafka(t *testing.T) {
 	t.Parallel()
 	isolateNetwork(t)
-	c, spec := podContainer(t, "sidecar.yaml", "mqAdminPassword", "mqAppPassword")
+	c, spec := podContainer(t, "sidecar.yaml", secrets(t, "orders-0.orders"))
 	stop := c.start()
 	c.bridge("order-1\n", "put", "ORDERS")
 	wantText(t, c.bridge("", "browse", "ORDERS.COPY"), "order-1")
 	wantProbesToPass(t, spec)
 	// As a consumer in another pod connects.
-	c.bridge("", "ping", "--conn-name", "127.0.0.2(1414)", "--qmgr", "QM1", "--channel", "APP.SVRCONN",
-		"--user", "app", "--password-file", "/run/secrets/mqAppPassword", "ORDERS")
+	ping := []string{"bridge", "ping", "ORDERS", "--conn-name", "127.0.0.2(1414)", "--qmgr", "QM1", "--channel", "APP.SVRCONN",
+		"--user", "app", "--password-file", "/run/secrets/mqAppPassword"}
+	output(t, c.command(append(ping, "--tls-ca", "/etc/tls/ca.crt", "--tls-server-name", "orders-0.orders")...))
+	if c.command(ping...).Run() == nil {
+		t.Error("a password was taken without TLS")
+	}
 	stop()
 }
 
 func TestDrainDeploymentIsReadyWithBothEndsDown(t *testing.T) {
 	t.Parallel()
 	isolateNetwork(t)
-	c, spec := podContainer(t, "drain.yaml", "password")
+	c, spec := podContainer(t, "drain.yaml", secrets(t, "mq.example.com"))
 	stop := c.start()
 	wantProbesToPass(t, spec)
 	stop()
@@ -155,11 +196,13 @@ func TestDrainDeploymentIsReadyWithBothEndsDown(t *testing.T) {
 func TestCronJobArchivesEachMessageOfAnotherQueueManagerOnce(t *testing.T) {
 	t.Parallel()
 	isolateNetwork(t)
-	far := newContainer(t, "BRIDGE_ADMIN_PASSWORD=admin-"+password, "BRIDGE_APP_PASSWORD="+password)
+	far := newContainer(t, "BRIDGE_ADMIN_PASSWORD=admin-"+password, "BRIDGE_APP_PASSWORD="+password, "BRIDGE_TLS_CERT=/tls.pem", "BRIDGE_TLS_KEY=/tls.pem")
+	values := secrets(t, "mq.example.com")
+	far.mountFile("/tls.pem", values["tls.crt"]+values["tls.key"])
 	far.mountFile("/etc/mqm/far.mqsc", "DEFINE QLOCAL(ORDERS.ARCHIVE)\nDEFINE CHANNEL(APP.SVRCONN) CHLTYPE(SVRCONN)\n")
 	far.start()
 
-	job, spec := podContainer(t, "archive-cronjob.yaml", "password")
+	job, spec := podContainer(t, "archive-cronjob.yaml", values)
 	job.mountFile("/etc/hosts", "127.0.0.1 mq.example.com\n")
 	for _, order := range []string{"order-1", "order-2"} {
 		far.bridge(order+"\n", "put", "ORDERS.ARCHIVE")

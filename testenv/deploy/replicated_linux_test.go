@@ -143,8 +143,7 @@ func TestReplicatedComposeHandsOverWithItsQueuesAndArchive(t *testing.T) {
 func TestAReplicatedPodIsLiveButNotReadyWithoutNATS(t *testing.T) {
 	t.Parallel()
 	isolateNetwork(t)
-	c, spec := podContainer(t, "replicated.yaml", "mqAdminPassword", "mqAppPassword", "natsUrl")
-	c.mountFile("/run/secrets/natsUrl", "nats://bridge:"+password+"@127.0.0.1:4222\n")
+	c, spec := podContainer(t, "replicated.yaml", secrets(t, "qm1"))
 	c.extraEnv = append(c.extraEnv, "BRIDGE_INSTANCE=qm1-0")
 	img := *c.image
 	c.image, img.healthcheck = &img, []string{"bridge", "health", "--live"}

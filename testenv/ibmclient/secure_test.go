@@ -72,3 +72,10 @@ func TestMutualTLSAdmitsOnlyTheRightCertificate(t *testing.T) {
 		}
 	})
 }
+
+func TestACertificateTurnsTLSOnForAChannelWithNoCipher(t *testing.T) {
+	server := Serve(t, bridge.Options{Env: []string{"BRIDGE_PLAINTEXT_PASSWORDS=http"}})
+	EachClient(t, func(t *testing.T, client Client) {
+		client.Compile(t, "secure").Start(t, server.TLS).Run(t, "channelNeedsTls", PlainChannel)
+	})
+}

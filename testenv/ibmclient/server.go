@@ -26,7 +26,8 @@ DEFINE CHANNEL(` + PlainChannel + `) CHLTYPE(SVRCONN) MAXMSGL(104857600)
 DEFINE CHANNEL(` + TLSChannel + `) CHLTYPE(SVRCONN) MAXMSGL(104857600) SSLCIPH(ANY_TLS12_OR_HIGHER) SSLCAUTH(OPTIONAL)
 `
 
-// Server is a running bridge with passwords and a certificate.
+// Server is a running bridge with passwords and a certificate. It allows plain
+// passwords too, for PlainChannel and for the scenarios' calls over HTTP.
 type Server struct {
 	*bridge.Server
 	// Plain and TLS connect as the user app.
@@ -39,6 +40,7 @@ func Serve(t testing.TB, o bridge.Options) *Server {
 	t.Helper()
 	o.MQSC = channels + o.MQSC
 	o.AdminPassword, o.AppPassword, o.TLS = adminPassword, appPassword, true
+	o.Env = append([]string{"BRIDGE_PLAINTEXT_PASSWORDS=mq,http"}, o.Env...)
 	fixedAddr := os.Getenv(listenVariable)
 	if fixedAddr != "" {
 		o.Env = append(o.Env, "BRIDGE_MQ_ADDR="+fixedAddr)

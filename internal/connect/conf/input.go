@@ -10,11 +10,15 @@ import (
 	"strings"
 
 	"mqbridge/internal/mqclient"
+	"mqbridge/internal/plaintext"
 	"mqbridge/internal/secret"
 	"mqbridge/internal/tlsconfig"
 )
 
-const stateQueueKey = "mq.exactly.once.state.queue"
+const (
+	stateQueueKey = "mq.exactly.once.state.queue"
+	suiteKey      = "mq.ssl.cipher.suite"
+)
 
 func (p *planner) input(own Listener) Input {
 	in := Input{Local: true, Queue: checkedQueue(setting{p.source, "mq.queue"}), QMgr: p.get("mq.queue.manager")}
@@ -47,10 +51,27 @@ func (p *planner) input(own Listener) Input {
 		p.refuse("mq.channel.name", "%s names another queue manager, which needs a channel; set one, or remove the list to read a local queue", nameListKey)
 	}
 	p.checkClient(in)
+	p.checkPlaintextPassword(in)
 	if !p.trusted {
 		p.guardLogin(in)
 	}
 	return in
+}
+
+// checkPlaintextPassword lets a config that says nothing of TLS run as it does under IBM's
+// connector. One that names a store or a peer was meant to protect its password.
+func (p *planner) checkPlaintextPassword(in Input) {
+	switch {
+	case !slices.ContainsFunc(in.Client().PlaintextPasswordAddrs(), plaintext.BeyondLoopback):
+	case p.expectsTLS():
+		p.refuse(suiteKey, "without it the other mq.ssl keys have no effect, and mq.password would be sent without TLS; set it, or remove them")
+	default:
+		p.warn("mq.password is sent without TLS; set %s to turn it on", suiteKey)
+	}
+}
+
+func (p *planner) expectsTLS() bool {
+	return p.has("mq.ssl.truststore.location") || p.has("mq.ssl.keystore.location") || p.has("mq.ssl.peer.name")
 }
 
 // checkClient puts each key to the client by itself, to learn which one it refuses.
@@ -62,7 +83,7 @@ func (p *planner) checkClient(in Input) {
 	}{
 		{"mq.channel.name", mqclient.Settings{Channel: whole.Channel}},
 		{"mq.queue.manager", mqclient.Settings{QMgr: whole.QMgr}},
-		{"mq.ssl.cipher.suite", mqclient.Settings{CipherSuite: whole.CipherSuite}},
+		{suiteKey, mqclient.Settings{CipherSuite: whole.CipherSuite}},
 		{"mq.ssl.peer.name", mqclient.Settings{PeerName: whole.PeerName}},
 		{"mq.user.name", mqclient.Settings{User: whole.User, Password: whole.Password, Compatibility: whole.Compatibility}},
 	} {
@@ -118,10 +139,9 @@ func parseConnectionName(entry string) (host string, port int, ok bool) {
 }
 
 func (p *planner) inputTLS() *InputTLS {
-	const suiteKey = "mq.ssl.cipher.suite"
 	if !p.has(suiteKey) {
 		p.ignore("without "+suiteKey+" the channel does not use TLS", p.names("mq.ssl.")...)
-		if p.has("mq.ssl.truststore.location") || p.has("mq.ssl.keystore.location") || p.has("mq.ssl.peer.name") {
+		if p.expectsTLS() {
 			p.warn("the channel does not use TLS although mq.ssl keys are set; set %s to turn it on", suiteKey)
 		}
 		return nil

@@ -54,6 +54,11 @@ public class Access extends Scenario {
         equal("the sender", senderThrough(tls("ENCRYPTED")), Target.USER);
     }
 
+    public void channelNeedsTls(String channel) throws Exception {
+        refused(() -> session(plain(channel)), MQRC_JSSE_ERROR, MQRC_SSL_INITIALIZATION_ERROR);
+        session(tls(channel));
+    }
+
     public void certificateIsAccepted(String channel) throws Exception {
         equal("the sender", senderThrough(tls(channel)), Target.USER);
     }
