@@ -16,7 +16,7 @@ const MaxTake = 10_000
 
 // Claim is a sink's durable place in a queue. Every claim on a queue gets every
 // message, at its own pace, and a message leaves when the last has settled it.
-// Others may browse such a queue, but not get from it.
+// Others may browse such a queue, but not get from it. Its non-persistent messages outlast a restart.
 //
 // Status, Mark and Settled may be called from any goroutine, and the rest from one at a time.
 type Claim struct {
@@ -37,8 +37,8 @@ type ClaimStatus struct {
 	OldestPut time.Time
 	// Expired counts the messages that expired before they were taken.
 	Expired uint64
-	// NonPersistent counts the arrivals that a restart would lose, and LostAtStop
-	// those that an orderly stop did lose.
+	// NonPersistent and LostAtStop are as the first release left them: the arrivals that a restart
+	// would have lost, and those that an orderly stop did lose. A claim now keeps them all.
 	NonPersistent, LostAtStop uint64
 	// Overflowed counts the messages skipped under SetMaxBacklog.
 	Overflowed uint64
@@ -66,6 +66,9 @@ func (m *Manager) Claim(name, queueName string) (*Claim, error) {
 	if q.entries.Locked() > 0 || q.takenPuts > 0 || len(q.locks) > 0 || q.exclusive {
 		return nil, message.Errorf(message.ReasonObjectInUse,
 			"an application is getting from %s; stop it, or drain a stream queue instead", q.name)
+	}
+	if err := m.journalQueued(q); err != nil {
+		return nil, err
 	}
 	c := &Claim{m: m, name: name, queue: q, progress: progress{backlog: q.entries.Ready()}}
 	if err := m.write(&store.Commit{Keys: []store.KeyChange{c.key()}}); err != nil {
@@ -203,7 +206,7 @@ func (c *Claim) take(maxMessages, maxBytes int) (batch []stored) {
 }
 
 // Held reads the held messages again. After a restart they are those of the last
-// committed Hold, less the non-persistent ones.
+// committed Hold.
 func (c *Claim) Held() ([]*message.Record, error) {
 	c.m.mu.Lock()
 	defer c.m.mu.Unlock()

@@ -95,10 +95,10 @@ func TestAHeldBatchOutlastsRestartExpiryAndClear(t *testing.T) {
 	f.fails(f.conn.Clear("Q"), message.ReasonObjectInUse, "sink")
 	held, err := claim.Held()
 	f.must(err)
-	equal(t, "what is held", len(held) == 1 && string(held[0].Body) == "held", true)
+	equal(t, "what is held", slices.Equal(bodies(held), []string{"non-persistent", "held"}), true)
 	f.settle(claim, 0)
 	f.takes(claim, 10)
-	equal(t, "the status", claim.Status(), mqcore.ClaimStatus{Expired: 2, NonPersistent: 1, LostAtStop: 1})
+	equal(t, "the status", claim.Status(), mqcore.ClaimStatus{Expired: 3})
 }
 
 func TestABatchIsNotHeldAcrossARestartWithoutHold(t *testing.T) {
@@ -106,8 +106,8 @@ func TestABatchIsNotHeldAcrossARestartWithoutHold(t *testing.T) {
 	f.define("Q", "")
 	claim := f.claim("sink", "Q")
 	f.put("Q", "a")
-	f.put("Q", "its loss stores the claim", nonPersistent)
 	f.takes(claim, 1, "a")
+	f.must(claim.SetMaxBacklog(100)) // which stores the claim
 	f.restart()
 	f.takes(f.claim("sink", "Q"), 10, "a")
 }

@@ -1,6 +1,7 @@
 package mqcore
 
 import (
+	"mqbridge/internal/journal"
 	"mqbridge/internal/store"
 	"mqbridge/mqcore/message"
 )
@@ -48,7 +49,7 @@ func (m *Manager) writeRecord(c *store.Commit, evenIfEmpty bool) error {
 	if last.Segment() != m.lastCommit.Segment() {
 		m.wantSpace()
 	}
-	m.lastCommit = last
+	m.lastCommit, m.syncDue = last, last
 	m.state.Apply(c, first.Segment())
 	return nil
 }
@@ -56,17 +57,76 @@ func (m *Manager) writeRecord(c *store.Commit, evenIfEmpty bool) error {
 // awaitDurable returns once every commit written so far is durable and visible.
 // It lets go of the lock meanwhile.
 func (m *Manager) awaitDurable() error {
-	through, seq := m.lastCommit, m.state.LastSeq()
+	through, seq := m.syncDue, m.state.LastSeq()
 	// With nothing to sync, a replicated log still has to show that no other leads.
 	if through != 0 || m.replicated != nil {
 		var err error
 		m.unlocked(func() { err = m.log.Sync(through) })
 		if err != nil {
 			m.fail(err)
-			return message.Errorf(message.ReasonCallInterrupted,
-				"the commit may or may not have happened; check once the queue manager is back: %w", err)
+			return inDoubt(err)
 		}
 	}
 	m.visible = max(m.visible, seq)
 	return nil
+}
+
+// A commit that only puts non-persistent messages is journaled if their queue keeps them.
+// Nobody has asked to wait for the disk, so it is handed to the kernel, which is enough for a
+// crash of the process. The next sync stores it, and syncDeferred makes sure that one comes.
+
+// writeUnit is write for a unit of work.
+func (m *Manager) writeUnit(u *unit) error {
+	m.addLostCopies(u)
+	onlyPuts := len(u.commit.Removals)+len(u.commit.Backouts)+len(u.commit.Keys) == 0
+	last, due := m.lastCommit, m.syncDue
+	if err := m.write(&u.commit); err != nil {
+		return err
+	}
+	if m.lastCommit != last && onlyPuts && !u.persistent && m.replicated == nil {
+		m.syncDue, u.deferred = due, m.lastCommit
+	}
+	return nil
+}
+
+// awaitUnit is awaitDurable for the commit that writeUnit wrote.
+func (m *Manager) awaitUnit(u *unit) error {
+	if u.deferred != 0 {
+		if err := m.flush(u.deferred); err != nil {
+			return inDoubt(err)
+		}
+	}
+	return m.awaitDurable()
+}
+
+// flush returns once a record would outlast this process. It lets go of the lock meanwhile.
+func (m *Manager) flush(through journal.Position) (err error) {
+	flush := m.log.Sync
+	// On one machine the kernel's copy is enough. A standby has only what was synced.
+	if local, ok := m.log.(journal.Flusher); ok && m.replicated == nil {
+		flush = local.Flush
+	}
+	m.unlocked(func() { err = flush(through) })
+	if err != nil {
+		m.fail(err)
+	}
+	return err
+}
+
+// syncDeferred syncs the commits that nobody waits for. It lets go of the lock meanwhile.
+func (m *Manager) syncDeferred() {
+	through := m.lastCommit
+	if through == m.syncDue {
+		return
+	}
+	var err error
+	m.unlocked(func() { err = m.log.Sync(through) })
+	if err != nil {
+		m.fail(err)
+	}
+}
+
+func inDoubt(cause error) error {
+	return message.Errorf(message.ReasonCallInterrupted,
+		"the commit may or may not have happened; check once the queue manager is back: %w", cause)
 }

@@ -53,7 +53,7 @@ func (m *Manager) appendPiece(class journal.Class, wait bool, parts ...[]byte) (
 	}
 	for range admitAttempts {
 		if wait {
-			if m.unlocked(func() { err = m.log.Admit(class, extent.Size) }); err != nil {
+			if m.unlocked(func() { err = m.admit(class, extent.Size) }); err != nil {
 				break
 			}
 		}

@@ -1,7 +1,6 @@
 package mqcore
 
 import (
-	"maps"
 	"slices"
 
 	"mqbridge/internal/catalog"
@@ -65,29 +64,29 @@ func (c *Conn) Define(kind ObjectType, name string, attributes Attributes, o Def
 		}
 		for _, keyword := range generatedAttributes[kind] {
 			if value := old.Attributes[keyword]; value != "" {
-				base[keyword] = value
+				base.Attributes[keyword] = value
 			}
 		}
 		return c.redefine(old, *old, base, attributes, o.Force)
 	})
 }
 
-// inherited returns a new map of the attributes that a definition starts from.
-func (c *Conn) inherited(kind ObjectType, like string, given Attributes) (Attributes, error) {
+// inherited returns a copy of the object that a definition starts from.
+func (c *Conn) inherited(kind ObjectType, like string, given Attributes) (Object, error) {
 	pattern, err := c.m.definition(kind, catalog.DefaultObject(kind, given))
 	if like != "" {
 		if pattern, err = c.authorized(AccessDisplay, kind, like); message.ReasonOf(err) == message.ReasonObjectWrongType {
-			return nil, message.Errorf(message.ReasonLikeObjectWrongType, "LIKE(%s) names an object that is not a %s", like, kind)
+			return Object{}, message.Errorf(message.ReasonLikeObjectWrongType, "LIKE(%s) names an object that is not a %s", like, kind)
 		} else if err != nil {
-			return nil, err
+			return Object{}, err
 		}
 	}
 	if err != nil {
-		return catalog.Defaults(kind), nil //nolint:nilerr // A default object may have been deleted.
+		return Object{Attributes: catalog.Defaults(kind)}, nil //nolint:nilerr // A default object may have been deleted.
 	}
-	base := maps.Clone(pattern.Attributes)
+	base := pattern.export()
 	for _, keyword := range generatedAttributes[kind] {
-		delete(base, keyword)
+		delete(base.Attributes, keyword)
 	}
 	return base, nil
 }
@@ -100,16 +99,17 @@ func (c *Conn) Alter(kind ObjectType, name string, attributes Attributes, o Alte
 		if err != nil {
 			return err
 		}
-		return c.redefine(old, *old, old.Attributes, attributes, o.Force)
+		return c.redefine(old, *old, old.Object, attributes, o.Force)
 	})
 }
 
 // redefine puts d in the place of old, which is nil for a new object.
-func (c *Conn) redefine(old *definition, d definition, base, changes Attributes, force bool) (err error) {
+func (c *Conn) redefine(old *definition, d definition, base Object, changes Attributes, force bool) (err error) {
 	m := c.m
-	if d.Attributes, err = catalog.Apply(d.Type, base, changes); err != nil {
+	if d.Attributes, err = catalog.Apply(d.Type, base.Attributes, changes); err != nil {
 		return err
 	}
+	d.Stated = statedAfter(d.Type, base.Stated, changes)
 	if err := c.authorizeFeeds(old, &d); err != nil {
 		return err
 	}

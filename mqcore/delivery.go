@@ -53,12 +53,6 @@ type placement struct {
 	leg
 }
 
-// streamed is a copy that a source made, or lost.
-type streamed struct {
-	source *queue
-	lost   error
-}
-
 // attempt undoes a part of the delivery if it fails.
 func (p *delivery) attempt(part func() error) error {
 	placements, streamed, exceptions := len(p.placements), len(p.streamed), len(p.exceptions)
@@ -127,26 +121,28 @@ func (p *delivery) place(q *queue, l leg) error {
 	l.route += q.copyStep
 	l.hasOriginal = true
 	l.expiry, l.reports, l.copyOf = streamq.CopyExpiry, streamq.CopyReport(l.reports), q
-	err := p.sendTo(q.streamQ, "", l)
-	p.streamed = append(p.streamed, streamed{q, err})
-	return streamq.Outcome(q.streamQoS, q.name, q.streamQ, err)
+	return p.sendCopy(q, l)
 }
 
 // check returns why a queue cannot take a leg now, or nil.
 func (p *delivery) check(q *queue, l leg) error {
+	maxDepth, maxLength := q.maxDepth, q.maxLength
+	if q.boundForSink(&l) {
+		maxDepth, maxLength = q.limitsForSink()
+	}
 	switch {
 	case q.kind() == ModelQueue:
 		return message.Errorf(message.ReasonQTypeError, "%s is a model queue; open it to create a queue, and put to that", q.name)
-	case l.length > q.maxLength:
+	case l.length > maxLength:
 		return message.Errorf(message.ReasonMsgTooBigForQ,
 			"a message of %d bytes is over MAXMSGL(%d) of %s; send less, or raise MAXMSGL", l.length, q.maxLength, q.name)
 	case p.descriptor.Persistence == message.Persistent && q.definition.transient && q.definition.Attributes["DEFTYPE"] == temporaryDynamic:
 		return message.Errorf(message.ReasonPersistentNotAllowed, "%s is a temporary queue, which takes only non-persistent messages", q.name)
 	}
-	if q.depth() >= q.maxDepth {
+	if q.depth() >= maxDepth {
 		p.m.expireSome(q)
 	}
-	if q.depth() < q.maxDepth {
+	if q.depth() < maxDepth {
 		return nil
 	}
 	if !p.quiet {
@@ -166,8 +162,8 @@ func (p *delivery) publish(topic string, l leg) error {
 	if p.descriptor.Persistence == message.Persistent {
 		policy = rules.attributes["PMSGDLV"]
 	}
-	if l.copyOf != nil && l.copyOf.streamQoS == streamq.MustDuplicate {
-		policy = "ALL"
+	if l.copyOf != nil {
+		policy = copyPolicy(l.copyOf.streamQoS, policy)
 	}
 	for _, s := range p.selecting(p.m.subscribersOf(topic, rules), topic, l.route) {
 		own := l
@@ -234,22 +230,20 @@ func (p *delivery) arrives() bool {
 
 // stage adds the entries to a unit of work.
 func (p *delivery) stage(u *unit, content store.ContentID) {
-	state := p.m.state
+	state, persistent := p.m.state, p.descriptor.Persistence == message.Persistent
+	u.persistent = u.persistent || persistent
 	for i := range p.placements {
 		placed := &p.placements[i]
-		q, priority := placed.queue, p.descriptor.Priority
-		if q.fifo {
-			priority = q.priority
-		}
+		q := placed.queue
 		state.Contents.Retain(content)
 		u.puts = append(u.puts, q)
 		u.commit.Adds = append(u.commit.Adds, store.Add{Queue: q.entries.ID, Entry: store.Entry{
-			Place:      store.NewPlace(priority, 0),
+			Place:      store.NewPlace(placed.turn(p.descriptor.Priority), 0),
 			Expires:    expiresAt(p.now, placed.expiry),
 			Content:    content,
 			Route:      state.Routes.Add(string(placed.route)),
 			Hashes:     [...]uint32{store.MsgID: store.HashID(&placed.msgID), store.CorrelID: store.HashID(&placed.correlID)},
-			Persistent: p.descriptor.Persistence == message.Persistent && !q.definition.transient,
+			Persistent: (persistent || q.boundForSink(&placed.leg)) && !q.definition.transient,
 			Marks:      marksFor(placed.reports),
 		}})
 		if !p.quiet {

@@ -54,11 +54,18 @@ func (m *Manager) dynamicDefinition(model *queue, name string) (*definition, err
 			d.Attributes[keyword] = value
 		}
 	}
+	d.Stated = model.definition.Stated
 	d.Attributes["DEFTYPE"] = permanentDynamic
 	if model.definition.Attributes["DEFTYPE"] == temporaryDynamic {
 		d.Attributes["DEFTYPE"], d.transient = temporaryDynamic, true
 	}
 	return d, nil
+}
+
+// hasGeneratedSuffix reports whether a name ends as dynamicDefinition makes one end.
+func hasGeneratedSuffix(name string) bool {
+	const digits = 16
+	return len(name) >= digits && strings.Trim(name[len(name)-digits:], "0123456789ABCDEF") == ""
 }
 
 // CloseAndDelete closes the handle and deletes its dynamic queue. That needs

@@ -139,4 +139,5 @@ func (m *Manager) expireAll() {
 	}
 	m.storeOverflow()
 	m.putEvents()
+	m.syncDeferred()
 }

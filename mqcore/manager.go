@@ -33,6 +33,8 @@ type Manager struct {
 	now         func() time.Time
 	authorizer  Authorizer
 	maxMessages int64
+	// reclaims is unset in the tests that reclaim by hand.
+	reclaims bool
 
 	done        chan struct{}
 	spaceWanted chan struct{}
@@ -46,8 +48,9 @@ type Manager struct {
 	state *store.State
 	// uncommittedPuts is the sum of the queues'.
 	uncommittedPuts int64
-	// lastCommit is the position of the last commit appended.
-	lastCommit journal.Position
+	// lastCommit is the position of the last commit appended, and syncDue that of the last which callers wait for.
+	lastCommit, syncDue journal.Position
+	disk                diskRoom
 	// visible is the highest entry number whose commit is known to be durable.
 	// Later entries are on their queues already, but no reader may take them.
 	visible uint64
@@ -67,6 +70,8 @@ type Manager struct {
 	// mentions holds, for each name, the queues whose definitions give it.
 	mentions map[string]map[*queue]bool
 	claims   map[string]*Claim
+	// expectedSinks holds the queue of each sink that ExpectSink has named.
+	expectedSinks map[string]string
 	// topics holds the topic objects by their node in the tree.
 	topics        map[string]*definition
 	rulesByTopic  map[*definition]*topicRules
@@ -138,7 +143,7 @@ func (m *Manager) Storage() Storage {
 }
 
 // Close stops the manager. Waiting gets end, open units of work are backed out,
-// and non-persistent messages are lost.
+// and non-persistent messages are lost, but for those that wait for a sink or on a queue with NPMCLASS(HIGH).
 func (m *Manager) Close() error { return m.closeOnce() }
 
 func (m *Manager) close() error {
@@ -146,7 +151,7 @@ func (m *Manager) close() error {
 	if m.stopped == nil {
 		m.raiseStartOrStop(pcf.QMgrNotActive)
 		m.storeOverflow()
-		m.countLostAtStop()
+		m.journalQueuedAtStop()
 	}
 	m.stop(message.Errorf(message.ReasonQMgrStopping, "queue manager %s is stopping", m.name))
 	m.mu.Unlock()

@@ -40,6 +40,8 @@ type Object struct {
 	Attributes Attributes `json:"attributes,omitempty"`
 	Created    time.Time  `json:"created"`
 	Altered    time.Time  `json:"altered"`
+	// Stated lists which of MAXDEPTH and MAXMSGL a command gave, for this queue or for what it inherits from. See States.
+	Stated []string `json:"stated,omitempty"`
 }
 
 // definition is an Object as the manager keeps it. It is replaced, never changed.
@@ -72,7 +74,7 @@ func (m *Manager) newDefinition(kind ObjectType, name string) *definition {
 
 func (m *Manager) newDefinitionWith(kind ObjectType, name string, attributes Attributes) *definition {
 	now := m.now().UTC()
-	d := &definition{Object: Object{kind, name, attributes, now, now}}
+	d := &definition{Object: Object{Type: kind, Name: name, Attributes: attributes, Created: now, Altered: now}}
 	if kind == LocalQueue {
 		// Entry numbers are never reused, so they serve to number queues too.
 		d.Entries = store.QueueID(m.state.NextSeq())
@@ -100,7 +102,7 @@ func (d *definition) key() store.KeyChange {
 
 func (d *definition) export() Object {
 	object := d.Object
-	object.Attributes = maps.Clone(d.Attributes)
+	object.Attributes, object.Stated = maps.Clone(d.Attributes), slices.Clone(d.Stated)
 	return object
 }
 
@@ -165,9 +167,11 @@ func (m *Manager) installQueue(d *definition) {
 			q.entries = m.state.Queue(d.Entries)
 		}
 		m.queues[d.Name] = q
+		m.noteExpectedSinks(q)
 	}
 	m.mention(q, false)
 	q.definition, q.settings = d, settingsOf(d.Attributes)
+	q.statesDepth, q.statesLength = d.States("MAXDEPTH"), d.States("MAXMSGL")
 	q.dynamic = q.dynamic && d.Type == LocalQueue
 	m.mention(q, true)
 }

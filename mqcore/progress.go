@@ -37,13 +37,6 @@ func (p *progress) holds(place store.Place) bool {
 	return held
 }
 
-func (p *progress) arrived(e *store.Entry) {
-	p.backlog++
-	if !e.Persistent {
-		p.nonPersistent++
-	}
-}
-
 // countExpired tells a queue's claims of the expired entries that a commit
 // removes, and adds their counts to it. If it cannot be written, call undo.
 func countExpired(q *queue, commit *store.Commit) (undo func()) {
@@ -69,28 +62,6 @@ func countExpired(q *queue, commit *store.Commit) (undo func()) {
 		for i, c := range q.claims {
 			c.progress = before[i]
 		}
-	}
-}
-
-// countLostAtStop records the non-persistent messages that sinks will now never get.
-func (m *Manager) countLostAtStop() {
-	var commit store.Commit
-	for _, c := range m.claims {
-		var lost uint64
-		for e := range c.queue.entries.From(0) {
-			if !e.Persistent && c.needs(e.Place) {
-				lost++
-			}
-		}
-		if lost > 0 {
-			m.logger.Warn("non-persistent messages are lost before their sink has taken them",
-				"sink", c.name, "queue", c.queue.name, "lost", lost)
-			c.lostAtStop += lost
-			commit.Keys = append(commit.Keys, c.key())
-		}
-	}
-	if err := m.write(&commit); err != nil {
-		m.logger.Warn("the count of lost non-persistent messages was not stored", "error", err)
 	}
 }
 
@@ -141,7 +112,7 @@ func (m *Manager) loadClaims() error {
 		}
 		held := r.Uvarint()
 		for i, place := uint64(0), store.Place(0); r.More(); i++ {
-			// Non-persistent members are gone.
+			// The first release did not keep non-persistent members.
 			if place += store.Place(r.Uvarint()); c.queue.entries.Entry(place) != nil {
 				c.owed = append(c.owed, place)
 				if i < held {

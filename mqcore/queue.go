@@ -23,6 +23,8 @@ type queue struct {
 	copyStep route
 	claims   []*Claim
 	tails    []*Tail
+	// expectsSink is set while ExpectSink names the queue.
+	expectsSink bool
 	// uncommittedPuts hold their share of MAXDEPTH, but are not entries yet.
 	uncommittedPuts int
 	// takenPuts counts those of them that their own unit of work has got.
@@ -54,7 +56,6 @@ type reliance struct{ handles, generation int }
 
 type counts struct {
 	puts, gets, expired, copies uint64
-	lostCopies                  map[message.Reason]uint64
 	lastPut, lastGet            time.Time
 	lostCopiesLastReported      time.Time
 }

@@ -59,6 +59,8 @@ func (m *Manager) reclaim() {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	defer m.disk.wakeWaiters()
+	m.measureDisk()
 	// What is copied forward waits for another round, so each round ends.
 	use := m.log.Usage()
 	lap := reserveIsLow(use) && m.wroteSinceLap
@@ -70,6 +72,7 @@ func (m *Manager) reclaim() {
 		if through == 0 || m.reclaimThrough(through) != nil {
 			return
 		}
+		m.disk.wakeWaiters()
 	}
 }
 
@@ -97,9 +100,7 @@ func (m *Manager) reclaimable(end journal.Segment, lap bool) (through journal.Se
 	garbage := kept - live
 	tolerated := toleratedGarbage * use.SegmentBytes
 
-	// An eighth of a log may be framing and the unused ends of segments, which
-	// no copying removes.
-	pressing := garbage > max(live, tolerated) || use.Full && (lap || garbage > kept/8)
+	pressing := garbage > max(live, tolerated) || use.Full && lap || m.worthCompacting(use)
 	var budget int64
 	switch {
 	case pressing:

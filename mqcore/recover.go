@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"path/filepath"
 	"sync"
 	"time"
@@ -60,6 +61,8 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 		now:         o.Now,
 		authorizer:  o.Authorizer,
 		maxMessages: o.MaxMessages,
+		reclaims:    !o.reclaimByHand,
+		disk:        diskRoom{bytes: math.MaxInt64},
 		done:        make(chan struct{}),
 		spaceWanted: make(chan struct{}, 1),
 		state:       store.New(),
@@ -69,6 +72,7 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 		mentions:    map[string]map[*queue]bool{},
 		claims:      map[string]*Claim{},
 
+		expectedSinks: map[string]string{},
 		topics:        map[string]*definition{},
 		rulesByTopic:  map[*definition]*topicRules{},
 		subscriptions: map[string]*subscription{},
@@ -94,7 +98,7 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 	m.mu.Lock()
 	m.raiseStartOrStop(pcf.QMgrActive)
 	m.mu.Unlock()
-	if !o.reclaimByHand {
+	if m.reclaims {
 		m.background.Go(m.reclaimLoop)
 	}
 	m.background.Go(m.expiryLoop)
@@ -119,6 +123,7 @@ func (m *Manager) recover(name string) error {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.measureDisk()
 	if err := m.loadIdentity(name); err != nil {
 		return err
 	}

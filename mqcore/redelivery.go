@@ -1,9 +1,6 @@
 package mqcore
 
-import (
-	"mqbridge/internal/journal"
-	"mqbridge/internal/store"
-)
+import "mqbridge/internal/store"
 
 // A get under syncpoint raises the stored backout count at once, and returns the
 // count from before. So however the unit of work ends short of a commit, by a
@@ -26,19 +23,11 @@ func (m *Manager) recordDelivery(u *unit, ref store.Ref, count int32) error {
 
 // flushDeliveries returns once the unit's recorded deliveries would outlast this
 // process. It lets go of the lock meanwhile.
-func (m *Manager) flushDeliveries(u *unit) (err error) {
-	through := u.unflushed
-	if through == 0 {
+func (m *Manager) flushDeliveries(u *unit) error {
+	if u.unflushed == 0 {
 		return nil
 	}
-	flush := m.log.Sync
-	// On one machine the kernel's copy is enough. A standby has only what was synced.
-	if local, ok := m.log.(journal.Flusher); ok && m.replicated == nil {
-		flush = local.Flush
-	}
-	m.unlocked(func() { err = flush(through) })
-	if err != nil {
-		m.fail(err)
+	if m.flush(u.unflushed) != nil {
 		return m.stopped
 	}
 	u.unflushed = 0

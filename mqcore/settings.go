@@ -39,6 +39,10 @@ type settings struct {
 	maxDepth, maxLength int
 	streamQ             string
 	streamQoS           streamq.QoS
+	// statesDepth and statesLength are set if an operator chose those limits.
+	statesDepth, statesLength bool
+	// highClass is NPMCLASS(HIGH).
+	highClass bool
 
 	shareable, exclusiveByDefault bool
 	// sharedDisposition is QSGDISP(SHARED), which only matters to the refusals.
@@ -73,6 +77,7 @@ func settingsOf(a Attributes) settings {
 		maxLength:          number(a["MAXMSGL"]),
 		streamQ:            a["STREAMQ"],
 		streamQoS:          streamq.QoS(a["STRMQOS"]),
+		highClass:          a["NPMCLASS"] == "HIGH",
 		shareable:          a["SHARE"] != "NO",
 		exclusiveByDefault: a["DEFSOPT"] == "EXCL",
 		sharedDisposition:  a["QSGDISP"] == "SHARED",

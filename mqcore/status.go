@@ -14,7 +14,8 @@ type QueueStatus struct {
 	Name string
 	// Usage is USAGE, and Description is DESCR.
 	Usage, Description string
-	// Depth is CURDEPTH, which counts uncommitted puts and not uncommitted gets.
+	// Depth is CURDEPTH, which counts uncommitted puts and not uncommitted gets. MaxDepth
+	// is MAXDEPTH, or the largest there is if that is a default which copies for a sink may pass.
 	Depth, MaxDepth int
 	// Uncommitted counts the puts and gets of open units of work.
 	Uncommitted                 int
@@ -24,7 +25,7 @@ type QueueStatus struct {
 	StreamRoute *StreamRoute
 
 	Puts, Gets, Expired uint64
-	// Copies and LostCopies count what this queue has streamed, and failed to.
+	// Copies and LostCopies count what this queue has streamed, and failed to. LostCopies outlasts a restart.
 	Copies     uint64
 	LostCopies map[message.Reason]uint64
 
@@ -64,12 +65,12 @@ func (c *Conn) QueueStatuses() (statuses []QueueStatus, err error) {
 // statusOf lets go of the lock, to read the oldest message.
 func (m *Manager) statusOf(q *queue) QueueStatus {
 	status := QueueStatus{
-		Name: q.name, Depth: q.depth(), MaxDepth: q.maxDepth, Uncommitted: q.uncommitted(),
+		Name: q.name, Depth: q.depth(), MaxDepth: m.depthLimit(q), Uncommitted: q.uncommitted(),
 		Usage: q.definition.Attributes["USAGE"], Description: q.definition.Attributes["DESCR"],
 		InputHandles: q.inputs, OutputHandles: q.outputs,
 		StreamQueue: q.streamQ, StreamQoS: string(q.streamQoS), StreamRoute: m.streamRoute(q),
 		Puts: q.puts, Gets: q.gets, Expired: q.expired,
-		Copies: q.copies, LostCopies: maps.Clone(q.lostCopies),
+		Copies: q.copies, LostCopies: m.lostCopyTotals(q.name),
 		LastPut: q.lastPut, LastGet: q.lastGet, Claims: q.claimNames(),
 	}
 	status.OldestPut = m.putTimeOf(oldestAfter(q, &[store.Lanes]uint64{}))

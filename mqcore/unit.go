@@ -21,6 +21,10 @@ type unit struct {
 	// unflushed the position of the last that may still be only in memory.
 	counting  store.Commit
 	unflushed journal.Position
+	// persistent is set by the put of a persistent message. Without one the commit
+	// may need no sync, and deferred is then its position.
+	persistent bool
+	deferred   journal.Position
 	// counted is what counts towards MAXUMSGS.
 	counted  int
 	keyBytes int
@@ -46,11 +50,13 @@ func (m *Manager) checkUnitLimit(u *unit) error {
 // commit ends a unit of work, and returns once that is durable.
 func (m *Manager) commit(u *unit) error {
 	for i := range u.commit.Adds {
-		u.commit.Adds[i].Place |= store.Place(m.state.NextSeq())
+		add := &u.commit.Adds[i]
+		add.Place |= store.Place(m.state.NextSeq())
+		add.Persistent = add.Persistent || u.puts[i].keepsNonPersistent()
 	}
 	u.omitTakenPuts()
 	undoSteps := m.applySteps(u)
-	if err := m.write(&u.commit); err != nil {
+	if err := m.writeUnit(u); err != nil {
 		undoSteps()
 		_ = m.backout(u) // It only fails if the manager has, which err says.
 		return err
@@ -62,7 +68,7 @@ func (m *Manager) commit(u *unit) error {
 	m.commitOwnPuts(u)
 	m.countGets(u, now)
 
-	err := m.awaitDurable()
+	err := m.awaitUnit(u)
 	m.end(u)
 	return err
 }
@@ -85,7 +91,7 @@ func (m *Manager) countPuts(u *unit, now time.Time) {
 		q.puts++
 		q.lastPut = now
 		for _, claim := range q.claims {
-			claim.arrived(&u.commit.Adds[i].Entry)
+			claim.backlog++
 		}
 		for _, tail := range q.tails {
 			tail.arrived(m, &u.commit.Adds[i].Entry)
@@ -98,7 +104,7 @@ func (m *Manager) countPuts(u *unit, now time.Time) {
 		if outcome.lost == nil {
 			outcome.source.copies++
 		} else {
-			m.countLostCopy(outcome.source, outcome.lost, now)
+			m.logLostCopy(outcome.source, outcome.lost, now)
 		}
 	}
 }
@@ -112,19 +118,6 @@ func (m *Manager) countGets(u *unit, now time.Time) {
 }
 
 const dropLogInterval = time.Minute
-
-func (m *Manager) countLostCopy(q *queue, cause error, now time.Time) {
-	reason := message.ReasonOf(cause)
-	if q.lostCopies == nil {
-		q.lostCopies = map[message.Reason]uint64{}
-	}
-	q.lostCopies[reason]++
-	if now.Sub(q.lostCopiesLastReported).Abs() >= dropLogInterval {
-		q.lostCopiesLastReported = now
-		m.logger.Warn("a copy was lost under STRMQOS(BESTEF); this is logged once a minute at most",
-			"queue", q.name, "streamQueue", q.streamQ, "lost", q.lostCopies[reason], "error", cause)
-	}
-}
 
 // backout undoes a unit of work. Its gets have raised the backout counts already.
 func (m *Manager) backout(u *unit) error {

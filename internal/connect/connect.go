@@ -60,7 +60,7 @@ func Open(o Options) (*Connectors, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.byName[s.Name] = c.prepare(s)
+		c.show(c.prepare(s))
 	}
 	return c, nil
 }
@@ -163,14 +163,20 @@ func (c *Connectors) find(name string) (connector, error) {
 	return k, nil
 }
 
-// show makes k what readers see.
+// show makes k what readers see. Its queue keeps copies for it even while it is stopped or has failed.
 func (c *Connectors) show(k connector) {
+	var queue string
+	if k.plan != nil && k.plan.Input.Local {
+		queue = k.plan.Input.Queue
+	}
+	c.o.Manager.ExpectSink(SinkName(k.Name), queue)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.byName[k.Name] = k
 }
 
 func (c *Connectors) hide(name string) {
+	c.o.Manager.ExpectSink(SinkName(name), "")
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.byName, name)

@@ -77,10 +77,19 @@ func TestABatchInDoubtKeepsItsMembersWhenTheFilterChanges(t *testing.T) {
 			r.putTagged("-a~", "b", "-c", "-d~", "e", "-f")
 			r.storeFirstBatchInDoubt(sink, filtered(sink, "wanted"))
 			r.restart(filtered(sink, selector))
-			r.counted(r.drained(), 2, 2, 0)
+			r.counted(r.drained(), 2, 4, 0)
 			r.equal(bodies(sink.seen().sessions[0].InDoubt.Records), "b", "e")
 			r.equal(sink.seen().bodies, "b", "e")
 		})
+	}
+}
+
+// The first release lost such members at a restart, and another queue manager still does.
+func TestABatchInDoubtIsRecalledWithoutItsLostNonPersistentMembers(t *testing.T) {
+	held := []*message.Record{{ID: "b"}, {ID: "c"}, {ID: "e"}, {ID: "f"}}
+	batch, err := sieve{}.recall(held, "fSFfSF")
+	if err != nil || len(batch.sent) != 2 || batch.sent[0].ID != "b" || batch.sent[1].ID != "e" {
+		t.Fatalf("got %+v, %v", batch.sent, err)
 	}
 }
 

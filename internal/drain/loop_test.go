@@ -161,14 +161,19 @@ func TestStopInterruptsAHungSinkAndLosesNothing(t *testing.T) {
 	r.equal(sink.seen().bodies, "a")
 }
 
-func TestNonPersistentMessagesAreCounted(t *testing.T) {
-	r := newRig(t)
+func TestNonPersistentMessagesWaitForTheSinkAcrossARestart(t *testing.T) {
+	r, sink := newRig(t), &memory{}
 	r.alter("IN", mqcore.Attributes{"DEFPSIST": "NO"})
-	r.start(spec(&memory{}))
+	paused := spec(sink)
+	paused.StartPaused = true
+	r.start(paused)
 	r.put("a")
-	if status := r.drained(); status.NonPersistent != 1 || status.Delivered != 1 {
-		t.Errorf("got %+v", status)
+	r.restart(spec(sink))
+	if _, err := r.set.Resume(t.Context(), paused.Name); err != nil {
+		t.Fatal(err)
 	}
+	r.drained()
+	r.equal(sink.seen().bodies, "a")
 }
 
 func TestEachMessageEndsUpOnceWhateverFails(t *testing.T) {

@@ -52,8 +52,9 @@ type Entry struct {
 	Content ContentID
 	Route   RouteID
 	// Hashes are those of the ids, by IDKind.
-	Hashes     [idKinds]uint32
-	Backouts   int32
+	Hashes   [idKinds]uint32
+	Backouts int32
+	// Persistent entries are journaled. The message itself may be non-persistent.
 	Persistent bool
 	// Marks are the queue manager's, and are stored as they are.
 	Marks uint8

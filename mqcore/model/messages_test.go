@@ -104,9 +104,12 @@ func (s *sending) copy(name string, p parcel) {
 		return
 	}
 	p.lifetime, p.Report = 0, p.Report&^reportsNotCopied
-	r, lostBefore := s.config.resolve(target), s.unit.lost
+	r, lostBefore, putsBefore := s.config.resolve(target), s.unit.lost, len(s.puts)
 	s.copyOf = name
 	failure := s.deliver(r, p)
+	if failure == nil && len(s.puts) == putsBefore && len(s.unit.lost) == len(lostBefore) {
+		failure = []message.Reason{message.ReasonNoSubsMatched}
+	}
 	if failure != nil {
 		s.unit.lost = lostBefore
 	}
@@ -169,7 +172,7 @@ func (s *sending) deliver(r route, p parcel) (failure []message.Reason) {
 		failure = append(failure, message.ReasonQFull)
 	}
 	if failure == nil {
-		e := entry{view: p.view, queue: r.end()}
+		e := entry{view: p.view, queue: r.end(), forSink: s.copyOf != "" && q.is("USAGE", "XMITQ") && !q.is("DEFTYPE", "TEMPDYN")}
 		if p.lifetime != 0 {
 			e.expires = s.now + int64(p.lifetime)
 		}
@@ -204,7 +207,7 @@ func (s *sending) fanOut(topic string, p parcel) (failure []message.Reason) {
 		reachedBy[r.end()] = r.path[0]
 		if reasons := s.deliver(r, p); reasons == nil {
 			s.notes = append(s.notes, "publication")
-		} else if p.Persistent || s.config[s.copyOf].is("STRMQOS", "MUSTDUP") {
+		} else if p.Persistent && s.copyOf == "" || s.config[s.copyOf].is("STRMQOS", "MUSTDUP") {
 			failure = slices.Concat(failure, reasons, []message.Reason{message.ReasonPublicationFailure})
 		} else if s.copyOf != "" {
 			s.unit.lost = append(s.unit.lost, loss{source: s.copyOf})

@@ -41,7 +41,7 @@ func mustShow() []string {
 	for rule := range reasonOfRule {
 		notes = append(notes, fmt.Sprint("rule ", rule))
 	}
-	for _, reason := range []int{2053, 2051, 2030, 2085, 2082} {
+	for _, reason := range []int{2053, 2051, 2030, 2085, 2082, 2550} {
 		notes = append(notes, fmt.Sprint("MUSTDUP ", reason), fmt.Sprint("BESTEF ", reason))
 	}
 	return notes

@@ -51,6 +51,9 @@ type entry struct {
 	takenBy int   // the connection with an uncommitted get, plus one
 	// backoutsUnsure is set by a power cut, which may lose the latest backouts.
 	backoutsUnsure bool
+	// forSink marks a copy on a transmission queue, which a restart keeps whatever its
+	// persistence. A power cut may take a non-persistent one, and sets mayBeGone.
+	forSink, mayBeGone bool
 }
 
 type loss struct {
@@ -179,15 +182,13 @@ func (w *world) discard(match func(entry) bool) {
 	}
 }
 
-// remove deletes an object, and all that is kept about it.
+// remove deletes an object, and all that is kept about it but the count of its lost copies.
 func (w *world) remove(name string) {
 	delete(w.config, name)
 	delete(w.queues, name)
-	maps.DeleteFunc(w.lost, func(l loss, _ uint64) bool { return l.source == name })
 	for i := range w.units {
 		u := &w.units[i]
 		u.puts = slices.DeleteFunc(u.puts, func(e entry) bool { return e.queue == name })
-		u.lost = slices.DeleteFunc(u.lost, func(l loss) bool { return l.source == name })
 	}
 	for at, h := range w.handles {
 		if slices.Contains(h.path, name) {
@@ -227,14 +228,15 @@ func (w *world) backout(conn int) {
 }
 
 func (w *world) restart(powerCut bool) {
-	w.units, w.lost, w.handles = [connections]unit{}, map[loss]uint64{}, map[slot]handle{}
-	w.discard(func(e entry) bool { return !e.Persistent })
+	w.units, w.handles = [connections]unit{}, map[slot]handle{}
+	w.discard(func(e entry) bool { return !e.Persistent && !e.forSink })
 	for _, entries := range w.queues {
 		for i := range entries {
 			if entries[i].takenBy != 0 {
 				entries[i].Backouts++
 			}
 			entries[i].takenBy, entries[i].backoutsUnsure = 0, powerCut
+			entries[i].mayBeGone = powerCut && !entries[i].Persistent
 		}
 	}
 	for name, o := range w.config {
