@@ -88,7 +88,7 @@ func (m *Mask) Apply(r *message.Record) (*message.Record, error) {
 	if r.Offset != 0 || r.MsgFlags&(segment|lastSegment) == segment {
 		return nil, errors.New("it cannot be masked, as it is one segment of a longer message")
 	}
-	payload := r.Payload()
+	payload := r.ApplicationData()
 	body, err := m.maskBody(payload)
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be masked, as %w", err)

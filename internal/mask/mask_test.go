@@ -282,3 +282,25 @@ func TestJSONFromAJapaneseMainframeIsMasked(t *testing.T) {
 		t.Errorf("got %s", masked.Body)
 	}
 }
+
+func TestAMaskedRecordIsMarkedAndHasAnIDOfItsOwn(t *testing.T) {
+	r := record(`{"a":1}`)
+	id := func(m *Mask) string { return apply(t, m, r).ID }
+	// The name is the start of `printf 'hash c\0keep a\0keep b' | openssl dgst -sha256 -hmac 0123456789abcdef`.
+	const want = "masked-1a0fc6beda10-r1"
+	if masked := apply(t, build(t, "a b", "c", ""), r); masked.ID != want || !masked.Masked || !masked.IsFrom(r.ID) {
+		t.Errorf("got %+v", masked)
+	}
+	if got := id(build(t, "b a a", "c", "")); got != want {
+		t.Errorf("the same mask, written in another order, gives %s", got)
+	}
+	otherKey, err := New(Settings{Keep: []string{"a", "b"}, Hash: []string{"c"}, Key: testKey + "0"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, other := range []*Mask{nil, otherKey, build(t, "a", "c", ""), build(t, "a", "c", "b")} {
+		if id(other) == want {
+			t.Errorf("%+v gives the same id", other)
+		}
+	}
+}

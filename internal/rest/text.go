@@ -37,7 +37,7 @@ func convertText(c *call) error {
 	if m.Body, err = c.readBody(textBodyBytes); err != nil {
 		return err
 	}
-	p := m.Payload()
+	p := m.ApplicationData()
 	text, err := payloadText(p)
 	// The start of a longer body may end within a character.
 	for cut := 1; err != nil && length > len(m.Body) && cut < longestCharacter && len(p.Data) > 0; cut++ {

@@ -79,6 +79,7 @@ func FuzzConvertingHeaders(f *testing.F) {
 		for _, from := range []int32{37, 930, 943, CCSIDUTF8} {
 			m := New(bytes.Clone(body))
 			m.Format, m.CCSID, m.Encoding = formats[int(format)%len(formats)], from, EncodingBigEndian
+			assertRoundTrip(t, &Record{Message: *m})
 			for _, to := range []int32{290, 939, 1200, 5488, CCSIDUTF8} {
 				converted, err := m.Converted(to, EncodingLittleEndian)
 				if !bytes.Equal(m.Body, body) {

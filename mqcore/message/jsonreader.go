@@ -35,6 +35,13 @@ func (j *jsonReader) each(opening, closing byte, expected string, read func() er
 	return nil
 }
 
+// nullIsNext looks at the next value without consuming it.
+func (j *jsonReader) nullIsNext() bool {
+	ahead := *j
+	t, err := ahead.token()
+	return err == nil && t.isNull()
+}
+
 // object calls read, with an index into names, to consume each field's value.
 // Names match in any letter case. There may be at most 64 of them.
 func (j *jsonReader) object(names []string, read func(index int) error) error {

@@ -168,6 +168,11 @@ func findProperty(properties []Property, name string) (Property, bool) {
 	return Property{}, false
 }
 
+func hasProperty(properties []Property, name string) bool {
+	_, found := findProperty(properties, name)
+	return found
+}
+
 // repeats reports whether properties holds p's name with p's type and value.
 // Comparing text makes NaN equal to itself, and 0 different from -0.
 func repeats(properties []Property, p Property) bool {

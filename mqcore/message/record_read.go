@@ -11,7 +11,10 @@ import (
 )
 
 var (
-	recordFields   = []string{"id", "replayOf", "masked", "headers", "headersBase64", "original", "properties", "body", "bodyBase64"}
+	recordFields = []string{
+		"id", "version", "replayOf", "masked", "headers", "headersBase64", "original", "properties",
+		"bodyHeadersBase64", "body", "bodyBase64", "bodyExactBase64",
+	}
 	propertyFields = []string{"name", "type", "value", "valueBase64", "explicit"}
 	originalFields = []string{"Expires", "Report"}
 	headerFields   = func() (names []string) {
@@ -48,14 +51,15 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 // recordInput is a record's fields as given. They depend on each other, and may come in any order.
 type recordInput struct {
 	jsonReader
-	id, replayOf     scalar
-	masked           bool
-	original         *Original
-	headers          [len(headers)]scalar
-	exactHeaders     [len(headers)][]byte
-	properties       []propertyInput
-	text, data       []byte
-	hasText, hasData bool
+	id, replayOf           scalar
+	masked                 bool
+	original               *Original
+	headers                [len(headers)]scalar
+	exactHeaders           [len(headers)][]byte
+	properties             []propertyInput
+	body                   recordBody
+	exactBody              []byte
+	hasProperties, hasData bool
 }
 
 type propertyInput struct {
@@ -85,6 +89,8 @@ func (in *recordInput) readField(index int) (err error) {
 	switch recordFields[index] {
 	case "id":
 		in.id, err = in.scalar()
+	case "version":
+		err = in.readVersion()
 	case "replayOf":
 		in.replayOf, err = in.scalar()
 	case "masked":
@@ -102,13 +108,31 @@ func (in *recordInput) readField(index int) (err error) {
 			return err
 		})
 	case "properties":
+		in.hasProperties = !in.nullIsNext()
 		err = in.each('[', ']', `an array, such as [{"name":"region","value":"EU"}]`, in.readProperty)
 	case "body":
-		in.text, in.hasText, err = in.bytes()
+		in.body.text, in.body.isText, err = in.bytes()
+	case "bodyHeadersBase64":
+		in.body.headers, _, err = in.base64()
+	case "bodyExactBase64":
+		in.exactBody, _, err = in.base64()
 	case "bodyBase64":
-		in.data, in.hasData, err = in.base64()
+		in.body.data, in.hasData, err = in.base64()
 	}
 	return err
+}
+
+// readVersion only checks it, as the fields of each version mean the same in the next.
+func (in *recordInput) readVersion() error {
+	value, err := in.scalar()
+	if !value.given() {
+		return err
+	}
+	var version int32
+	if setField(&version, value.text) != nil || version < 1 || version > RecordVersion {
+		return fmt.Errorf("this release reads versions 1 to %d, not %.80q; use the release that wrote it", RecordVersion, value.text)
+	}
+	return nil
 }
 
 func (in *recordInput) readOriginal(index int) error {
@@ -185,13 +209,13 @@ func restore(text scalar, exact []byte) scalar {
 	return text
 }
 
-func (in *recordInput) record() (*Record, error) {
-	r := &Record{ID: in.id.text, ReplayOf: in.replayOf.text, Masked: in.masked, Original: in.original, Message: *New(in.data)}
-	if in.hasText {
+func (in *recordInput) record() (_ *Record, err error) {
+	r := &Record{ID: in.id.text, ReplayOf: in.replayOf.text, Masked: in.masked, Original: in.original, Message: *New(nil)}
+	if in.body.isText {
 		if in.hasData {
 			return nil, errors.New("it has both body and bodyBase64; remove one")
 		}
-		r.Body, r.Format, r.CCSID = in.text, FormatString, CCSIDUTF8
+		in.body.data, r.Format, r.CCSID = in.exactBody, FormatString, CCSIDUTF8
 	}
 	for i, h := range &headers {
 		if value := restore(in.headers[i], in.exactHeaders[i]); value.given() {
@@ -200,17 +224,37 @@ func (in *recordInput) record() (*Record, error) {
 			}
 		}
 	}
-	if len(r.Body) == 0 {
-		r.Body = nil
-	} else if in.hasText && !isUTF8(r.Body, r.CCSID) {
-		return nil, fmt.Errorf("body is UTF-8, which is not what CCSID %d means; set CCSID to 1208, or give the bytes in bodyBase64", r.CCSID)
+	if r.Body, err = in.body.join(&r.Descriptor); err != nil {
+		return nil, err
 	}
+	return r, in.placeProperties(&r.Message)
+}
 
-	inHeaders := r.headerProperties()
+// placeProperties sets beside the body those that are not its RFH2's. Where the
+// headers were given apart from the data, it edits the RFH2 to match the list.
+func (in *recordInput) placeProperties(m *Message) error {
+	inHeaders := m.headerProperties()
+	editable := len(in.body.headers) > 0 && in.hasProperties
+	var listed []Property // the RFH2's, as the record has them
+	edited := false
 	for _, p := range in.properties {
-		if p.explicit || !repeats(inHeaders, p.Property) {
-			r.Properties = append(r.Properties, p.Property)
+		old, isInHeaders := findProperty(inHeaders, p.Name)
+		same := isInHeaders && repeats(inHeaders, p.Property)
+		switch {
+		case !isInHeaders || !editable:
+			if p.explicit || !same {
+				m.Properties = append(m.Properties, p.Property)
+			}
+		case hasProperty(listed, p.Name):
+			return fmt.Errorf("properties: %.80q is given twice; remove one", p.Name)
+		case p.explicit:
+			m.Properties, listed = append(m.Properties, p.Property), append(listed, old)
+		default:
+			listed, edited = append(listed, p.Property), edited || !same
 		}
 	}
-	return r, nil
+	if editable && (edited || len(listed) < len(inHeaders)) {
+		m.editRFH2(listed)
+	}
+	return nil
 }

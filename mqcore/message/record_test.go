@@ -38,8 +38,10 @@ func fixtureRecords() []*Record {
 	return []*Record{full, awkward}
 }
 
-func fixtureLines(t testing.TB) []string {
-	data, err := os.ReadFile("testdata/record-v1.jsonl")
+func fixtureLines(t testing.TB) []string { return linesOf(t, "testdata/record-v1.jsonl") }
+
+func linesOf(t testing.TB, path string) []string {
+	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,6 +60,7 @@ func mustParse(t *testing.T, line string) *Record {
 // dump shows every value and type, and makes NaN equal to itself and nil to empty.
 func dump(r *Record) string {
 	text := fmt.Sprintf("%q %q %q %#v %q", r.ID, r.QMgr, r.SourceQueue, r.Descriptor, r.Body)
+	text += fmt.Sprint(r.Masked, r.Original, r.ReplayOf)
 	for _, p := range r.Properties {
 		text += fmt.Sprintf(" %q=%T(%#v)", p.Name, p.Value, p.Value)
 	}
@@ -79,8 +82,9 @@ func TestVersion1RecordsAreReadAndWritten(t *testing.T) {
 	lines := fixtureLines(t)
 	for i, r := range fixtureRecords() {
 		assertEqual(t, mustParse(t, lines[i]), r)
-		assertEqual(t, string(r.AppendJSON([]byte("x,"))), "x,"+lines[i])
+		assertEqual(t, string(r.AppendVersion1JSON([]byte("x,"))), "x,"+lines[i])
 	}
+	assertEqual(t, string(fixtureRecords()[0].AppendJSON([]byte("x,"))), "x,"+lines[0])
 }
 
 func TestEveryDescriptorFieldIsAHeader(t *testing.T) {
@@ -115,7 +119,8 @@ func randomRecord(rng *rand.Rand) *Record {
 		}
 		return s
 	}
-	r := &Record{ID: fmt.Sprint(rng.Uint64())}
+	r := &Record{ID: fmt.Sprint(rng.Uint64()), Masked: rng.IntN(2) == 0}
+	r.Original = []*Original{nil, {}, {Expires: time.UnixMilli(rng.Int64N(1e13)).UTC(), Report: int32(rng.Uint32())}}[rng.IntN(3)]
 	for _, h := range &headers {
 		switch field := h.field(r).(type) {
 		case *string:
@@ -155,7 +160,7 @@ func TestAnyRecordIsRestoredExactly(t *testing.T) {
 	}
 }
 
-func TestBodyIsTextOnlyWhereItMeansUTF8(t *testing.T) {
+func TestBodyIsTextOnlyWhereItIsDeclaredAndValid(t *testing.T) {
 	for _, c := range []struct {
 		format     string
 		ccsid      int32
@@ -164,8 +169,9 @@ func TestBodyIsTextOnlyWhereItMeansUTF8(t *testing.T) {
 		{"MQSTR", 1208, "é", `"body":"é"}`},
 		{"MQSTR", 0, "", `"body":""}`},
 		{"MQSTR", 819, "abc", `"body":"abc"}`},
-		{"MQSTR", 819, "é", `"bodyBase64":"w6k="}`},
-		{"MQSTR", 37, "123", `"bodyBase64":"MTIz"}`},
+		{"MQSTR", 819, "é", `"body":"Ã©","bodyExactBase64":"w6k="}`},
+		{"MQSTR", 37, "\xF1\xF2", `"body":"12","bodyExactBase64":"8fI="}`},
+		{"MQSTR", 9999, "123", `"bodyBase64":"MTIz"}`},
 		{"MQSTR", 1208, "\xFF", `"bodyBase64":"/w=="}`},
 		{"", 1208, "123", `"bodyBase64":"MTIz"}`},
 	} {
@@ -207,25 +213,28 @@ func TestEditsWinOverWhatTheRecordRepeats(t *testing.T) {
 
 func TestBadRecordsNameTheCause(t *testing.T) {
 	for line, want := range map[string]string{
-		``:                                    "expected a JSON object",
-		`hello`:                               "expected a JSON object",
-		`{"body":"x`:                          "cut short",
-		`{"body":"x",}`:                       "bad JSON",
-		`{} {}`:                               "one record on each line",
-		"{\"body\":\"\xFF\"}":                 "not UTF-8",
-		`{"bdy":"x"}`:                         `unknown field "bdy"; the fields are id,`,
-		`{"body":"x","Body":"y"}`:             "body is given twice",
-		`{"body":"","bodyBase64":""}`:         "both body and bodyBase64",
-		`{"body":{"a":1}}`:                    "write it as a string",
-		`{"bodyBase64":"!"}`:                  "bodyBase64: illegal base64",
-		`{"headers":{"Prio":1}}`:              `headers: unknown field "Prio"`,
-		`{"headers":{"Expiry":4294967296}}`:   "Expiry: \"4294967296\" is not a whole number",
-		`{"headers":{"MsgId":"abc"}}`:         "48 hex digits",
-		`{"headers":{"PutTime":"1/2/2026"}}`:  "write it like",
-		`{"headers":{"CCSID":37},"body":"x"}`: "CCSID 37",
-		`{"properties":{"a":1}}`:              "expected an array",
-		`{"properties":[{"value":1}]}`:        "has no name",
-		`{"properties":[{"name":"a","type":"int32"}]}`:            "no value",
+		``:                                             "expected a JSON object",
+		`hello`:                                        "expected a JSON object",
+		`{"body":"x`:                                   "cut short",
+		`{"body":"x",}`:                                "bad JSON",
+		`{} {}`:                                        "one record on each line",
+		"{\"body\":\"\xFF\"}":                          "not UTF-8",
+		`{"bdy":"x"}`:                                  `unknown field "bdy"; the fields are id,`,
+		`{"body":"x","Body":"y"}`:                      "body is given twice",
+		`{"body":"","bodyBase64":""}`:                  "both body and bodyBase64",
+		`{"body":{"a":1}}`:                             "write it as a string",
+		`{"bodyBase64":"!"}`:                           "bodyBase64: illegal base64",
+		`{"headers":{"Prio":1}}`:                       `headers: unknown field "Prio"`,
+		`{"headers":{"Expiry":4294967296}}`:            "Expiry: \"4294967296\" is not a whole number",
+		`{"headers":{"MsgId":"abc"}}`:                  "48 hex digits",
+		`{"headers":{"PutTime":"1/2/2026"}}`:           "write it like",
+		`{"headers":{"CCSID":37},"body":"€"}`:          "CCSID 37",
+		`{"headers":{"CCSID":9},"body":"x"}`:           "cannot be converted to CCSID 9",
+		`{"version":3}`:                                "reads versions 1 to 2",
+		`{"bodyHeadersBase64":"UkZIIA=="}`:             "does not hold the headers",
+		`{"properties":{"a":1}}`:                       "expected an array",
+		`{"properties":[{"value":1}]}`:                 "has no name",
+		`{"properties":[{"name":"a","type":"int32"}]}`: "no value",
 		`{"properties":[{"name":"a","type":"long","value":1}]}`:   `unknown type "long"`,
 		`{"properties":[{"name":"a","type":"int8","value":128}]}`: "does not fit the type int8",
 		`{"properties":[` + strings.Repeat(`{"name":"a"},`, 6000): "more than a message can have",
@@ -275,7 +284,7 @@ func TestALargeBodyIsCopiedOnceAndSharesNothingWithTheLine(t *testing.T) {
 }
 
 func FuzzRecord(f *testing.F) {
-	for _, line := range fixtureLines(f) {
+	for _, line := range append(fixtureLines(f), linesOf(f, "testdata/record-v2.jsonl")...) {
 		f.Add([]byte(line))
 	}
 	f.Add([]byte(`{"headers":{"puttime":"2026-01-01 00:00:00+01:00"},"properties":[{"name":"a","value":1e3}],"body":"x"}`))
@@ -306,6 +315,19 @@ func BenchmarkAppendJSON(b *testing.B) {
 	b.SetBytes(int64(len(r.Body)))
 	for b.Loop() {
 		line = r.AppendJSON(line[:0])
+	}
+}
+
+func BenchmarkAppendJSONBehindAnRFH2(b *testing.B) {
+	for _, ccsid := range []int32{CCSIDUTF8, 37} {
+		b.Run(fmt.Sprint(ccsid), func(b *testing.B) {
+			data, _ := EncodeText(string(benchmarkRecord().Body), ccsid, 0)
+			r := &Record{Message: *jmsText(textIn(ccsid, string(data)))}
+			var line []byte
+			for b.Loop() {
+				line = r.AppendJSON(line[:0])
+			}
+		})
 	}
 }
 

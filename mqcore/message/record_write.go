@@ -8,12 +8,20 @@ import (
 	"unicode/utf8"
 )
 
+// RecordVersion is the latest version of the record's format.
+const RecordVersion = 2
+
 // AppendJSON appends the record as one line of JSON, without a newline.
 // ParseRecord restores it. docs/record.md describes the format.
 func (r *Record) AppendJSON(dst []byte) []byte {
 	const usualHeaderBytes = 1024
-	dst = slices.Grow(dst, usualHeaderBytes+base64.StdEncoding.EncodedLen(len(r.Body)))
+	body := r.splitBody()
+	dst = slices.Grow(dst, usualHeaderBytes+body.size())
 	dst = appendString(append(dst, `{"id":`...), readable(r.ID))
+	// A record that has nothing of version 2 is a version 1 record, which every release reads.
+	if r.ReplayOf != "" || r.Masked || r.Original != nil || len(body.headers) > 0 || body.converted {
+		dst = append(dst, `,"version":2`...)
+	}
 	if r.ReplayOf != "" {
 		dst = appendString(append(dst, `,"replayOf":`...), readable(r.ReplayOf))
 	}
@@ -24,13 +32,8 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	if r.Original != nil {
 		dst = r.Original.appendJSON(append(dst, `,"original":`...))
 	}
-	dst = r.appendProperties(dst)
-	if unpadded(r.Format) == FormatString && isUTF8(r.Body, r.CCSID) {
-		dst = appendString(append(dst, `,"body":`...), r.Body)
-	} else {
-		dst = appendBase64(append(dst, `,"bodyBase64":`...), r.Body)
-	}
-	return append(dst, '}')
+	dst = r.appendProperties(dst, len(body.headers) > 0)
+	return append(body.appendJSON(dst), '}')
 }
 
 // MarshalJSON returns what AppendJSON appends.
@@ -79,7 +82,8 @@ func (r *Record) appendHeaders(dst []byte) []byte {
 	return dst
 }
 
-func (r *Record) appendProperties(dst []byte) []byte {
+// appendProperties takes editable for a record with "bodyHeadersBase64", whose reader edits the RFH2 to match.
+func (r *Record) appendProperties(dst []byte, editable bool) []byte {
 	inHeaders := r.headerProperties()
 	all := overlay(inHeaders, r.Properties)
 	firstOwn := len(all) - len(r.Properties)
@@ -99,8 +103,8 @@ func (r *Record) appendProperties(dst []byte) []byte {
 			dst = appendString(dst, readable(text))
 			dst = appendBase64(append(dst, `,"valueBase64":`...), []byte(text))
 		}
-		// Without the mark, a reader would take this for the RFH2's own property and drop it.
-		if i >= firstOwn && repeats(inHeaders, p) {
+		// Without the mark, a reader would take this for the RFH2's own property, or for an edit of it.
+		if i >= firstOwn && (repeats(inHeaders, p) || editable && hasProperty(inHeaders, p.Name)) {
 			dst = append(dst, `,"explicit":true`...)
 		}
 		dst = append(dst, "},"...)

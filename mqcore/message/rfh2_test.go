@@ -208,8 +208,8 @@ func assertReadable(t *testing.T, m *Message) {
 	if !bytes.HasSuffix(m.Body, m.Payload().Data) {
 		t.Fatal("the payload is not the end of the body")
 	}
-	// The round trip costs far more than the parsers, and without properties it shows nothing about them.
-	if len(m.AllProperties()) > 0 {
+	// The round trip costs far more than the parsers, and shows nothing unless they found something.
+	if len(m.AllProperties()) > 0 || len(m.ApplicationData().Data) < len(m.Body) {
 		assertRoundTrip(t, &Record{Message: *m})
 	}
 }

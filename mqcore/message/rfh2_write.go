@@ -122,10 +122,7 @@ func folderFor(folders []folder, property string) int {
 	return slices.IndexFunc(folders, func(f folder) bool { return f.name == name })
 }
 
-func (f *folder) has(name string) bool {
-	_, found := findProperty(f.properties, name)
-	return found
-}
+func (f *folder) has(name string) bool { return hasProperty(f.properties, name) }
 
 // add keeps the folder's text as its sender wrote it, unless a property is replaced.
 func (f *folder) add(properties []Property) {

@@ -45,6 +45,8 @@ type element struct {
 type layout struct {
 	options envelope.Options
 	batched bool
+	// version1 is set while a request is repeated that was first sent with version 1 records.
+	version1 bool
 }
 
 func (s Settings) layout() (layout, error) {
@@ -59,12 +61,19 @@ func (l layout) part(r *message.Record) (part, error) {
 	if err != nil {
 		return part{}, err
 	}
+	sent := member{ID: r.ID, Expiry: r.Expiry, RecordVersion: message.RecordVersion}
+	if l.version1 {
+		sent.RecordVersion = 0
+		if l.options.Value == envelope.Record {
+			value = r.AppendVersion1JSON(nil)
+		}
+	}
 	header, size := http.Header{}, 0
 	for name, text := range envelope.EscapedHeaders(r, l.options) {
 		header[name] = append(header[name], text) // Add would change the name's case.
 		size += len(name) + len(text) + len(": \r\n")
 	}
-	p := part{member: member{ID: r.ID, Expiry: r.Expiry}, persistent: r.Persistence == message.Persistent}
+	p := part{member: sent, persistent: r.Persistence == message.Persistent}
 	switch {
 	case l.batched:
 		p.body, err = json.Marshal(l.element(r, header, value))

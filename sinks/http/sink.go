@@ -87,15 +87,16 @@ func (s *sink) Deliver(ctx context.Context, batch sinks.Batch) (sinks.Receipt, e
 func (s *sink) nextParts(records []*message.Record) (parts []part, err error) {
 	resumed := s.state.resume(records)
 	again := len(resumed) > 0
+	layout := s.layout
 	if again {
-		records = resumed
+		records, layout.version1 = resumed, s.state.sendingVersion1()
 	}
 	if !again || !s.layout.batched {
 		records = records[:min(len(records), max(s.settings.BatchMessages, 1))]
 	}
 	size := len("[")
 	for _, r := range records {
-		p, err := s.layout.part(r)
+		p, err := layout.part(r)
 		if err != nil {
 			return parts, err
 		}

@@ -30,6 +30,8 @@ type member struct {
 	ID string `json:"id"`
 	// Expiry is as it was first sent. The record's own counts down.
 	Expiry int32 `json:"expiry"`
+	// RecordVersion is that of the release that first sent it, and zero for version 1.
+	RecordVersion int `json:"record,omitempty"`
 }
 
 func parseState(stored []byte) (state, error) {
@@ -55,12 +57,19 @@ func (s *state) held(records []*message.Record) int {
 	return 0
 }
 
+// sendingVersion1 reports whether the request in flight is from a release that wrote
+// version 1 records, and gave a masked record the id of its original.
+func (s *state) sendingVersion1() bool { return len(s.Sending) > 0 && s.Sending[0].RecordVersion == 0 }
+
 // resume returns the leading records that were in flight, as they were then.
 func (s *state) resume(records []*message.Record) (resumed []*message.Record) {
 	for _, m := range s.Sending {
 		if n := len(resumed); n < len(records) && records[n].IsFrom(m.ID) {
 			asSent := *records[n]
-			asSent.ID, asSent.Expiry = m.ID, m.Expiry
+			asSent.Expiry = m.Expiry
+			if s.sendingVersion1() {
+				asSent.ID = m.ID
+			}
 			resumed = append(resumed, &asSent)
 		}
 	}

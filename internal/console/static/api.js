@@ -16,6 +16,7 @@
  * @typedef {{qmgr: string, version?: string, ready: boolean, problem?: string, queues: Queue[], sinks: Sink[],
  *   channels?: Channel[], storage: {diskBytes: number}, replication?: Replication}} Status
  * @typedef {{id: string, headers: Record<string, any>, body?: string, bodyBase64?: string,
+ *   bodyHeadersBase64?: string, bodyExactBase64?: string, masked?: boolean,
  *   properties?: {name: string, type: string, value: string | null}[]}} MessageRecord
  * @typedef {{queue?: string, archive?: string, file?: string, record: MessageRecord, bodyBytes: number}} Match
  * @typedef {{name: string, admin: boolean}} User

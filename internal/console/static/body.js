@@ -3,11 +3,9 @@
 import { convertedText } from "./api.js";
 import { fill, h } from "./dom.js";
 import { bytes, sentence } from "./format.js";
-import { payloadOf, textStart } from "./payload.js";
+import { payloadOf } from "./payload.js";
 
 const SHOWN_BYTES = 64 << 10;
-/** The formats in which the server may find text. */
-const TEXT_FORMATS = ["MQSTR", "MQHRF2", "MQDEAD", "MQXMIT"];
 
 /** @param {Uint8Array} data */
 function hexDump(data) {
@@ -33,22 +31,24 @@ function download(data, name) {
  * @param {number} size The length of the whole body.
  */
 export function bodyView(record, size) {
-  const { whole, data, format, ccsid, isUTF8 } = payloadOf(record), shown = whole.subarray(0, SHOWN_BYTES);
+  const { whole, data, text, mayBeText } = payloadOf(record), shown = whole.subarray(0, SHOWN_BYTES);
   const view = h("pre.body", { tabindex: 0, "aria-label": "Body" }), note = h("p.muted");
-  const modes = { Text: () => textStart(data, SHOWN_BYTES), Hex: () => hexDump(shown) };
+  const modes = { Text: () => text?.slice(0, SHOWN_BYTES) ?? new TextDecoder().decode(data.subarray(0, SHOWN_BYTES)), Hex: () => hexDump(shown) };
   const buttons = Object.keys(modes).map((mode) => h("button.small", { name: mode, onclick: () => show(mode) }, mode));
   function show(mode) {
     for (const button of buttons) button.ariaPressed = String(button.name === mode);
     view.dataset.mode = mode;
     fill(view, modes[mode]());
   }
-  function showConverted(text) {
-    modes.Text = () => text.slice(0, SHOWN_BYTES);
-    fill(note, `Text is converted from ${format === "MQSTR" ? `CCSID ${ccsid}` : "the message's CCSID"}.`);
+  function showConverted(converted) {
+    const { Format, CCSID } = record.headers;
+    modes.Text = () => converted.slice(0, SHOWN_BYTES);
+    fill(note, `Text is converted from ${Format === "MQSTR" ? `CCSID ${CCSID}` : "the message's CCSID"}.`);
     show("Text");
   }
-  show(isUTF8 ? "Text" : "Hex");
-  if (!isUTF8 && TEXT_FORMATS.includes(format)) {
+  show(text == null ? "Hex" : "Text");
+  if (record.bodyExactBase64 != null) showConverted(text);
+  else if (text == null && mayBeText) {
     convertedText(record, whole.subarray(0, whole.length - data.length + SHOWN_BYTES), size)
       .then(showConverted, (error) => fill(note, `Not converted to text. ${sentence(error.message)}`));
   }

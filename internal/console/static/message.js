@@ -5,7 +5,7 @@ import { bodyView } from "./body.js";
 import { fill, h } from "./dom.js";
 import { bytes, instant } from "./format.js";
 import { queueLink, searchLink } from "./links.js";
-import { payloadOf, textStart } from "./payload.js";
+import { payloadOf } from "./payload.js";
 
 const PREVIEW_LENGTH = 160;
 
@@ -31,23 +31,23 @@ export function messageView(record, { open, queue, size }) {
   const element = h("details.message", { open }, h("summary", {},
     h("time", {}, instant(record.headers.PutTime)),
     previewOf(record, payload, size),
-    h("small", {}, bytes(size))));
+    h("small", {}, record.masked && "masked, ", bytes(size))));
   const expand = () => element.children.length === 1 && element.append(details(record, queue, size));
   element.ontoggle = expand;
   if (open) expand();
   return element;
 }
 
-function previewOf(record, { whole, data, format, ccsid, isUTF8 }, size) {
-  const kind = format === "MQSTR" ? `text in CCSID ${ccsid}` : "binary data";
+function previewOf(record, { whole, data, text, mayBeText }, size) {
+  const { Format, CCSID } = record.headers, kind = Format === "MQSTR" ? `text in CCSID ${CCSID}` : "binary data";
   const preview = h("span.preview.muted", {}, data.length ? kind : "empty");
-  function show(text) {
-    if (!text) return;
+  function show(start) {
+    if (!start) return;
     preview.classList.remove("muted");
-    fill(preview, text);
+    fill(preview, start);
   }
-  if (isUTF8) show(textStart(data, PREVIEW_LENGTH));
-  else if (format === "MQSTR") {
+  if (text != null) show(text.slice(0, PREVIEW_LENGTH));
+  else if (mayBeText && whole.length < size) {
     // If this fails the kind stays, and opening the message says why.
     convertedText(record, whole.subarray(0, whole.length - data.length + PREVIEW_LENGTH), size).then(show, () => {});
   }

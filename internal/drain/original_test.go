@@ -1,0 +1,50 @@
+package drain
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
+)
+
+func TestWhatIsKeptBesideACopySurvivesDeadLetteringRequeueAndRestarts(t *testing.T) {
+	r := newRig(t)
+	m := message.NewText("bad")
+	m.Persistence, m.Expiry, m.Report, m.ReplyToQ = message.Persistent, 36000, message.ReportCOD, "IN"
+	r.must(r.conn.Put("IN", m, mqcore.PutOptions{Masked: true}))
+	want := &message.Original{Expires: m.PutTime.Add(time.Hour), Report: message.ReportCOD}
+	check := func(queue string) {
+		t.Helper()
+		r.restart()
+		got := r.browse(queue)[0]
+		if !reflect.DeepEqual(got.Original, want) || !got.Masked || got.Expiry != message.ExpiryUnlimited || got.Report != 0 {
+			t.Errorf("%s holds %s", queue, got.AppendJSON(nil))
+		}
+	}
+	check("COPY")
+	r.restart(withDeadLetters(spec(&memory{})))
+	r.drained()
+	check("DEAD")
+	r.mentions(r.requeue(RequeueOptions{}), "Moved:map[COPY:1]")
+	check("COPY")
+	if got := r.browse("IN")[0]; got.Original != nil {
+		t.Errorf("the original has %+v", got.Original)
+	}
+}
+
+func TestACopyDescribesItsOriginalOnlyWhereTheyDiffer(t *testing.T) {
+	r := newRig(t)
+	r.put("usual")
+	r.alter("COPY", mqcore.Attributes{"CAPEXPRY": "36000"})
+	r.put("the copy expires")
+	r.alter("IN", mqcore.Attributes{"CAPEXPRY": "72000"})
+	r.put("both expire")
+	copies := r.browse("COPY")
+	for i, want := range []*message.Original{nil, {}, {Expires: copies[2].PutTime.Add(2 * time.Hour)}} {
+		if !reflect.DeepEqual(copies[i].Original, want) {
+			t.Errorf("got %s, want %+v", copies[i].AppendJSON(nil), want)
+		}
+	}
+}
