@@ -452,6 +452,10 @@ components:
       type: object
       properties:
         id: {type: string, description: Unique among stored messages; ignored by a put.}
+        version: {type: integer, description: Absent from a record that version 1 can hold.}
+        replayOf: {type: string, description: The id of the archived record that a replayed message came from; ignored by a put.}
+        masked: {type: boolean}
+        original: {type: object, description: "Expires and Report of a stream copy's original; ignored by a put."}
         headers: {type: object, description: "The descriptor's fields, such as MsgId, CorrelId and Persistence."}
         headersBase64: {type: object, description: The exact bytes of text fields that are not UTF-8.}
         properties:
@@ -465,8 +469,10 @@ components:
               value: {}
               valueBase64: {type: string, contentEncoding: base64}
               explicit: {type: boolean}
-        body: {type: string}
-        bodyBase64: {type: string, contentEncoding: base64}
+        bodyHeadersBase64: {type: string, contentEncoding: base64, description: The MQ headers in front of the application's data.}
+        body: {type: string, description: The application's text.}
+        bodyBase64: {type: string, contentEncoding: base64, description: "The application's data, if it is not text."}
+        bodyExactBase64: {type: string, contentEncoding: base64, description: The bytes that were converted to give body.}
     Error:
       type: object
       required: [message, outcome]
