@@ -12,6 +12,8 @@ import (
 type Identity struct {
 	// User is checked by the Authorizer, and goes into the context of messages.
 	User string
+	// Login is the user whose password an MQ client gave, if any. It may run as another.
+	Login string
 	// Application and ApplType become PutApplName and PutApplType.
 	Application string
 	ApplType    int32

@@ -137,3 +137,20 @@ func (c *Conn) StopConnection(id [24]byte) error {
 	}
 	return err
 }
+
+// DisconnectIf cuts off the clients for which lapsed is true, and returns who they were. Their units of work are
+// backed out. lapsed is called under the manager's lock, so it must be quick and must not call the manager.
+func (m *Manager) DisconnectIf(lapsed func(Identity) bool) []Identity {
+	var ended []Identity
+	m.mu.Lock()
+	for c := range m.connections.open {
+		if c.who.Disconnect != nil && lapsed(c.who) {
+			ended = append(ended, c.who)
+		}
+	}
+	m.mu.Unlock()
+	for _, who := range ended {
+		who.Disconnect()
+	}
+	return ended
+}

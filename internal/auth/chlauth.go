@@ -2,6 +2,7 @@ package auth
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"mqbridge/internal/catalog"
@@ -22,12 +23,15 @@ type channelRule struct {
 	address         pattern.Address
 	blocked         []pattern.Address
 	subject, issuer pattern.DN
+	// unsupported is set if the rule restricts by host name. It then covers every address, and refuses all that it covers.
+	unsupported error
 }
 
 // newChannelRule ignores errors in patterns: the catalog lets none be stored.
 func newChannelRule(o mqcore.Object) *channelRule {
 	a := o.Attributes
 	r := &channelRule{name: o.Name, kind: a["TYPE"], attributes: a, profile: pattern.Channel(a["CHLAUTH"])}
+	r.unsupported = unsupportedIn(o)
 	r.qmgr = pattern.Channel(a["QMNAME"])
 	r.address, _ = pattern.ParseAddress(a["ADDRESS"])
 	r.subject, _ = pattern.ParseDN(a["SSLPEER"])
@@ -54,7 +58,7 @@ func byPrecedence(a, b *channelRule) int {
 func (r *channelRule) onlyWarns() bool { return r.attributes["WARN"] == "YES" }
 
 func (r *channelRule) maps(p Peer, clientUser string) bool {
-	if !r.address.Matches(p.Address) {
+	if r.unsupported == nil && !r.address.Matches(p.Address) {
 		return false
 	}
 	switch r.kind {
@@ -69,6 +73,17 @@ func (r *channelRule) maps(p Peer, clientUser string) bool {
 	return r.kind == "ADDRESSMAP"
 }
 
+// refusal returns why a mapping rule lets nobody in, or nil.
+func (r *channelRule) refusal() error {
+	switch {
+	case r.unsupported != nil:
+		return fmt.Errorf("%s: %w", r.name, r.unsupported)
+	case r.attributes["USERSRC"] == "NOACCESS":
+		return fmt.Errorf("%s has USERSRC(NOACCESS)", r.name)
+	}
+	return nil
+}
+
 // blocks is called for a rule that would refuse the peer, and reports whether it does.
 func (g *Gate) blocks(r *channelRule, p Peer) bool {
 	if r.onlyWarns() {
@@ -77,11 +92,14 @@ func (g *Gate) blocks(r *channelRule, p Peer) bool {
 	return !r.onlyWarns()
 }
 
-// addressBlock returns the rule that blocks the peer's address, or nil.
-func (g *Gate) addressBlock(c channelPolicy, p Peer) *channelRule {
+// checkAddress applies the BLOCKADDR rule.
+func (g *Gate) checkAddress(c channelPolicy, p Peer) error {
 	for _, r := range c.rules {
+		if r.kind == "BLOCKADDR" && r.unsupported != nil {
+			return fmt.Errorf("%w by %w", ErrBlocked, r.refusal())
+		}
 		if slices.ContainsFunc(r.blocked, func(a pattern.Address) bool { return a.Matches(p.Address) }) && g.blocks(r, p) {
-			return r
+			return fmt.Errorf("%w by %s", ErrBlocked, r.name)
 		}
 	}
 	return nil
@@ -102,17 +120,20 @@ const developerChannel = "DEV.APP.SVRCONN"
 
 // userBlock returns the rule that blocks the user as whom a connection would run,
 // or nil. Only the most specific list counts, so a short one lifts a general ban.
-func (g *Gate) userBlock(c channelPolicy, p Peer, user string, proved bool) *channelRule {
+func (g *Gate) userBlock(c channelPolicy, p Peer, user string, who claim) *channelRule {
 	// The rule that every queue manager starts with would otherwise shut out all
-	// callers while there are no passwords, and admin before it could do anything.
+	// callers while all act as admin, and admin before it could do anything.
 	untouched := !slices.ContainsFunc(c.rules, func(r *channelRule) bool { return r.attributes["CHLAUTH"] != "*" })
-	spared := g.users.TrustsLocal() || proved && user == Admin && p.Channel == developerChannel && untouched
+	firstLogin := who.proved == Admin && user == Admin && p.Channel == developerChannel && untouched
 	for _, r := range c.rules {
 		if r.kind != "BLOCKUSER" {
 			continue
 		}
 		list := catalog.Items(r.attributes["USERLIST"])
-		listed := slices.Contains(list, user) || slices.Contains(list, "*MQADMIN") && g.users.Administers(user) && !spared
+		spared := firstLogin || g.trustsAll(c) && r.attributes["CHLAUTH"] == "*"
+		// Without passwords the name that a client gives is all that tells it from others.
+		named := g.users.TrustsLocal() && slices.Contains(list, who.name)
+		listed := named || slices.Contains(list, user) || slices.Contains(list, "*MQADMIN") && g.users.Administers(user) && !spared
 		if listed && g.blocks(r, p) {
 			return r
 		}

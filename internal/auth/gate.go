@@ -66,6 +66,9 @@ func NewGate(m *mqcore.Manager, users *Users, logger *slog.Logger) *Gate {
 // ChecksPasswords is false while no user has a password and local callers are trusted.
 func (g *Gate) ChecksPasswords() bool { return !g.users.TrustsLocal() }
 
+// trustsAll reports that callers act as Admin: there are no passwords, and no authority record tells users apart.
+func (g *Gate) trustsAll(c channelPolicy) bool { return g.users.TrustsLocal() && !c.hasRecords }
+
 // AdmitPeer decides whether a channel may start, and logs a refusal. Whether the
 // channel exists is for the manager to say.
 func (g *Gate) AdmitPeer(p Peer) error {
@@ -80,22 +83,25 @@ func (g *Gate) checkPeer(c channelPolicy, p Peer) error {
 	if g.users.TrustsLocal() && !p.Address.Unmap().IsLoopback() {
 		return fmt.Errorf("%w: without passwords only local callers are served; set BRIDGE_APP_PASSWORD", ErrBlocked)
 	}
-	if rule := g.addressBlock(c, p); rule != nil {
-		return fmt.Errorf("%w by %s", ErrBlocked, rule.name)
+	if err := g.checkAddress(c, p); err != nil {
+		return err
+	}
+	if err := CheckSupported(p.Channel, c.channel, c.manager, p.TLS != nil, p.certificate() != nil); err != nil {
+		return fmt.Errorf("%w: %w", message.ReasonNotAuthorized, err)
 	}
 	return checkTLS(c.channel, p)
 }
 
-// Admit decides as whom a connection runs, and logs a refusal. It fills in User
+// Admit decides as whom a connection runs, and logs a refusal. It fills in User, Login
 // and Privileged. It may take some seconds after failed logins. Every error has the reason NotAuthorized.
 func (g *Gate) Admit(ctx context.Context, p Peer, given Credentials) (mqcore.Identity, error) {
-	user, err := g.identify(ctx, p, given)
+	who, err := g.identify(ctx, p, given)
 	if err != nil {
 		g.refusals.warn("refused a connection", "channel", clip(p.Channel), "address", p.Address,
 			"user", clip(cmp.Or(given.User, given.AssertedUser)), "cause", err)
 		return mqcore.Identity{}, errNotAdmitted
 	}
-	return mqcore.Identity{User: user, Privileged: g.users.Administers(user)}, nil
+	return who, nil
 }
 
 // claim is who a client says that it is.
@@ -108,35 +114,35 @@ type claim struct {
 	adopted bool
 }
 
-func (g *Gate) identify(ctx context.Context, p Peer, given Credentials) (string, error) {
+func (g *Gate) identify(ctx context.Context, p Peer, given Credentials) (mqcore.Identity, error) {
 	c := g.policy.forChannel(p.Channel)
 	if c.channel == nil {
-		return "", errors.New("the channel is not defined")
+		return mqcore.Identity{}, errors.New("the channel is not defined")
 	}
 	// The rules may have changed since the channel started.
 	if err := g.checkPeer(c, p); err != nil {
-		return "", err
+		return mqcore.Identity{}, err
 	}
 	who, err := g.authenticate(ctx, c, p, given)
 	if err != nil {
-		return "", err
+		return mqcore.Identity{}, err
 	}
 	rule := g.mapping(c, p, who.name)
-	if rule.attributes["USERSRC"] == "NOACCESS" {
-		return "", fmt.Errorf("%s has USERSRC(NOACCESS)", rule.name)
+	if err := rule.refusal(); err != nil {
+		return mqcore.Identity{}, err
 	}
 	user, err := g.runAs(c, rule, who)
 	if err != nil {
-		return "", err
+		return mqcore.Identity{}, err
 	}
 	if err := g.checkProof(c, rule, who, user); err != nil {
-		return "", err
+		return mqcore.Identity{}, err
 	}
-	if block := g.userBlock(c, p, user, who.proved == user); block != nil {
-		return "", fmt.Errorf("%s blocks user %q; to allow it, give the channel a BLOCKUSER rule of its own, such as USERLIST('nobody')",
+	if block := g.userBlock(c, p, user, who); block != nil {
+		return mqcore.Identity{}, fmt.Errorf("%s blocks user %q; to allow it, give the channel a BLOCKUSER rule of its own, such as USERLIST('nobody')",
 			block.name, clip(user))
 	}
-	return user, nil
+	return mqcore.Identity{User: user, Login: who.proved, Privileged: g.users.Administers(user)}, nil
 }
 
 // authenticate applies CONNAUTH to the password, if there is one.
@@ -145,12 +151,10 @@ func (g *Gate) authenticate(ctx context.Context, c channelPolicy, p Peer, given 
 	if given.Given {
 		named = cmp.Or(given.User, named)
 	}
-	switch kind := c.authInfo["AUTHTYPE"]; {
-	case g.users.TrustsLocal():
-		return claim{name: named}, nil
-	case c.connAuth != "" && kind != "IDPWOS" && kind != "IDPWLDAP":
-		return claim{}, fmt.Errorf("the queue manager's CONNAUTH(%s) names no AUTHINFO of type IDPWOS; define it", c.connAuth)
-	case !given.Given || given.Password == "":
+	if err := c.checkConnAuth(); err != nil {
+		return claim{}, err
+	}
+	if g.users.TrustsLocal() || !given.Given || given.Password == "" {
 		return claim{name: named}, nil
 	}
 	checks := c.connAuth != "" && c.authInfo["CHCKCLNT"] != "NONE"
@@ -177,8 +181,10 @@ func (g *Gate) runAs(c channelPolicy, rule *channelRule, who claim) (string, err
 		return who.proved, nil
 	case c.channel["MCAUSER"] != "":
 		return c.channel["MCAUSER"], nil
-	case g.users.TrustsLocal():
+	case g.trustsAll(c):
 		return Admin, nil
+	case g.users.TrustsLocal():
+		return who.name, nil
 	case who.proved != "":
 		return who.proved, nil
 	case rule.kind != "USERMAP":
@@ -197,13 +203,13 @@ func (g *Gate) checkProof(c channelPolicy, rule *channelRule, who claim, user st
 	// One user's password is no proof of another's name, for which a rule gives privilege.
 	borrowed := rule.kind == "USERMAP" && who.proved != who.name
 	switch {
-	case g.users.TrustsLocal():
 	case user == "":
 		return errNoUser
+	case g.users.TrustsLocal() && asks("REQUIRED"):
+		return errors.New("CHCKCLNT(REQUIRED) needs a password, and no user has one; set BRIDGE_APP_PASSWORD or BRIDGE_USERS")
+	case g.trustsAll(c) && rule.attributes["CHCKCLNT"] != "REQDADM": // On the AUTHINFO it is the default, and would shut out everyone.
 	case who.proved == "" && asks("REQUIRED"):
 		return errors.New("CHCKCLNT(REQUIRED) needs a user and password")
-	case who.proved == "" && c.channel["SCYEXIT"] != "":
-		return errors.New("the channel's SCYEXIT is never run, so it needs a user and password")
 	case (who.proved == "" || borrowed) && (asks("REQDADM") || asks("REQUIRED")) && g.users.Administers(user):
 		return fmt.Errorf("CHCKCLNT needs the client's own password to run as the privileged user %q", clip(user))
 	}

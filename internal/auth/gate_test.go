@@ -118,8 +118,6 @@ func TestConnectionAuthentication(t *testing.T) {
 	}
 	w.run("DEFINE AUTHINFO(A) AUTHTYPE(IDPWOS) CHCKCLNT(REQDADM) ADOPTCTX(NO) REPLACE\nSET CHLAUTH(C) TYPE(USERMAP) CLNTUSER('ann') MCAUSER('mqm')")
 	w.admits(on("C"), "joe>app ann> ann+app:pw> ann+ann:pw>mqm")
-	w.run("ALTER CHANNEL(C) CHLTYPE(SVRCONN) SCYEXIT('guard(Check)')")
-	w.admits(on("C"), "joe> app:pw>app")
 	w.run("ALTER QMGR CONNAUTH(MISSING)")
 	w.admits(on("C"), "joe> app:pw>")
 }

@@ -96,16 +96,26 @@ func insert[T any](sorted []T, item T, compare func(a, b T) int) []T {
 type channelPolicy struct {
 	// channel is nil if there is none of that name.
 	channel mqcore.Attributes
+	manager mqcore.Attributes
 	// connAuth names the queue manager's AUTHINFO, and authInfo is nil if that does not exist.
 	connAuth string
 	authInfo mqcore.Attributes
 	rules    []*channelRule
+	// hasRecords is set if there is any authority record.
+	hasRecords bool
+}
+
+// forHTTP returns the CHCKLOCL in force, and whether there is any authority record.
+func (p *policy) forHTTP() (checkLocal string, hasRecords bool) {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.authInfos[p.manager["CONNAUTH"]]["CHCKLOCL"], len(p.grants) > 0
 }
 
 func (p *policy) forChannel(name string) channelPolicy {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	c := channelPolicy{channel: p.channels[name], connAuth: p.manager["CONNAUTH"]}
+	c := channelPolicy{channel: p.channels[name], manager: p.manager, connAuth: p.manager["CONNAUTH"], hasRecords: len(p.grants) > 0}
 	c.authInfo = p.authInfos[c.connAuth]
 	if p.manager["CHLAUTH"] != "DISABLED" {
 		for _, r := range p.rules {

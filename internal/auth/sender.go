@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -28,23 +27,22 @@ func (g *Gate) identifySender(c channelPolicy, p Peer) (string, error) {
 		return "", err
 	}
 	rule, user := g.mapping(c, p, ""), c.channel["MCAUSER"]
-	switch rule.attributes["USERSRC"] {
-	case "NOACCESS":
-		return "", fmt.Errorf("%w: %s has USERSRC(NOACCESS)", ErrBlocked, rule.name)
-	case "MAP":
+	if err := rule.refusal(); err != nil {
+		return "", fmt.Errorf("%w: %w", ErrBlocked, err)
+	}
+	if rule.attributes["USERSRC"] == "MAP" {
 		user = rule.attributes["MCAUSER"]
 	}
+	if user == "" && g.trustsAll(c) {
+		user = Admin
+	}
 	switch check := rule.attributes["CHCKCLNT"]; {
-	case g.users.TrustsLocal():
-		return cmp.Or(user, Admin), nil
-	case rule.kind == "" && c.channel["SSLPEER"] == "":
+	case !g.users.TrustsLocal() && rule.kind == "" && c.channel["SSLPEER"] == "":
 		return "", errors.New("no rule lets the sender in; add one with SET CHLAUTH, of TYPE(SSLPEERMAP), or TYPE(QMGRMAP) with an ADDRESS")
 	case user == "":
 		return "", errors.New("nothing gives the sender a user; set MCAUSER on the channel, or on a rule with USERSRC(MAP)")
 	case check == "REQUIRED" || check == "REQDADM" && g.users.Administers(user):
 		return "", fmt.Errorf("%s asks for a password, and a sender has none; give the channel a rule of its own", rule.name)
-	case c.channel["SCYEXIT"] != "":
-		return "", errors.New("the channel's SCYEXIT is never run, so it cannot vouch for a sender; clear it")
 	}
 	return user, nil
 }

@@ -33,10 +33,8 @@ const (
 	// Works means that the attribute does what it does in IBM MQ.
 	Works Effect = iota
 	// Inert means that it is valid in IBM MQ, and is stored and displayed, but has no effect here.
+	// Values that would matter are refused: see Unsupported.
 	Inert
-	// Unenforced means that it restricts access in IBM MQ but does not here. Its default is the value that restricts
-	// nothing, whatever IBM's is, so that every restriction differs from the default and draws a warning.
-	Unenforced
 )
 
 // Attribute is one row of the table.
@@ -172,11 +170,10 @@ func (a Attribute) EffectOf(value string) (part string, effect Effect) {
 	}
 	switch {
 	case a.Name == "QSGDISP" && value != "SHARED", // the streaming rules look for that one
-		a.Name == "CHLTYPE" && value != "SVRCONN" && value != "SDR" && value != "RCVR":
-		return value, Inert
-	case a.Name == "AUTHTYPE" && value != "IDPWOS",
+		a.Name == "CHLTYPE" && !channelTypeWorks(value),
+		a.Name == "AUTHTYPE" && value != "IDPWOS",
 		(a.Name == "ADDRESS" || a.Name == "ADDRLIST") && slices.ContainsFunc(Items(value), isHostName):
-		return value, Unenforced
+		return value, Inert
 	case a.Name == "CUSTOM" && a.Effect == Works:
 		if rest := strings.TrimSpace(customCap.ReplaceAllString(value, "")); rest != "" {
 			return rest, Inert

@@ -38,9 +38,9 @@ var channelGroups = []group{
 	channelRows(Works, receiving, integer("MRRTY", 0, nines, 10), integer("MRTMR", 0, nines, 1000)),
 	channelRows(Works, "SDR SVR", objectName("XMITQ")),
 
-	channelRows(Unenforced, receiving+" SVRCONN", enum("PUTAUT", "DEF", "CTX", "ONLYMCA", "ALTMCA")),
-	channelRows(Unenforced, classic, text("SCYEXIT", 128)),
-	channelRows(Unenforced, "MQTT", text("JAASCFG", 1024)),
+	channelRows(Inert, receiving+" SVRCONN", enum("PUTAUT", "DEF", "CTX", "ONLYMCA", "ALTMCA")),
+	channelRows(Inert, classic, text("SCYEXIT", 128)),
+	channelRows(Inert, "MQTT", text("JAASCFG", 1024)),
 
 	{on: channels, effect: Inert, rows: []Attribute{
 		text("CERTLABL", 64),

@@ -47,14 +47,11 @@ var pubsubGroups = []group{
 		objectName("DESTQMGR"),
 		enum("PSPROP", "MSGPROP", "NONE", "COMPAT", "RFH2"),
 		text("SELECTOR", 10_240),
+		text("SUBUSER", 1024),
 		objectName("TOPICOBJ"),
 		text("TOPICSTR", longestTopic),
 		text("USERDATA", 10_240),
 		enum("WSCHEMA", "TOPIC", "CHAR"),
-	}},
-	{on: []Type{Sub}, effect: Unenforced, rows: []Attribute{
-		text("SUBUSER", 1024),
-		enum("VARUSER", "ANY", "FIXED"),
 	}},
 	{on: []Type{Sub}, effect: Inert, rows: []Attribute{
 		integer("EXPIRY", 0, nines, 0).orByDefault("UNLIMITED"),
@@ -64,6 +61,7 @@ var pubsubGroups = []group{
 		enum("REQONLY", "NO", "YES"),
 		integer("SUBLEVEL", 0, 9, 1),
 		enum("SUBSCOPE", "ALL", "QMGR"),
+		enum("VARUSER", "ANY", "FIXED"), // It is always as FIXED.
 	}},
 	{on: []Type{Sub}, readOnly: true, rows: []Attribute{
 		enum("DURABLE", "YES", "NO"),

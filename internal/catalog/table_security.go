@@ -27,11 +27,11 @@ var securityGroups = []group{
 	securityRows(AuthInfo, Works, "IDPWOS IDPWLDAP",
 		enum("ADOPTCTX", "YES", "NO"),
 		enum("CHCKCLNT", "NONE", "OPTIONAL", "REQUIRED", "REQDADM"),
+		enum("CHCKLOCL", "NONE", "OPTIONAL", "REQUIRED", "REQDADM"),
 		integer("FAILDLAY", 0, 60, 1)),
-	securityRows(AuthInfo, Inert, "IDPWOS IDPWLDAP", enum("CHCKLOCL", "NONE", "OPTIONAL", "REQUIRED", "REQDADM")),
-	securityRows(AuthInfo, Unenforced, "IDPWOS", enum("AUTHENMD", "OS", "PAM")),
-	securityRows(AuthInfo, Unenforced, "IDPWLDAP CRLLDAP", text("CONNAME", 264), secret("LDAPPWD", 256), text("LDAPUSER", 1024)),
-	securityRows(AuthInfo, Unenforced, "IDPWLDAP",
+	securityRows(AuthInfo, Inert, "IDPWOS", enum("AUTHENMD", "OS", "PAM")),
+	securityRows(AuthInfo, Inert, "IDPWLDAP CRLLDAP", text("CONNAME", 264), secret("LDAPPWD", 256), text("LDAPUSER", 1024)),
+	securityRows(AuthInfo, Inert, "IDPWLDAP",
 		enum("AUTHORMD", "OS", "SEARCHGRP", "SEARCHUSR", "SRCHGRPSN"),
 		text("BASEDNG", 1024),
 		text("BASEDNU", 1024),
@@ -43,7 +43,7 @@ var securityGroups = []group{
 		enum("SECCOMM", "NO", "YES", "ANON"),
 		text("SHORTUSR", 128),
 		text("USRFIELD", 128)),
-	securityRows(AuthInfo, Unenforced, "OCSP", text("OCSPURL", 256)),
+	securityRows(AuthInfo, Inert, "OCSP", text("OCSPURL", 256)),
 
 	{on: []Type{ChlAuth}, effect: Works, rows: []Attribute{
 		text("CHLAUTH", 48), // the channels to which the rule applies: a name that may hold asterisks

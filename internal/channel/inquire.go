@@ -54,7 +54,6 @@ func (c *conversation) qmgrAnswers() answers {
 		32:   int32(3),  // the platform is UNIX
 		34:   int32(0),  // no distribution lists
 		187:  int32(2),  // publish/subscribe is enabled
-		192:  int32(-1), // no MAXPROPL
 		273:  int32(0),  // no advanced capability
 		2003: padded(commandQueue, 48),
 		2032: padded(c.qmgrID(), 48),

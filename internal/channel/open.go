@@ -77,15 +77,23 @@ func (c *conversation) open(od mqwire.ObjectDescriptor, options int32) (*object,
 	case len(c.objects) >= maxObjects:
 		return nil, message.ReasonHandleNotAvailable
 	case od.Type() == mqwire.ObjectQMgr:
-		o := &object{}
-		c.add(o)
-		return o, nil
+		return c.openQMgr(options)
 	}
 	queue, err := c.openQueue(od, options)
 	if err != nil {
 		return nil, err
 	}
 	o := &object{queue: queue, openOptions: options}
+	c.add(o)
+	return o, nil
+}
+
+// openQMgr needs the authority to inquire, as that is all that its handle is good for.
+func (c *conversation) openQMgr(options int32) (*object, error) {
+	if _, err := c.conn.ObjectFor(mqcore.AccessInquire, mqcore.QMgr, ""); err != nil {
+		return nil, err
+	}
+	o := &object{openOptions: options}
 	c.add(o)
 	return o, nil
 }

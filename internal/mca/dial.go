@@ -50,6 +50,10 @@ func addressesOf(channel mqcore.Object) ([]string, error) {
 
 // dial connects to a receiver, and returns the terms that it grants.
 func (c *Channels) dial(ctx context.Context, channel mqcore.Object, address, identity string, meter *meter) (*link, mqwire.ChannelTerms, error) {
+	secured := channel.Attributes["SSLCIPH"] != ""
+	if err := auth.CheckSupported(channel.Name, channel.Attributes, c.Manager.Attributes(), secured, secured); err != nil {
+		return nil, mqwire.ChannelTerms{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
 	defer cancel()
 	conn, err := c.connect(ctx, channel.Attributes, address)

@@ -18,10 +18,15 @@ func TestTheManualListsTheCatalog(t *testing.T) {
 		t.Fatalf("%s lacks the line %s", file, marker)
 	}
 	var tables strings.Builder
-	tables.WriteString("\n| Verbs | Types | Restricts access in IBM MQ |\n|---|---|---|\n")
+	tables.WriteString("\n| Verbs | Types | Fails |\n|---|---|---|\n")
 	for _, idle := range idleCommands {
-		restricts := map[bool]string{true: "yes, **not enforced**"}[idle.restricts && idle.verbs != "DISPLAY"]
-		fmt.Fprintf(&tables, "| %s | %s | %s |\n", codeList(idle.verbs), codeList(idle.types+" "+idle.when), restricts)
+		fails := ""
+		if idle.refusal != "" {
+			fails = "**always**"
+		} else if idle.verbs == "STOP" && idle.types == catalog.Listener {
+			fails = "**for the listener of the MQ port**"
+		}
+		fmt.Fprintf(&tables, "| %s | %s | %s |\n", codeList(idle.verbs), codeList(idle.types+" "+idle.when), fails)
 	}
 	tables.WriteString("\n## Attributes of each type\n")
 	for _, info := range catalog.Types() {
@@ -47,7 +52,10 @@ func attributeTable(t catalog.Type) string {
 		if a.Kind == catalog.Flag {
 			values, byDefault = a.Name+" or NO"+a.Name, Field{a.Name, a.Default, a.Kind}.String()
 		}
-		effect := map[catalog.Effect]string{catalog.Works: "works", catalog.Inert: "none", catalog.Unenforced: "**not enforced**"}[max(a.Effect, info.Effect)]
+		effect := map[catalog.Effect]string{catalog.Works: "works", catalog.Inert: "none"}[max(a.Effect, info.Effect)]
+		if catalog.HasUnsupportedValues(t, a.Name) {
+			effect = map[catalog.Effect]string{catalog.Works: "works, or is **refused**", catalog.Inert: "none, or is **refused**"}[a.Effect]
+		}
 		if a.ZOS {
 			effect += " (z/OS)"
 		}
@@ -56,7 +64,7 @@ func attributeTable(t catalog.Type) string {
 		}
 		rows[a.Effect] += fmt.Sprintf("| `%s` | %s | %s | %s |\n", a.Name, values, byDefault, effect)
 	}
-	table := rows[catalog.Works] + rows[catalog.Unenforced] + rows[catalog.Inert]
+	table := rows[catalog.Works] + rows[catalog.Inert]
 	if table != "" {
 		table = "\n| Attribute | Values | Default | Effect |\n|---|---|---|---|\n" + table
 	}

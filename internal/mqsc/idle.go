@@ -6,9 +6,10 @@ import (
 
 	"mqbridge/internal/catalog"
 	"mqbridge/mqcore"
+	"mqbridge/mqcore/message"
 )
 
-// An idleCommand is valid in IBM MQ and accepted here, but does nothing.
+// An idleCommand is valid in IBM MQ, but does nothing here.
 type idleCommand struct {
 	// verbs and types are lists of words. Every pairing is a command.
 	verbs, types string
@@ -16,8 +17,8 @@ type idleCommand struct {
 	when string
 	// keywords are the parameters that it takes. Their values are not checked.
 	keywords string
-	// restricts is set if it limits access in IBM MQ.
-	restricts bool
+	// refusal is set if the command fails, because doing nothing would mislead. It says what to do instead.
+	refusal string
 }
 
 // unchecked stands for the parameters of a command that only IBM MQ for z/OS has.
@@ -29,10 +30,11 @@ const handleKeywords = "APPLDESC APPLTAG APPLTYPE ASID ASTATE BROWSE CHANNEL CON
 var idleCommands = []idleCommand{
 	{verbs: "PURGE", types: "CHANNEL", keywords: "CHLTYPE CLIENTID"},
 	{verbs: "START", types: "LISTENER", keywords: "IGNSTATE INDISP IPADDR LUNAME PORT TRPTYPE"},
-	{verbs: "STOP", types: "LISTENER", keywords: "IGNSTATE INDISP IPADDR PORT TRPTYPE", restricts: true},
+	{verbs: "STOP", types: "LISTENER", keywords: "IGNSTATE INDISP IPADDR PORT TRPTYPE"},
 	{verbs: "START STOP", types: "SERVICE", keywords: "IGNSTATE"},
 	{verbs: "START", types: "CHINIT", keywords: "ENVPARM INITQ"},
-	{verbs: "STOP", types: "CHINIT CMDSERV QMGR", keywords: "MODE SHARED", restricts: true},
+	{verbs: "STOP", types: "CHINIT CMDSERV QMGR", keywords: "MODE SHARED",
+		refusal: "to keep callers out, use STOP CHANNEL, or stop the server"},
 	{verbs: "REFRESH", types: "CLUSTER", keywords: "REPOS"},
 	{verbs: "REFRESH", types: "QMGR", keywords: "INCLINT NAME OBJECT TYPE"},
 	{verbs: "RESET", types: "CLUSTER", keywords: "ACTION QMID QMNAME QUEUES"},
@@ -40,7 +42,8 @@ var idleCommands = []idleCommand{
 	{verbs: "RESET", types: "QSTATS"},
 	{verbs: "SUSPEND RESUME", types: "QMGR", keywords: "CLUSNL CLUSTER FACILITY LOG MODE"},
 	{verbs: "CLEAR", types: "TOPICSTR", keywords: "CLTRTYPE CLRTYPE SCOPE"},
-	{verbs: "SET", types: "POLICY", keywords: "ACTION ENCALG ENFORCE KEYREUSE RECIP SIGNALG SIGNER TOLERATE", restricts: true},
+	{verbs: "SET", types: "POLICY", keywords: "ACTION ENCALG ENFORCE KEYREUSE RECIP SIGNALG SIGNER TOLERATE",
+		refusal: "messages are never signed or encrypted; remove the command, and protect them with SSLCIPH, SET AUTHREC and an encrypted disk"},
 	{verbs: "DELETE", types: "POLICY", keywords: "IGNSTATE"},
 
 	{verbs: "DISPLAY", types: "QSTATUS", when: "TYPE(HANDLE)", keywords: "OPENTYPE QSGDISP TYPE " + handleKeywords},
@@ -58,7 +61,7 @@ var idleCommands = []idleCommand{
 	{verbs: "DISPLAY", types: "AUTHSERV POLICY", keywords: "IFVER UIDSUPP"},
 
 	{verbs: "ALTER DEFINE DELETE DISPLAY", types: "BUFFPOOL CFSTRUCT MAXSMSGS PSID STGCLASS", keywords: unchecked},
-	{verbs: "ALTER DISPLAY RVERIFY", types: "SECURITY", keywords: unchecked, restricts: true},
+	{verbs: "ALTER DISPLAY RVERIFY", types: "SECURITY", keywords: unchecked},
 	{verbs: "ALTER DISPLAY START STOP", types: "TRACE", keywords: unchecked},
 	{verbs: "ALTER DISPLAY RESET", types: "SMDS", keywords: unchecked},
 	{verbs: "DISPLAY START STOP", types: "SMDSCONN", keywords: unchecked},
@@ -67,7 +70,7 @@ var idleCommands = []idleCommand{
 	{verbs: "ARCHIVE DEFINE", types: "LOG", keywords: unchecked},
 	{verbs: "BACKUP RECOVER RESET", types: "CFSTRUCT", keywords: unchecked},
 	{verbs: "START", types: "CMDSERV QMGR", keywords: unchecked},
-	{verbs: "MOVE", types: "QLOCAL", keywords: unchecked},
+	{verbs: "MOVE", types: "QLOCAL", keywords: unchecked, refusal: "use `bridge move`"},
 	{verbs: "RECOVER", types: "BSDS", keywords: unchecked},
 	{verbs: "RESET", types: "TPIPE", keywords: unchecked},
 	{verbs: "RESOLVE", types: "INDOUBT", keywords: unchecked},
@@ -104,21 +107,28 @@ func (idle idleCommand) bind(verb, objectType string, terms []term) (*Command, e
 		}
 	}
 	subject := strings.TrimSpace(verb + " " + objectType + " " + idle.when)
-	warning := noEffect(subject)
+	c := &Command{
+		Verb: verb, Type: objectType, Name: strings.Join(terms[1].values, ","), Warnings: []string{noEffect(subject)},
+		form: &idleForm, info: catalog.TypeInfo{Family: objectType},
+	}
 	switch {
 	case verb == "DISPLAY":
-		warning = subject + " is valid in IBM MQ but has nothing to show here"
-	case idle.restricts:
-		warning = notEnforced(subject)
+		c.Warnings = []string{subject + " is valid in IBM MQ but has nothing to show here"}
+	case verb == "STOP" && objectType == catalog.Listener:
+		c.form = &stopListenerForm
+	case idle.refusal != "":
+		c.Warnings = nil
+		c.form = &form{run: func(*Command, *mqcore.Conn) Result {
+			return failure(message.Errorf(message.ReasonFunctionNotSupported, "%s is not supported: %s", subject, idle.refusal))
+		}}
 	}
-	return &Command{
-		Verb: verb, Type: objectType, Name: strings.Join(terms[1].values, ","), Warnings: []string{warning},
-		form: &idleForm, info: catalog.TypeInfo{Family: objectType},
-	}, nil
+	return c, nil
+}
+
+// isRefused reports whether a command always fails, as one that cannot be carried out here.
+func isRefused(verb, objectType string) bool {
+	idle, _ := lookupIdle(verb, objectType, nil)
+	return idle.refusal != ""
 }
 
 func noEffect(subject string) string { return subject + " is valid in IBM MQ but has no effect here" }
-
-func notEnforced(subject string) string {
-	return subject + " restricts access in IBM MQ but is NOT enforced here"
-}

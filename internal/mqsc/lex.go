@@ -28,7 +28,9 @@ func (e *SyntaxError) Error() string {
 type term struct {
 	keyword string   // in upper case
 	values  []string // nil without parentheses
-	offset  int
+	// unquoted are those values that had no quotes, as they were written.
+	unquoted []string
+	offset   int
 }
 
 func (t term) errorf(format string, args ...any) *SyntaxError {
@@ -52,7 +54,7 @@ func lex(text string) ([]term, *SyntaxError) {
 		}
 		var err *SyntaxError
 		if l.skipSeparators(); l.accept("(") {
-			t.values, err = l.values(t)
+			t.values, err = l.values(&t)
 		}
 		if terms = append(terms, t); err != nil {
 			return terms, err
@@ -61,8 +63,8 @@ func lex(text string) ([]term, *SyntaxError) {
 	return terms, nil
 }
 
-// values reads up to the parenthesis that closes t.
-func (l *lexer) values(t term) ([]string, *SyntaxError) {
+// values reads up to the parenthesis that closes t, and notes in t those without quotes.
+func (l *lexer) values(t *term) ([]string, *SyntaxError) {
 	var values []string
 	for l.skipSeparators(); !l.accept(")"); l.skipSeparators() {
 		switch {
@@ -77,7 +79,9 @@ func (l *lexer) values(t term) ([]string, *SyntaxError) {
 			}
 			values = append(values, value)
 		default:
+			start := l.offset
 			value := l.word()
+			t.unquoted = append(t.unquoted, l.text[start:l.offset])
 			if strings.ContainsAny(value, `"‘’“”`) {
 				return nil, t.errorf("only the plain single quote (') encloses a string")
 			}

@@ -100,5 +100,5 @@ func (s Statement) isVital() bool {
 	vital := slices.Contains([]catalog.Type{
 		catalog.Queue, catalog.Topic, catalog.Sub, catalog.QMgr, catalog.Channel, catalog.AuthInfo, catalog.ChlAuth, catalog.AuthRec,
 	}, info.Family)
-	return (verb == "DEFINE" || verb == "ALTER" || verb == "SET") && (vital || !isType(objectType))
+	return isRefused(verb, objectType) || (verb == "DEFINE" || verb == "ALTER" || verb == "SET") && (vital || !isType(objectType))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
@@ -28,8 +29,9 @@ type Command struct {
 	form  *form
 	info  catalog.TypeInfo
 	query query
-	// channels is the session's, while the command runs.
+	// channels and mqAddr are the session's, while the command runs.
 	channels Channels
+	mqAddr   *net.TCPAddr
 
 	qmgr      string // what +QMNAME+ stands for
 	namesQMgr bool
@@ -164,8 +166,6 @@ func wrongType(verb, objectType string, t term) *SyntaxError {
 // warnOfType warns of a whole object that does nothing here, which makes a warning for each attribute needless.
 func (c *Command) warnOfType() {
 	switch {
-	case c.info.Effect == catalog.Unenforced:
-		c.Warnings = append(c.Warnings, notEnforced(c.Type))
 	case c.info.Effect == catalog.Works || !c.form.sets:
 	case c.Type == catalog.Service || c.Type == catalog.Process:
 		c.Warnings = append(c.Warnings, c.Type+" is stored but has no effect here: its program is never run")
@@ -235,6 +235,9 @@ func (c *Command) bindParameter(t term) *SyntaxError {
 	case repeated:
 		return t.errorf("%s is given twice", a.Name)
 	}
+	if err := checkLetterCase(t); err != nil {
+		return err
+	}
 	if len(t.values) == 1 && (a.Kind == catalog.Name || a.Name == "LIKE" && !c.info.FreeName) {
 		t.values = []string{c.expand(t.values[0])}
 	}
@@ -245,12 +248,8 @@ func (c *Command) bindParameter(t term) *SyntaxError {
 	into[a.Name] = value
 
 	value, effect := a.EffectOf(value)
-	switch written := (Field{Name: a.Name, Value: value, Kind: a.Kind}).String(); {
-	case effect == c.info.Effect || c.info.Effect == catalog.Unenforced: // warnOfType has said it
-	case effect == catalog.Inert:
-		c.Warnings = append(c.Warnings, noEffect(written))
-	case effect == catalog.Unenforced:
-		c.Warnings = append(c.Warnings, notEnforced(written))
+	if effect == catalog.Inert && c.info.Effect != catalog.Inert { // or warnOfType has said it
+		c.Warnings = append(c.Warnings, noEffect(Field{Name: a.Name, Value: value, Kind: a.Kind}.String()))
 	}
 	return nil
 }

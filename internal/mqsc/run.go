@@ -3,6 +3,7 @@ package mqsc
 import (
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 
 	"mqbridge/mqcore"
@@ -14,6 +15,8 @@ type Session struct {
 	Conn *mqcore.Conn
 	// Channels is nil where no senders and receivers run.
 	Channels Channels
+	// MQAddr is where MQ clients are served, or nil.
+	MQAddr *net.TCPAddr
 }
 
 // Run is Session.Run where no senders and receivers run.
@@ -34,7 +37,10 @@ func (s Session) execute(c *Command) Result {
 	if err != nil {
 		return failure(err)
 	}
-	c.channels = s.Channels
+	c.channels, c.mqAddr = s.Channels, s.MQAddr
+	if err := c.checkListener(conn); err != nil {
+		return failure(err)
+	}
 	var replaced mqcore.Object
 	if c.has("REPLACE") {
 		// If there is no such object, or the user may not see it, there is nothing to warn of.

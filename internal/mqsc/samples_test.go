@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,13 +12,15 @@ import (
 	"mqbridge/mqcore/message"
 )
 
-// lowerCase folds what is not quoted.
+var unquotedUsers = regexp.MustCompile(`(clntuser|group|mcauser|principal|subuser|userlist) *\([^')]*\)`)
+
+// lowerCase folds what is not quoted, except for the names of users, whose letter case counts.
 func lowerCase(script string) string {
 	var folded strings.Builder
 	for line := range strings.Lines(script) {
 		parts := strings.Split(line, "'")
 		for i := 0; i < len(parts); i += 2 {
-			parts[i] = strings.ToLower(parts[i])
+			parts[i] = unquotedUsers.ReplaceAllStringFunc(strings.ToLower(parts[i]), strings.ToUpper)
 		}
 		folded.WriteString(strings.Join(parts, "'"))
 	}

@@ -57,7 +57,7 @@ func ParseAddress(text string) (Address, error) {
 	case strings.Contains(text, ":"):
 		spans = parseSpans(ipv6Parts(text), 8, 16, 16)
 	case strings.ContainsFunc(text, unicode.IsLetter):
-		return Address{hostName: true}, nil
+		return Address{Rank: " ", hostName: true}, nil // Above "*", and below all others.
 	default:
 		spans = parseSpans(strings.Split(text, "."), 4, 10, 8)
 	}

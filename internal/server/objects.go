@@ -30,6 +30,9 @@ func (s *server) prepare(m *mqcore.Manager) (err error) {
 	if err := mqsc.StartupScripts(m, s.scripts, s.Logger); err != nil {
 		return err
 	}
+	if err := mqsc.CheckListeners(conn, s.scripts, s.mqAddr); err != nil {
+		return err
+	}
 	if _, seeded := m.Key(keySpace, keySeeded); seeded {
 		return nil
 	}

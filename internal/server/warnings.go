@@ -36,7 +36,27 @@ func (s *server) warnOfSetup(m *mqcore.Manager, specs []drain.Spec) (err error) 
 			return err
 		}
 	}
+	if err := s.warnOfUnsupported(m, conn); err != nil {
+		return err
+	}
 	return s.warnOfChannels(conn)
+}
+
+// warnOfUnsupported logs the settings that an earlier release stored, and that no command could set now.
+func (s *server) warnOfUnsupported(m *mqcore.Manager, conn *mqcore.Conn) error {
+	qmgr := m.Attributes()
+	for _, kind := range []mqcore.ObjectType{mqcore.QMgr, catalog.AuthInfo, catalog.Channel, catalog.ChlAuth, mqcore.Topic, mqcore.Subscription} {
+		objects, err := conn.Objects(kind)
+		if err != nil {
+			return err
+		}
+		for _, o := range objects {
+			for _, setting := range catalog.UnsupportedIn(o.Type, o.Name, o.Attributes, qmgr) {
+				s.Logger.Warn(fmt.Sprintf("%s %s: %v", o.Type, o.Name, setting))
+			}
+		}
+	}
+	return nil
 }
 
 func (s *server) clientChannels(conn *mqcore.Conn) ([]mqcore.Object, error) {
