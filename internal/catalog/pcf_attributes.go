@@ -98,6 +98,7 @@ var pcfAttributes = map[Type]map[string]pcfAttribute{
 		"MARKINT":  {68, pcfWords{"NOLIMIT": -1}},
 		"MAXHANDS": {11, nil},
 		"MAXMSGL":  {13, nil},
+		"MAXPROPL": {192, pcfWords{"NOLIMIT": -1}},
 		"MAXUMSGS": {33, nil},
 		"MONCHL":   {122, pcfMonitoring},
 		"MONQ":     {123, pcfMonitoring},

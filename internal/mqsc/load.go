@@ -100,5 +100,8 @@ func (s Statement) isVital() bool {
 	vital := slices.Contains([]catalog.Type{
 		catalog.Queue, catalog.Topic, catalog.Sub, catalog.QMgr, catalog.Channel, catalog.AuthInfo, catalog.ChlAuth, catalog.AuthRec,
 	}, info.Family)
-	return isRefused(verb, objectType) || (verb == "DEFINE" || verb == "ALTER" || verb == "SET") && (vital || !isType(objectType))
+	if isRefused(verb, objectType) || slices.ContainsFunc(terms, func(t term) bool { return checkLetterCase(t) != nil }) && verb != "DISPLAY" {
+		return true
+	}
+	return (verb == "DEFINE" || verb == "ALTER" || verb == "SET") && (vital || !isType(objectType))
 }
