@@ -85,3 +85,16 @@ func isForJMS(p message.Property) bool {
 	folder, _, dotted := strings.Cut(p.Name, ".")
 	return !dotted || !slices.Contains(otherFolders, folder)
 }
+
+// checkPropertyLength applies MAXPROPL to a message's properties, in an RFH2 or beside the body.
+func (m *Manager) checkPropertyLength(msg *message.Message) error {
+	limit := m.self.Attributes["MAXPROPL"]
+	if limit == "NOLIMIT" {
+		return nil
+	}
+	if length := msg.Length() - msg.WithoutProperties().Length(); length > number(limit) {
+		return message.Errorf(message.ReasonPropertiesTooBig,
+			"properties of %d bytes are over the queue manager's MAXPROPL(%s); move some into the body, or raise MAXPROPL", length, limit)
+	}
+	return nil
+}

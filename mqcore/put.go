@@ -156,6 +156,9 @@ func (c *Conn) checkPut(u *unit, r *request) error {
 			return err
 		}
 	}
+	if err := c.m.checkPropertyLength(r.msg); err != nil {
+		return err
+	}
 	if r.class == journal.Ordinary {
 		if err := c.m.checkCapacity(c.who.Privileged && c.who.Channel == "" && !c.who.Forwarder); err != nil {
 			return err

@@ -6,6 +6,9 @@ import "mqbridge/mqcore"
 // run as a user who is no longer an administrator. A new password ends no connection, so that it can be rotated.
 func (g *Gate) DisconnectRemoved(m *mqcore.Manager) {
 	u := g.users
+	if u.TrustsLocal() {
+		return
+	}
 	if u.file != nil {
 		u.file.Fresh()
 	}

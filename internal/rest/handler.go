@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -33,6 +34,8 @@ type Options struct {
 	Sinks *drain.Set
 	// Channels is nil where no senders and receivers run.
 	Channels Channels
+	// MQAddr is where MQ clients are served, or nil.
+	MQAddr *net.TCPAddr
 	// Archives returns those that a search reads. It is called for each search, and may be nil.
 	Archives func() []Archive
 	// Budget is shared with the other ways in. It may be nil.
@@ -57,6 +60,7 @@ type Handler struct {
 	users    *auth.Users
 	sinks    *drain.Set
 	channels Channels
+	mqAddr   *net.TCPAddr
 	archives func() []Archive
 	version  string
 	log      *slog.Logger
@@ -88,7 +92,7 @@ func New(o Options) *Handler {
 		o.Now = time.Now
 	}
 	h := &Handler{
-		manager: o.Manager, users: o.Users, sinks: o.Sinks, channels: o.Channels, version: o.Version,
+		manager: o.Manager, users: o.Users, sinks: o.Sinks, channels: o.Channels, mqAddr: o.MQAddr, version: o.Version,
 		log:     cmp.Or(o.Logger, slog.Default()),
 		mux:     http.NewServeMux(),
 		origins: http.NewCrossOriginProtection(),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"time"
 
 	"mqbridge/internal/auth"
 	"mqbridge/internal/drain"
@@ -11,6 +12,9 @@ import (
 	"mqbridge/internal/rest"
 	"mqbridge/mqcore"
 )
+
+// loginCheck is how long a removed user may stay connected.
+const loginCheck = time.Second
 
 // setup is what one life of a queue manager learns as it opens.
 type setup struct {
@@ -81,7 +85,7 @@ func (s *server) runManager(ctx context.Context, open func(mqcore.Options) (*mqc
 
 	handler := rest.New(rest.Options{
 		Manager: m, Users: s.users, Sinks: running.sinks, Channels: commandable{running.channels}, Archives: s.archives,
-		Replication: s.replication, InTouch: s.inTouch, Budget: s.budget, Version: s.Version, Logger: s.Logger,
+		MQAddr: s.mqAddr, Replication: s.replication, InTouch: s.inTouch, Budget: s.budget, Version: s.Version, Logger: s.Logger,
 	})
 	doors.answerWith(handlers{handler, connectors.Handler()})
 	defer leaveDoors(func() { _ = handler.Close() })
@@ -100,8 +104,12 @@ func (s *server) runManager(ctx context.Context, open func(mqcore.Options) (*mqc
 	defer s.serving.Store(nil)
 	s.announce(m, specs)
 
+	logins := time.NewTicker(loginCheck)
+	defer logins.Stop()
 	for {
 		select {
+		case <-logins.C:
+			gate.DisconnectRemoved(m)
 		case <-s.Reload:
 			s.reload(ctx, m, running.sinks)
 		case <-ctx.Done():
