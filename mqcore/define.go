@@ -113,6 +113,9 @@ func (c *Conn) redefine(old *definition, d definition, base Object, changes Attr
 	if err := c.authorizeFeeds(old, &d); err != nil {
 		return err
 	}
+	if err := m.checkSupported(old, &d); err != nil {
+		return err
+	}
 	d.Altered = m.now().UTC()
 
 	definitions, breaksHandles := []*definition{&d}, false

@@ -110,7 +110,14 @@ func (c *Conn) findTopic(d *destination, topic TopicName) (err error) {
 	if d.topic, err = c.m.topicString(topic); err != nil {
 		return err
 	}
-	return c.authorize(AccessPublish, Topic, c.m.topicRules(d.topic).object)
+	return c.checkPublish(d.topic)
+}
+
+func (c *Conn) checkPublish(topic string) error {
+	if err := c.m.checkPubSubMode(); err != nil {
+		return err
+	}
+	return c.authorize(AccessPublish, Topic, c.m.topicRules(topic).object)
 }
 
 func destinationOf(q *queue) destination {
@@ -152,7 +159,7 @@ func (c *Conn) find(d *destination, name string, o OpenOptions) error {
 	case o.Cooperative && !o.Browse:
 		return message.Errorf(message.ReasonOptionsError, "MQOO_CO_OP is only for browsing; add MQOO_BROWSE")
 	case o.Output && d.isTopic():
-		return c.authorize(AccessPublish, Topic, c.m.topicRules(d.topic).object)
+		return c.checkPublish(d.topic)
 	case o.Input:
 		return d.queue.checkInput(o)
 	}

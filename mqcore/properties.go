@@ -88,13 +88,13 @@ func isForJMS(p message.Property) bool {
 
 // checkPropertyLength applies MAXPROPL to a message's properties, in an RFH2 or beside the body.
 func (m *Manager) checkPropertyLength(msg *message.Message) error {
-	limit := m.self.Attributes["MAXPROPL"]
-	if limit == "NOLIMIT" {
+	limit := m.limits.maxProperties
+	if limit < 0 {
 		return nil
 	}
-	if length := msg.Length() - msg.WithoutProperties().Length(); length > number(limit) {
+	if length := msg.Length() - msg.WithoutProperties().Length(); length > limit {
 		return message.Errorf(message.ReasonPropertiesTooBig,
-			"properties of %d bytes are over the queue manager's MAXPROPL(%s); move some into the body, or raise MAXPROPL", length, limit)
+			"properties of %d bytes are over the queue manager's MAXPROPL(%d); move some into the body, or raise MAXPROPL", length, limit)
 	}
 	return nil
 }

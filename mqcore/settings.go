@@ -95,10 +95,16 @@ const enabled, disabled = "ENABLED", "DISABLED"
 // limits are the queue manager's.
 type limits struct {
 	maxLength, maxUncommitted, maxHandles int
+	// maxProperties is -1 without a limit.
+	maxProperties int
 }
 
 func limitsOf(a Attributes) limits {
-	return limits{number(a["MAXMSGL"]), number(a["MAXUMSGS"]), number(a["MAXHANDS"])}
+	l := limits{number(a["MAXMSGL"]), number(a["MAXUMSGS"]), number(a["MAXHANDS"]), -1}
+	if a["MAXPROPL"] != "NOLIMIT" {
+		l.maxProperties = number(a["MAXPROPL"])
+	}
+	return l
 }
 
 // number reads an attribute that the catalog has checked.

@@ -89,7 +89,11 @@ func (c *Conn) authorizeSubscription(d *definition) error {
 		return err
 	}
 	fixed, _ := patternOf(d, text).Fixed()
-	return c.authorize(AccessSubscribe, Topic, c.m.topicRules(fixed).object)
+	rules := c.m.topicRules(fixed)
+	if err := c.m.checkSubscribable(rules); err != nil {
+		return err
+	}
+	return c.authorize(AccessSubscribe, Topic, rules.object)
 }
 
 // attach creates, resumes or replaces a subscription, and finds its queue.

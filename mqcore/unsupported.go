@@ -46,3 +46,20 @@ func checkNoneAdded(d *definition, before, after []catalog.Unsupported) error {
 	}
 	return nil
 }
+
+// checkPubSubMode keeps applications from topics while a PSMODE(DISABLED) from an earlier release stands.
+func (m *Manager) checkPubSubMode() error {
+	if m.self.Attributes["PSMODE"] != disabled {
+		return nil
+	}
+	return message.Errorf(message.ReasonFunctionNotSupported, "the queue manager is PSMODE(DISABLED); enable it with ALTER QMGR")
+}
+
+// checkSubscribable does the same for subscribers, whom a stored MCAST(ONLY) keeps out too.
+func (m *Manager) checkSubscribable(rules *topicRules) error {
+	if rules.attributes["MCAST"] == "ONLY" {
+		return message.Errorf(message.ReasonFunctionNotSupported,
+			"topic %s is MCAST(ONLY), and there is no multicast; set MCAST(DISABLED)", rules.object)
+	}
+	return m.checkPubSubMode()
+}

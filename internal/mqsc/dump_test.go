@@ -62,7 +62,7 @@ func TestADumpRebuildsAnAwkwardConfiguration(t *testing.T) {
 	b := newBench(t)
 	users := make([]string, 100)
 	for i := range users {
-		users[i] = fmt.Sprint(i, strings.Repeat("u", 1000))
+		users[i] = fmt.Sprint(i, strings.Repeat("U", 1000))
 	}
 	if failures := b.load(`
 		DEFINE QLOCAL(COPY)

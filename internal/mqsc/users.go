@@ -17,8 +17,8 @@ func checkLetterCase(t term) *SyntaxError {
 			meant = strings.ToLower(written)
 		}
 		if meant != folded && folded != "*MQADMIN" {
-			return t.errorf("letter case counts in the names of users and groups, and without quotes %s means %s, not %s; write '%[3]s' or '%[2]s'",
-				written, folded, meant)
+			return t.errorf("letter case counts in the names of users and groups, and without quotes %.64s means %.64s; write '%.64s' or '%.64s'",
+				written, folded, meant, folded)
 		}
 	}
 	return nil

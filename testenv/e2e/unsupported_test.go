@@ -11,12 +11,8 @@ import (
 
 func wantRefused(t *testing.T, server *bridge.Server, command, text string) {
 	t.Helper()
-	before := server.Do("", "mqsc", "--dump")
 	if got := server.Try(command, "mqsc"); got.ExitCode != 10 || !strings.Contains(got.Stdout, text) {
 		t.Errorf("%s: want a failure that says %q, got %+v", command, text, got)
-	}
-	if after := server.Do("", "mqsc", "--dump"); after != before {
-		t.Errorf("%s changed the configuration to:\n%s", command, after)
 	}
 }
 
@@ -27,6 +23,7 @@ DEFINE CHANNEL(C) CHLTYPE(SVRCONN)
 DEFINE CHANNEL(R) CHLTYPE(RCVR)
 DEFINE CHANNEL(S) CHLTYPE(SDR) XMITQ(X) CONNAME('127.0.0.1(1)')
 DEFINE SUB(S) TOPICSTR('t') DEST(Q)`})
+	before := server.Do("", "mqsc", "--dump")
 	for command, text := range map[string]string{
 		"SET POLICY(Q) SIGNALG(SHA256) ENCALG(AES256) RECIP('CN=a') ENFORCE": "never signed or encrypted",
 		"STOP QMGR":                                             "use STOP CHANNEL",
@@ -70,6 +67,9 @@ DEFINE SUB(S) TOPICSTR('t') DEST(Q)`})
 		"SET CHLAUTH(C) TYPE(USERMAP) CLNTUSER(joe) USERSRC(NOACCESS)":          "letter case",
 	} {
 		wantRefused(t, server, command, text)
+	}
+	if after := server.Do("", "mqsc", "--dump"); after != before {
+		t.Errorf("the commands changed the configuration to:\n%s", after)
 	}
 }
 
