@@ -102,7 +102,7 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 	*r = request{name: name, msg: msg, PutOptions: o, class: u.class()}
 	defer func() { r.msg = nil }()
 	// Waiting for room comes first, as it is what slows writers down to the disk's pace.
-	r.noRoom = m.log.Admit(r.class, min(len(msg.Body), m.pieceBytes))
+	r.noRoom = m.admit(r.class, min(len(msg.Body), m.pieceBytes))
 
 	return c.locked(func() error {
 		if r.missing = find(&r.to); r.missing != nil && !o.DeadLetter {

@@ -47,7 +47,7 @@ func (s *server) warnOfLosses(m *mqcore.Manager, conn *mqcore.Conn, specs []drai
 		}
 		reach, _ := drain.ReachOf(m, conn, q.Attributes["STREAMQ"]) // warnOfSource reports one that leads nowhere.
 		if i := slices.IndexFunc(reach.Queues, func(name string) bool { return wantsAll[name] != "" }); i >= 0 {
-			s.warnOfCopies(conn, q, wantsAll[reach.Queues[i]])
+			s.warnOfCappedAlias(conn, q, wantsAll[reach.Queues[i]])
 		}
 	}
 	return nil
@@ -60,6 +60,7 @@ func (s *server) warnOfDrainedQueue(conn *mqcore.Conn, q mqcore.Object, sink str
 	if err != nil {
 		return err
 	}
+	// A default MAXDEPTH that copies may pass shows as the largest.
 	if status.MaxDepth < shallowDepth {
 		s.warnf("sink %s drains %s, which has MAXDEPTH(%d), so a short outage fills it, and then BESTEF copies are lost and other puts fail with 2053; "+
 			"raise MAXDEPTH to cover your longest outage", sink, q.Name, status.MaxDepth)
@@ -68,13 +69,7 @@ func (s *server) warnOfDrainedQueue(conn *mqcore.Conn, q mqcore.Object, sink str
 	return nil
 }
 
-func (s *server) warnOfCopies(conn *mqcore.Conn, source mqcore.Object, sink string) {
-	if source.Attributes["STRMQOS"] != "MUSTDUP" {
-		s.warnf("queue %s has STRMQOS(BESTEF), so a copy that cannot be made is lost, and sink %s never gets it; set STRMQOS(MUSTDUP)", source.Name, sink)
-	}
-	if source.Attributes["DEFPSIST"] != "YES" {
-		s.warnf("queue %s has DEFPSIST(NO), so unless applications ask for persistence, a restart loses the copies that wait for sink %s; set DEFPSIST(YES)", source.Name, sink)
-	}
+func (s *server) warnOfCappedAlias(conn *mqcore.Conn, source mqcore.Object, sink string) {
 	if alias, err := conn.Object(mqcore.AliasQueue, source.Attributes["STREAMQ"]); err == nil {
 		s.warnOfCap(alias, sink)
 	}

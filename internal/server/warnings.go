@@ -123,10 +123,10 @@ func (s *server) warnOfSource(m *mqcore.Manager, conn *mqcore.Conn, q mqcore.Obj
 		if hasSender(conn, xmitQ) {
 			break
 		}
-		warn("which leads to the queue manager %s; no sender channel is defined for %s, so the copies wait on the transmission queue until it is full, and then %s",
+		warn("which leads to the queue manager %s; no sender channel is defined for %s, so the copies wait on the transmission queue until it or the disk is full, and then %s",
 			strings.Join(slices.Compact(slices.Sorted(slices.Values(reach.QMgrs))), " and "), cmp.Or(xmitQ, "it"), outcome(message.ReasonQFull))
 	case reach.Topic != "" && len(reach.Queues) == 0:
-		warn("an alias of the topic %s, which has no subscription, so its copies are discarded; add one with DEFINE SUB", reach.Topic)
+		warn("an alias of the topic %s, which has no subscription, so %s; add one with DEFINE SUB", reach.Topic, outcome(message.ReasonNoSubsMatched))
 	}
 
 	copies := stream
