@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,9 +39,7 @@ func (s *server) warnOfLosses(m *mqcore.Manager, conn *mqcore.Conn, specs []drai
 	}
 	for _, q := range queues {
 		if sink := wantsAll[q.Name]; sink != "" {
-			if err := s.warnOfDrainedQueue(conn, q, sink); err != nil {
-				return err
-			}
+			s.warnOfDrainedQueue(q, sink)
 		}
 		if q.Attributes["STREAMQ"] == "" {
 			continue
@@ -55,18 +54,13 @@ func (s *server) warnOfLosses(m *mqcore.Manager, conn *mqcore.Conn, specs []drai
 
 func (s *server) warnf(format string, args ...any) { s.Logger.Warn(fmt.Sprintf(format, args...)) }
 
-func (s *server) warnOfDrainedQueue(conn *mqcore.Conn, q mqcore.Object, sink string) error {
-	status, err := conn.QueueStatus(q.Name)
-	if err != nil {
-		return err
-	}
-	// A default MAXDEPTH that copies may pass shows as the largest.
-	if status.MaxDepth < shallowDepth {
+// warnOfDrainedQueue passes over a default MAXDEPTH, which loses nothing: copies go past it, and other puts are refused.
+func (s *server) warnOfDrainedQueue(q mqcore.Object, sink string) {
+	if depth, _ := strconv.Atoi(q.Attributes["MAXDEPTH"]); q.States("MAXDEPTH") && depth < shallowDepth {
 		s.warnf("sink %s drains %s, which has MAXDEPTH(%d), so a short outage fills it, and then BESTEF copies are lost and other puts fail with 2053; "+
-			"raise MAXDEPTH to cover your longest outage", sink, q.Name, status.MaxDepth)
+			"raise MAXDEPTH to cover your longest outage", sink, q.Name, depth)
 	}
 	s.warnOfCap(q, sink)
-	return nil
 }
 
 func (s *server) warnOfCappedAlias(conn *mqcore.Conn, source mqcore.Object, sink string) {
