@@ -18,6 +18,9 @@ const keptBuffer = 1 << 20
 
 // write appends a commit and applies it. After an error it has not happened.
 func (m *Manager) write(c *store.Commit) error {
+	if m.gathered != nil {
+		return m.gather(c)
+	}
 	// Clearing a queue is the way out of any full disk, so it is never refused.
 	if len(c.Clears) == 0 {
 		if err := m.checkReserve(); err != nil {
@@ -59,7 +62,7 @@ func (m *Manager) writeRecord(c *store.Commit, evenIfEmpty bool) error {
 func (m *Manager) awaitDurable() error {
 	through, seq := m.syncDue, m.state.LastSeq()
 	// With nothing to sync, a replicated log still has to show that no other leads.
-	if through != 0 || m.replicated != nil {
+	if m.gathered == nil && (through != 0 || m.replicated != nil) {
 		var err error
 		m.unlocked(func() { err = m.log.Sync(through) })
 		if err != nil {

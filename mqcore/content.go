@@ -194,7 +194,7 @@ func (m *Manager) readPiece(extent store.Extent) ([]byte, error) {
 // putTimeOf reads an entry's put time, which is zero for no entry. It lets go
 // of the lock meanwhile.
 func (m *Manager) putTimeOf(e *store.Entry) (putTime time.Time) {
-	if e == nil || m.stopped != nil {
+	if e == nil || m.stopped != nil || m.isRehearsal() {
 		return putTime
 	}
 	first := m.locate(e).extents[0]

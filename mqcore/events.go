@@ -19,7 +19,7 @@ func (m *Manager) switchedOn(keyword string) bool { return m.self.Attributes[key
 
 // putEvents puts the events that have been raised. It may let go of the lock.
 func (m *Manager) putEvents() {
-	if len(m.events) == 0 || m.stopped != nil {
+	if len(m.events) == 0 || m.stopped != nil || m.gathered != nil {
 		return
 	}
 	groups, conn := m.events, m.systemConn()

@@ -59,7 +59,9 @@ type Manager struct {
 	// wroteSinceLap is set if another lap of reclaiming could find new garbage.
 	wroteSinceLap bool
 	stopped       error
-	connections   registry
+	// gathered is what Atomically will store, and nil outside it.
+	gathered    *store.Commit
+	connections registry
 
 	watchers     []Watcher
 	objects      map[objectName]*definition

@@ -37,6 +37,8 @@ func (j *Journal) Replay(apply func(at Position, record []byte) error) error {
 type survey struct {
 	*scanner
 	manifest manifest
+	// skippable is a Rehearsal's, and nil in a recovery.
+	skippable func(first byte) bool
 
 	end       Position  // where the intact frames stop
 	confirmed Position  // how far they say the log was synced
@@ -127,6 +129,13 @@ func (s *survey) replaySegment(apply func(Position, []byte) error) (sealed bool,
 		return false, err
 	}
 	for {
+		skipped, err := s.skip()
+		if err != nil {
+			return false, err
+		}
+		if skipped {
+			continue
+		}
 		f, err := s.frameAt(s.end.offset())
 		if err != nil || !f.intact || f.epoch < s.epoch {
 			return false, err

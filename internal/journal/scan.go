@@ -14,10 +14,12 @@ type scanner struct {
 	buffer  []byte
 	window  []byte // the part of buffer that holds the file from start on
 	start   int64
+	// readAhead is the least that the next read takes. It doubles with each, up to the whole buffer.
+	readAhead int64
 }
 
 func newScanner(f *folder) *scanner {
-	return &scanner{folder: f, buffer: make([]byte, min(windowBytes, f.segmentBytes))}
+	return &scanner{folder: f, buffer: make([]byte, min(windowBytes, f.segmentBytes)), readAhead: windowBytes}
 }
 
 // open moves to a segment and reads its beginning.
@@ -51,7 +53,8 @@ func (s *scanner) close() {
 // from returns the segment from offset on: at least size bytes, which it must have.
 func (s *scanner) from(offset, size int64) ([]byte, error) {
 	if offset < s.start || offset+size > s.start+int64(len(s.window)) {
-		s.start, s.window = offset, s.buffer[:min(int64(len(s.buffer)), s.segmentBytes-offset)]
+		s.start, s.window = offset, s.buffer[:min(max(size, s.readAhead), int64(len(s.buffer)), s.segmentBytes-offset)]
+		s.readAhead = min(2*s.readAhead, windowBytes)
 		if _, err := s.file.ReadAt(s.window, offset); err != nil {
 			return nil, err
 		}
