@@ -185,8 +185,8 @@ func Load(environ []string) (*Settings, error) {
 	s.Warnings = e.unused()
 	if s.Replication == nil {
 		s.Warnings = append(s.Warnings, e.idleNATSVariables()...)
-	} else {
-		s.QMgr = cmp.Or(s.QMgr, replicatedQMgr)
+	} else if s.QMgr == "" {
+		return nil, errUnnamedCluster
 	}
 	if name, set := e.values["BRIDGE_CONFIG"]; set && name == "" {
 		s.Warnings = append(s.Warnings, "BRIDGE_CONFIG is empty, so the default sinks apply; name a YAML file of sinks, or unset it")

@@ -20,9 +20,11 @@ const (
 	defaultReplicas = 3
 	// maxReplicas is JetStream's own limit.
 	maxReplicas = 5
-	// replicatedQMgr is the default name, which a member needs before it has a data folder to take one from.
-	replicatedQMgr = "QM1"
 )
+
+// A default name would make one queue manager of any two deployments that share a NATS account.
+var errUnnamedCluster = errors.New("a replicated queue manager needs a name, which no other on the NATS cluster has; " +
+	"set BRIDGE_QMGR, to QM1 if it has run without one so far")
 
 var instanceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 

@@ -6,22 +6,22 @@ import (
 	"testing"
 )
 
-func TestReplicationNeedsOnlyAURL(t *testing.T) {
+func TestReplicationNeedsOnlyAURLAndAName(t *testing.T) {
 	if s := mustLoad(t); s.Replication != nil || s.QMgr != "" {
 		t.Errorf("a server on one disk has %+v", s)
 	}
-	s := mustLoad(t, "BRIDGE_NATS_URL=nats://a:4222/, b:4222")
-	if r := s.Replication; r.URL != "nats://a:4222,nats://b:4222" || r.Replicas != 3 || r.Instance != thisHost() || s.QMgr != "QM1" || len(s.Warnings) > 0 {
+	s := mustLoad(t, "MQ_QMGR_NAME=PAY", "BRIDGE_NATS_URL=nats://a:4222/, b:4222")
+	if r := s.Replication; r.URL != "nats://a:4222,nats://b:4222" || r.Replicas != 3 || r.Instance != thisHost() || s.QMgr != "PAY" || len(s.Warnings) > 0 {
 		t.Errorf("got %s in %+v, with %q", string(r.URL), r, s.Warnings)
 	}
 }
 
 func TestAVariableTakesThePlaceOfItsKeyInTheReplicationBlock(t *testing.T) {
 	file := configFile(t, sample+"replication:\n  url: nats://file:1\n  replicas: 5\n  instance: one\n  tls: {serverName: nats}\n")
-	if r := mustLoad(t, file).Replication; r.URL != "nats://file:1" || r.Replicas != 5 || r.Instance != "one" || r.TLS.ServerName != "nats" {
+	if r := mustLoad(t, "BRIDGE_QMGR=PAY", file).Replication; r.URL != "nats://file:1" || r.Replicas != 5 || r.Instance != "one" || r.TLS.ServerName != "nats" {
 		t.Errorf("the file alone gives %+v", r)
 	}
-	r := mustLoad(t, file, "BRIDGE_NATS_URL_FILE="+write(t, "url", "\uFEFFnats://a:1\r\nnats://b:2\r\n"), "BRIDGE_INSTANCE=two").Replication
+	r := mustLoad(t, "BRIDGE_QMGR=PAY", file, "BRIDGE_NATS_URL_FILE="+write(t, "url", "\uFEFFnats://a:1\r\nnats://b:2\r\n"), "BRIDGE_INSTANCE=two").Replication
 	if r.URL != "nats://a:1,nats://b:2" || r.Replicas != 5 || r.Instance != "two" {
 		t.Errorf("with variables it gives %s in %+v", string(r.URL), r)
 	}
@@ -32,7 +32,7 @@ func TestALoginInTheNATSURLIsNeverPrinted(t *testing.T) {
 	if _, err := Load([]string{withLogins}); !strings.Contains(fmt.Sprint(err), "a:1 without TLS") || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("a login without TLS gives %v", err)
 	}
-	r := mustLoad(t, withLogins, "BRIDGE_PLAINTEXT_PASSWORDS=replication").Replication
+	r := mustLoad(t, "BRIDGE_QMGR=PAY", withLogins, "BRIDGE_PLAINTEXT_PASSWORDS=replication").Replication
 	if text := fmt.Sprintf("%+v %#v %v", r, r, r.Servers()); strings.Contains(text, "hunter2") || !strings.HasSuffix(text, "[nats://a:1 tls://b:2]") {
 		t.Error(text)
 	}

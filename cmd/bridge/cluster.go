@@ -12,8 +12,28 @@ import (
 )
 
 type clusterCmd struct {
+	Init   clusterInitCmd   `cmd:"" help:"Create a new, empty queue manager's stream on a NATS cluster, once."`
 	Import clusterImportCmd `cmd:"" help:"Put a stopped server's data folder on a NATS cluster, to be replicated."`
 	Export clusterExportCmd `cmd:"" help:"End replication, and leave a stopped instance's data folder fit for one machine."`
+}
+
+type clusterInitCmd struct{}
+
+func (*clusterInitCmd) Run(ctx context.Context, g *globals) error {
+	settings, err := config.Load(os.Environ())
+	if err != nil {
+		return err
+	}
+	created, err := server.Init(ctx, settings, server.Options{Logger: warningsTo(g.stderr)})
+	if err != nil {
+		return orInterrupted(ctx, err)
+	}
+	format := "Queue manager %s exists already on the stream %s, so nothing was changed.\n"
+	if created {
+		format = "Created queue manager %s on the stream %s.\nStart `bridge serve` with these settings on each instance. Any that is waiting carries on by itself.\n"
+	}
+	_, err = fmt.Fprintf(g.stdout, format, settings.QMgr, jetstream.StreamName(settings.QMgr))
+	return err
 }
 
 type clusterImportCmd struct{}

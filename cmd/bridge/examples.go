@@ -12,7 +12,7 @@ var examples = map[string][]example{
 		{"Start with the development queues, and an archive in ./data", "bridge serve"},
 		{"Send the copies to Kafka too", "BRIDGE_KAFKA_BROKERS=localhost:9092 bridge serve"},
 		{"Use your own queues and sinks", "BRIDGE_MQSC=queues.mqsc BRIDGE_CONFIG=sinks.yaml bridge serve"},
-		{"Lead or stand by, with the journal on a NATS cluster", "BRIDGE_QMGR=PAY BRIDGE_NATS_URL=nats://n1,nats://n2,nats://n3 bridge serve"},
+		{"Lead or stand by, with the journal on a NATS cluster", "BRIDGE_QMGR=PAY BRIDGE_CONFIG=sinks.yaml BRIDGE_NATS_URL=nats://n1,nats://n2 bridge serve"},
 	},
 	"connect": {
 		{"Take the place of connect-standalone.sh", "bridge connect worker.properties mq-source.properties"},
@@ -24,6 +24,9 @@ var examples = map[string][]example{
 	},
 	"drain": {
 		{"Empty the stream queues, then copy the sealed files", "bridge drain --timeout 30m && rsync -a --exclude '*.open' data/archive/ /mnt/backup/"},
+	},
+	"cluster init": {
+		{"Create a replicated queue manager", "BRIDGE_QMGR=PAY BRIDGE_NATS_URL=nats://n1:4222 bridge cluster init"},
 	},
 	"cluster import": {
 		{"Replicate the queue manager in ./data, once its server has stopped", "BRIDGE_QMGR=PAY BRIDGE_NATS_URL=nats://n1:4222 bridge cluster import"},

@@ -31,7 +31,7 @@ type commands struct {
 	Connect connectCmd `cmd:"" group:"Server" help:"Serve, and run MQ source connectors as Kafka's connect-standalone does."`
 	Check   checkCmd   `cmd:"" group:"Server" help:"Check settings, start-up scripts, sinks and connectors, with no server."`
 	Drain   drainCmd   `cmd:"" group:"Server" help:"Deliver all that is queued now, seal the archives, and exit."`
-	Cluster clusterCmd `cmd:"" group:"Server" help:"Move a data folder onto a NATS cluster, or off it."`
+	Cluster clusterCmd `cmd:"" group:"Server" help:"Create a queue manager on a NATS cluster, or move one on or off."`
 	Status  statusCmd  `cmd:"" group:"Server" help:"Show queues, lost copies, sinks and replication."`
 	Health  healthCmd  `cmd:"" group:"Server" help:"Exit 0 if the server can take a durable put."`
 	Ping    pingCmd    `cmd:"" group:"Server" help:"Check another queue manager step by step, and take no message."`

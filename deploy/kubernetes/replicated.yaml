@@ -6,6 +6,11 @@
 #
 #   kubectl create secret generic qm1 --from-file=mqAdminPassword --from-file=mqAppPassword --from-file=natsUrl --from-file=natsCa
 #   kubectl create secret tls qm1-tls --cert=tls.crt --key=tls.key
+#
+# Once the pods run, create the queue manager. Do it by hand and once: an init container
+# would put an empty queue manager in the place of one whose stream is lost.
+#
+#   kubectl exec qm1-0 -- bridge cluster init
 apiVersion: v1
 kind: ConfigMap
 metadata:

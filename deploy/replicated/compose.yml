@@ -5,6 +5,7 @@
 #   cd deploy/replicated
 #   export BRIDGE_ADMIN_PASSWORD=choose-one NATS_PASSWORD=$(openssl rand -hex 16)
 #   docker compose up --build --wait
+#   docker compose exec bridge-a bridge cluster init    # the first time only
 #   docker compose exec bridge-a bridge status
 #
 # Consoles: http://127.0.0.1:9080 and :9081    MQ: 127.0.0.1(1414),127.0.0.1(1415)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -74,6 +75,15 @@ func (d *Dir) Marked() (bool, error) {
 
 // HoldsJournal reports whether the folder has any file of a journal.
 func (d *Dir) HoldsJournal() (bool, error) { return d.has(isJournalFile) }
+
+// Exists is HoldsJournal for a folder that is not locked, and may be missing.
+func Exists(fsys vfs.FS, path string) (bool, error) {
+	holds, err := (&Dir{fs: fsys, path: path}).HoldsJournal()
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return holds, err
+}
 
 func isJournalFile(name string) bool {
 	_, isSegment := parseSegmentName(name)

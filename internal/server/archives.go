@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -9,15 +10,24 @@ import (
 	"mqbridge/sinks/file"
 )
 
-// archiveWarnings name the archives that another instance cannot carry on.
-func archiveWarnings(dataDir string, sinks []config.Sink) (warnings []string) {
-	for _, sink := range sinks {
-		if withoutS3(sink) && within(dataDir, sink.File.Dir) {
-			warnings = append(warnings, fmt.Sprintf("the archive of sink %s has neither S3 nor a folder outside the data folder, so it is lost with this machine, "+
-				"and another leader cannot carry it on; in BRIDGE_CONFIG, set its upload, or set its dir to a folder that every instance shares", sink.Name))
+// checkArchivesSurvive refuses a replicated server an archive that no other instance could have.
+func checkArchivesSurvive(settings *config.Settings) error {
+	if settings.Replication == nil {
+		return nil
+	}
+	var faults []error
+	for _, sink := range settings.Sinks {
+		switch {
+		case !withoutS3(sink) || !within(settings.DataDir, sink.File.Dir):
+		case settings.File == "":
+			faults = append(faults, errors.New("the default archive is in the data folder, so its copies would be lost with the leader; "+
+				"set BRIDGE_CONFIG to a file of sinks, in which any archive has an upload or a dir that every instance shares"))
+		default:
+			faults = append(faults, fmt.Errorf("%s: sink %s: the archive is in the data folder, so its copies would be lost with the leader; "+
+				"in BRIDGE_CONFIG, set its upload, or set its dir to a folder that every instance shares", Place(settings.File, sink.Line), sink.Name))
 		}
 	}
-	return warnings
+	return errors.Join(faults...)
 }
 
 // archiveNotes name the folders that must be shared. Whether they are cannot be seen from one machine.
@@ -30,16 +40,13 @@ func archiveNotes(dataDir string, sinks []config.Sink) (notes []string) {
 	return notes
 }
 
-// warnOfArchives also logs what is only likely, which the status leaves out.
+// warnOfArchives logs the folders that must be shared, and those that seem not to be.
 func warnOfArchives(log *slog.Logger, settings *config.Settings, sinks []config.Sink) {
 	if settings.Replication == nil {
 		return
 	}
-	for _, warning := range archiveWarnings(settings.DataDir, sinks) {
-		log.Warn(warning)
-	}
 	for _, sink := range sinks {
-		if sink.File != nil && !within(settings.DataDir, sink.File.Dir) {
+		if sink.File != nil {
 			for _, doubt := range sink.File.ReplicatedWarnings(settings.DataDir) {
 				log.Warn(fmt.Sprintf("sink %s: %s", sink.Name, doubt))
 			}
@@ -52,10 +59,20 @@ func warnOfArchives(log *slog.Logger, settings *config.Settings, sinks []config.
 
 func withoutS3(sink config.Sink) bool { return sink.File != nil && sink.File.Upload == file.Upload{} }
 
-// within compares the paths as they are written. Neither need exist.
+// within reports whether dir is parent or lies under it. Neither need exist.
 func within(parent, dir string) bool {
-	parent, _ = filepath.Abs(parent) // Without a working folder, nothing relative can be opened either.
-	dir, _ = filepath.Abs(dir)
-	relative, err := filepath.Rel(parent, dir)
+	relative, err := filepath.Rel(resolve(parent), resolve(dir))
 	return err == nil && filepath.IsLocal(relative)
+}
+
+// resolve follows the symbolic links in as much of a path as exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path) // Without a working folder, nothing relative can be opened either.
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
 }

@@ -230,9 +230,8 @@ func (s *server) memberStatus() *jetstream.Status {
 		return nil
 	}
 	status := s.member.Status()
-	status.Warnings = slices.Concat(status.Warnings, archiveWarnings(s.settings.DataDir, *s.configured.Load()))
 	if leftOut := s.member.leftOut.Load(); leftOut != nil {
-		status.Warnings = append(status.Warnings, *leftOut...)
+		status.Warnings = slices.Concat(status.Warnings, *leftOut)
 	}
 	return &status
 }

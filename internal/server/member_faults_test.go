@@ -36,7 +36,9 @@ func (hangingSink) Close() error { return nil }
 
 func TestASinkThatHangsIsInterruptedAsSoonAsTheLeadIsLost(t *testing.T) {
 	t.Parallel()
-	settings, err := config.Load(memberSettings(t, nats.Start(t).URL))
+	environ := memberSettings(t, nats.Start(t).URL)
+	initCluster(t, environ)
+	settings, err := config.Load(environ)
 	must(t, err)
 	s, err := newServer(settings, Options{Logger: slog.New(slog.DiscardHandler), timing: steady})
 	must(t, err)

@@ -32,13 +32,23 @@ type instance struct {
 func memberSettings(t *testing.T, url string, environ ...string) []string {
 	return append([]string{
 		"BRIDGE_NATS_URL=" + url, "BRIDGE_NATS_REPLICAS=1", "BRIDGE_DATA_DIR=" + t.TempDir(),
+		"BRIDGE_QMGR=QM1", "BRIDGE_CONFIG=" + textFile(t, "sinks: []"),
 		"BRIDGE_MQ_ADDR=" + testenv.FreeAddr(t), "BRIDGE_HTTP_ADDR=127.0.0.1:0", "BRIDGE_METRICS_ADDR=127.0.0.1:0",
 	}, environ...)
 }
 
-// join returns once the instance leads or has heard the leader.
+func initCluster(t *testing.T, environ []string) {
+	t.Helper()
+	settings, err := config.Load(environ)
+	must(t, err)
+	_, err = Init(t.Context(), settings, Options{})
+	must(t, err)
+}
+
+// join creates the queue manager if need be, and returns once the instance leads or has heard the leader.
 func join(t *testing.T, timing jetstream.Timing, environ []string) *instance {
 	t.Helper()
+	initCluster(t, environ)
 	ctx, cancel := context.WithCancel(t.Context())
 	i := &instance{running{cancel: cancel}, t}
 	i.launch(ctx, t, environ, Options{timing: timing})
@@ -213,20 +223,19 @@ func TestAStandbyFindsAtItsStartWhatWouldSpoilATakeOver(t *testing.T) {
 	}
 }
 
-func TestCheckSaysWhichArchivesAnotherLeaderCannotCarryOn(t *testing.T) {
+func TestCheckSaysWhichArchivesMustBeShared(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
 	sinks := fmt.Sprintf(`sinks:
-  - {name: inside, queue: DEV.STREAM.QUEUE, file: {dir: %[1]s/archive}}
   - {name: beside, queue: DEV.STREAM.QUEUE, file: {dir: %[1]s-archive}}
   - {name: uploaded, queue: DEV.STREAM.QUEUE, file: {dir: %[1]s/spool, upload: {url: "s3://bucket/mq"}}}
 `, data)
-	settings, err := config.Load([]string{"BRIDGE_NATS_URL=nats://127.0.0.1:1", "BRIDGE_DATA_DIR=" + data, "BRIDGE_CONFIG=" + textFile(t, sinks)})
+	settings, err := config.Load([]string{"BRIDGE_QMGR=QM1", "BRIDGE_NATS_URL=nats://127.0.0.1:1", "BRIDGE_DATA_DIR=" + data, "BRIDGE_CONFIG=" + textFile(t, sinks)})
 	must(t, err)
 	var log strings.Builder
 	report, err := Check(settings, Options{Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	must(t, err)
-	if strings.Count(log.String(), "has neither S3") != 1 || !strings.Contains(log.String(), "sink inside has neither S3") {
+	if !strings.Contains(log.String(), "sink beside: ") || strings.Contains(log.String(), "sink uploaded") {
 		t.Errorf("the log is %s", &log)
 	}
 	if len(report.Notes) != 1 || !strings.Contains(report.Notes[0], data+"-archive must be shared") {

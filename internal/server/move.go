@@ -14,10 +14,21 @@ import (
 	"mqbridge/mqcore/message"
 )
 
+// Init creates the queue manager that the settings name on their cluster, unless it is there already.
+func Init(ctx context.Context, settings *config.Settings, o Options) (created bool, err error) {
+	if settings.Replication == nil {
+		return false, errors.New("there is no cluster to create the queue manager on; set BRIDGE_NATS_URL and BRIDGE_QMGR, as its servers will have them")
+	}
+	return jetstream.Init(ctx, memberOptions(settings, o))
+}
+
 // Import puts a stopped server's data folder on the cluster that the settings name.
 func Import(ctx context.Context, settings *config.Settings, o Options) error {
 	if settings.Replication == nil {
 		return errors.New("there is no cluster to import to; set BRIDGE_NATS_URL, and the other settings that the server will have")
+	}
+	if err := checkArchivesSurvive(settings); err != nil {
+		return err
 	}
 	if err := checkDataFolder(settings.DataDir); err != nil {
 		return err

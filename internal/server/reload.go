@@ -40,6 +40,9 @@ func (s *server) applySettings(ctx context.Context, m *mqcore.Manager, set *drai
 	if stale := s.needRestart(next); len(stale) > 0 {
 		s.Logger.Warn("these have changed, and take effect only at a restart", "settings", stale)
 	}
+	if err := checkArchivesSurvive(next); err != nil {
+		return none, err
+	}
 	applyUsers, err := s.users.Stage(string(next.AdminPassword), string(next.AppPassword))
 	if err != nil {
 		return none, err

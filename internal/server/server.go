@@ -175,6 +175,9 @@ func newServer(settings *config.Settings, o Options) (s *server, err error) {
 	s = &server{Options: o, settings: settings, budget: budget.OfProcess()}
 	s.configured.Store(&settings.Sinks)
 	s.connectSums = connectSums(settings)
+	if err := checkArchivesSurvive(settings); err != nil {
+		return nil, err
+	}
 	if err := s.loadAccess(); err != nil {
 		return nil, err
 	}

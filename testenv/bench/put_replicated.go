@@ -37,6 +37,7 @@ func measureReplicatedPuts(t *scope, cluster *nats.Processes, followed bool) sam
 	t.Cleanup(func() { testenv.Require(t, admin.DeleteStream(context.Background(), stream)) })
 
 	leader := &bridgePuts{copied: true, env: []string{"BRIDGE_NATS_URL=" + cluster.URL, "BRIDGE_QMGR=" + replicatedQMgr}}
+	bridge.New(t, leader.options()).Do("", "cluster", "init")
 	pids := append(natsPIDs(cluster), leader.start(t)...)
 	info, err := admin.Stream(t.Context(), stream)
 	testenv.Require(t, err)

@@ -59,7 +59,7 @@ func (r *rig) startNode(t *testing.T, name, config string) *node {
 			link := relay.To(t, server.Addr)
 			n.journalLinks, urls = append(n.journalLinks, link), append(urls, "nats://"+link.Front)
 		}
-		env = append(env, "BRIDGE_NATS_URL="+strings.Join(urls, ","), "BRIDGE_INSTANCE="+strings.ReplaceAll(name, " ", ""))
+		env = append(env, "BRIDGE_QMGR="+qmgr, "BRIDGE_NATS_URL="+strings.Join(urls, ","), "BRIDGE_INSTANCE="+strings.ReplaceAll(name, " ", ""))
 	}
 	var err error
 	n.clock, err = os.OpenFile(clockPath, os.O_WRONLY, 0)

@@ -5,6 +5,7 @@ package campaign
 import (
 	"fmt"
 	"net/http/httptest"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -134,10 +135,20 @@ func startRig(t *testing.T, f form, program func() (string, error)) *rig {
 		return r
 	}
 	r.cluster, r.archiveDir = nats.StartProcesses(t, nats.Options{NoAdvertise: true}), t.TempDir()
+	r.initCluster(t)
 	for range *bridgeCount {
 		r.startBridge(t, config(r.archiveDir))
 	}
 	return r
+}
+
+// initCluster runs only here, so a bridge whose disk is wiped later must find the stream.
+func (r *rig) initCluster(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), r.program, "cluster", "init")
+	cmd.Dir, cmd.Env = t.TempDir(), []string{"BRIDGE_QMGR=" + qmgr, "BRIDGE_NATS_URL=" + r.cluster.URL}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("bridge cluster init: %v\n%s", err, out)
+	}
 }
 
 // link returns the address of a new relay to back.

@@ -89,12 +89,13 @@ func TestAConnectorAndABucketGetEachMessageOnceWhenAFrozenLeaderWakes(t *testing
 			env = append(env, variable+"="+value)
 		}
 		return bridge.New(t, bridge.Options{
-			Env: append(env, "BRIDGE_NATS_URL="+cluster.URL), Worker: "bootstrap.servers=" + broker.Addr,
+			Env: append(env, "BRIDGE_QMGR=QM1", "BRIDGE_NATS_URL="+cluster.URL), Worker: "bootstrap.servers=" + broker.Addr,
 			Config: fmt.Sprintf("sinks: [{name: archive, queue: %s, file: {dir: spool, maxAge: 1s, upload: {url: %q}}}]", sourceQueue, bucketURL),
 		})
 	}
 	a, b := instance("BRIDGE_INSTANCE=a"), instance("BRIDGE_INSTANCE=b")
 	application := instance("BRIDGE_URL=" + a.URL + "," + b.URL) // It is never started.
+	a.Do("", "cluster", "init")
 	a.Start()
 	r := rig{t, a, broker, a.ConnectURL}
 	r.create(name, newTrial(name, nil, keys{"mq.queue": sourceQueue, "errors.tolerance": "none"}).keys)

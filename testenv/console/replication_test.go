@@ -20,10 +20,11 @@ func TestAnOpenPageFollowsItsInstanceFromStandbyToLeaderAndBack(t *testing.T) {
 	stream := nats.Start(t) // Alone, it cannot keep the promise, which the pages must say.
 	instance := func(name string) *bridge.Server {
 		return bridge.New(t, bridge.Options{MQSC: shop, Config: "sinks: []", Env: []string{
-			"BRIDGE_INSTANCE=" + name, "BRIDGE_NATS_URL=" + stream.URL, "BRIDGE_NATS_REPLICAS=1",
+			"BRIDGE_QMGR=QM1", "BRIDGE_INSTANCE=" + name, "BRIDGE_NATS_URL=" + stream.URL, "BRIDGE_NATS_REPLICAS=1",
 		}})
 	}
 	east, west := instance("east"), instance("west")
+	east.Do("", "cluster", "init")
 	east.Start()
 	east.Do("order 1\n", "put", "ORDERS")
 	west.Join()

@@ -111,7 +111,8 @@ func TestReplicatedComposeHandsOverWithItsQueuesAndArchive(t *testing.T) {
 	const hostA, hostB = "127.0.2.1", "127.0.2.2"
 	a, b := composeBridge(t, root, services["bridge-a"], hostA), composeBridge(t, root, services["bridge-b"], hostB)
 
-	stopA := a.start()
+	stopA := a.start() // healthy, though it waits for the stream
+	a.bridge("", "cluster", "init")
 	awaitMetric(t, hostA, "mqbridge_ready 1")
 	a.bridge("order-1\n", "put", "DEV.QUEUE.1")
 	stopB := b.start() // healthy, though a standby

@@ -150,6 +150,7 @@ func TestStandbysTakeOverFromALeaderThatStopsDiesOrFreezes(t *testing.T) {
 	a, b := newInstance(t, cluster.URL, "a", archive), newInstance(t, cluster.URL, "b", archive)
 	operator := newInstance(t, cluster.URL, "operator", archive) // It is never started.
 	operator.Setenv("BRIDGE_URL", b.URL+","+a.URL)
+	operator.Do("", "cluster", "init")
 	a.Start()
 	b.Join()
 	whileFollowing(t, a, b, func(t testing.TB) {

@@ -39,9 +39,10 @@ func startPair(t testing.TB, kills int, clients ...Client) *pair {
 		}
 	}
 	member := func(name string) *bridge.Server {
-		return bridge.New(t, bridge.Options{MQSC: script, Config: "sinks: []", Env: []string{"BRIDGE_NATS_URL=" + cluster.URL, "BRIDGE_INSTANCE=" + name}})
+		return bridge.New(t, bridge.Options{MQSC: script, Config: "sinks: []", Env: []string{"BRIDGE_QMGR=QM1", "BRIDGE_NATS_URL=" + cluster.URL, "BRIDGE_INSTANCE=" + name}})
 	}
 	p := &pair{t: t, leader: member("a"), standby: member("b"), jvms: map[string]*JVM{}}
+	p.leader.Do("", "cluster", "init")
 	p.leader.Start()
 	p.standby.Join()
 	target := Target{Addr: p.standby.MQAddr, QMgr: "QM1", Channel: PlainChannel, Limit: time.Duration(1+kills) * testenv.Patience}

@@ -38,10 +38,11 @@ func TestOnlyWhatWasReceivedIsRedeliveredByTheNextLeader(t *testing.T) {
 	member := func(name string) *bridge.Server {
 		return bridge.New(t, bridge.Options{
 			MQSC:   redeliveryQueue + "DEFINE CHANNEL(" + PlainChannel + ") CHLTYPE(SVRCONN) REPLACE\n",
-			Config: "sinks: []", Env: []string{"BRIDGE_NATS_URL=" + cluster.URL, "BRIDGE_INSTANCE=" + name},
+			Config: "sinks: []", Env: []string{"BRIDGE_QMGR=QM1", "BRIDGE_NATS_URL=" + cluster.URL, "BRIDGE_INSTANCE=" + name},
 		})
 	}
 	leader, standby := member("a"), member("b")
+	leader.Do("", "cluster", "init")
 	leader.Start()
 	standby.Join()
 	target := Target{Addr: leader.MQAddr, QMgr: "QM1", Channel: PlainChannel}

@@ -145,11 +145,17 @@ func (c *cluster) join(disk *simdisk.Disk, lease time.Duration) (_ *machine, err
 	c.joins++
 	ctx, cancel := context.WithCancel(context.Background())
 	m := &machine{disk: disk, wire: c.wires[c.starts%2], cancel: cancel, led: make(chan struct{})}
-	m.member, err = jetstream.Join(ctx, jetstream.Options{
+	options := jetstream.Options{
 		URL: "nats://" + m.wire.Front, QMgr: c.qmgr, Dir: "/data", Instance: fmt.Sprint("member", c.joins), Replicas: c.replicas,
 		SegmentBytes: c.options.SegmentBytes, FS: disk, Logger: c.options.Logger,
 		Timing: jetstream.Timing{Heartbeat: heartbeat, Lease: lease, StepDown: never, HandOver: testenv.Patience},
-	})
+	}
+	if c.joins == 1 {
+		err = initStream(options)
+	}
+	if err == nil {
+		m.member, err = jetstream.Join(ctx, options)
+	}
 	if err != nil {
 		cancel()
 		return nil, err
@@ -159,6 +165,12 @@ func (c *cluster) join(disk *simdisk.Disk, lease time.Duration) (_ *machine, err
 		m.log, m.err = m.member.Lead(ctx)
 	}()
 	return m, nil
+}
+
+func initStream(o jetstream.Options) error {
+	o.Timing.StepDown = testenv.Patience
+	_, err := jetstream.Init(context.Background(), o)
+	return err
 }
 
 func (m *machine) awaitLead() error {

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	js "github.com/nats-io/nats.go/jetstream"
-
-	"mqbridge/internal/journal"
 )
 
 // inspect returns the stream's state, if nothing in it speaks against following.
@@ -21,9 +19,7 @@ func (f *follower) inspect(ctx context.Context) (*js.StreamInfo, error) {
 	case isMissing(err) && f.goal == kindRetire:
 		return nil, halt("there is no stream %s to export; check the queue manager's name", f.stream.name)
 	case isMissing(err):
-		if err = f.stream.create(ctx, f.options.Replicas); err == nil {
-			info, err = f.stream.info(ctx)
-		}
+		return nil, awaitsInit(f.stream.name, "does not exist")
 	}
 	if err != nil {
 		return nil, err
@@ -80,15 +76,21 @@ func (f *follower) vacant() bool {
 	return err == nil && min(time.Since(f.tookAt), time.Since(connected), f.view.silence()) >= f.timing.Lease+deference
 }
 
-// found starts a new journal on a stream that has never held one.
-func (f *follower) found(ctx context.Context, state js.StreamState) error {
+// whyEmpty explains a stream that has no record to follow.
+func (f *follower) whyEmpty(state js.StreamState) error {
 	switch {
 	case state.LastSeq > 0 || f.mark.state != unmarked:
 		return doubt{errors.New("it has been purged"), f.timing.Lease}
 	case f.goal == kindRetire:
 		return halt("stream %s is empty, so there is nothing to export", f.stream.name)
 	}
-	return f.offer(ctx, origin(journal.NewIdentity(f.options.SegmentBytes), 1, 0))
+	return awaitsInit(f.stream.name, "is empty")
+}
+
+// awaitsInit is no halt, so that members may be started before Init or Import.
+func awaitsInit(stream, finding string) error {
+	return fmt.Errorf("stream %s %s, and this instance waits for it. For a new queue manager, run `bridge cluster init` once. "+
+		"If it had messages, check BRIDGE_NATS_URL and BRIDGE_QMGR, or import the data folder that led last", stream, finding)
 }
 
 // fence makes sure of the stream and the folder, and then tries to take the next place.

@@ -107,7 +107,7 @@ func (f *follower) round(ctx context.Context) (err error) {
 	}
 	switch {
 	case state.Msgs == 0:
-		return f.found(ctx, state)
+		return f.whyEmpty(state)
 	case r.last.seq >= state.LastSeq && !r.whole():
 		return f.stream.purged(r.last.oldest)
 	case r.auditing && r.whole() && r.last.seq >= f.mark.checkpoint.seq && r.last.seq+pullRecords >= state.LastSeq:

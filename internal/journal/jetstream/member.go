@@ -64,7 +64,7 @@ func lock(o Options) (*Member, error) {
 	if len(o.QMgr) > maxNameBytes {
 		return nil, fmt.Errorf("a queue manager's name has at most %d characters", maxNameBytes)
 	}
-	if o.Replicas = cmp.Or(o.Replicas, 3); o.Replicas < 1 || o.Replicas > 5 {
+	if o.Replicas = cmp.Or(o.Replicas, defaultReplicas); o.Replicas < 1 || o.Replicas > 5 {
 		return nil, fmt.Errorf("a stream has from 1 to 5 replicas, not %d", o.Replicas)
 	}
 	m := &Member{options: o, timing: o.Timing.withDefaults(), logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler))}

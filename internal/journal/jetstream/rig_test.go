@@ -47,6 +47,8 @@ type rig struct {
 	// kept has been acknowledged and not released. Each record is unlike all others.
 	kept    []entry
 	written int
+	// initialised is set once the first member has joined, which is preceded by Init.
+	initialised bool
 }
 
 type entry struct {
@@ -119,8 +121,23 @@ func (r *rig) joinByWire(disk *simdisk.Disk, timing Timing) *node {
 	return n
 }
 
+// initOnce leaves a stream that Init halts at for the member to meet.
+func (r *rig) initOnce(o Options) {
+	r.t.Helper()
+	if r.initialised {
+		return
+	}
+	r.initialised = true
+	o.FS, o.Timing.StepDown = simdisk.New(), testenv.Patience
+	_, err := Init(r.t.Context(), o)
+	if !errors.Is(err, ErrHalted) {
+		must(r.t, err)
+	}
+}
+
 func (r *rig) joinWith(o Options) *node {
 	r.t.Helper()
+	r.initOnce(o)
 	m, err := Join(r.t.Context(), o)
 	must(r.t, err)
 	n := &node{Member: m, r: r}

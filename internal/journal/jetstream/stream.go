@@ -36,6 +36,7 @@ const (
 	codeWrongSequence  js.ErrorCode = 10071
 	codeNotClustered   js.ErrorCode = 10074
 	codeSubjectOverlap js.ErrorCode = 10065
+	defaultReplicas                 = 3
 	// storedOverhead is at least what a server stores with a message besides its subject and data.
 	storedOverhead = 100
 )
@@ -120,7 +121,7 @@ func (s *stream) info(ctx context.Context) (*js.StreamInfo, error) {
 
 func isMissing(err error) bool { return hasCode(err, js.JSErrCodeStreamNotFound) }
 
-// create may race with other members: the server accepts the same settings twice.
+// create may race with another call: the server accepts the same settings twice.
 func (s *stream) create(ctx context.Context, replicas int) error {
 	err := s.call(ctx, "STREAM.CREATE."+s.name, js.StreamConfig{
 		Name: s.name, Description: "The journal of an mqbridge queue manager. Never purge it or publish to it.",

@@ -178,7 +178,8 @@ func TestSettingsThatWouldLoseRecordsAreRefused(t *testing.T) {
 	small := newRig(t, testnats.Start(t, func(o *server.Options) { o.MaxPayload = 256 << 10 }).URL, 1)
 	small.join(simdisk.New(), patient).halts("max_payload")
 	small.qmgr, small.replicas = "QM2", 3
-	small.join(simdisk.New(), patient).halts("BRIDGE_NATS_REPLICAS=1")
+	_, err = Init(t.Context(), small.options(simdisk.New(), patient))
+	wantErr(t, err, ErrHalted, "BRIDGE_NATS_REPLICAS=1")
 }
 
 func wantWarnings(t *testing.T, n *node, want ...string) {
@@ -237,6 +238,7 @@ func TestAWrongLoginAndAMissingPermissionAreNamedAndNoSecretIs(t *testing.T) {
 		refusal := r.isRefused(options(login), want)
 		fmt.Fprint(&said, refusal)
 	}
+	r.initOnce(options("least:hunter2"))
 	mute := r.joinWith(options("mute:hunter2"))
 	mute.reports(`Publish to "mqbridge.QM1.log.1"`)
 	status := mute.Status()
