@@ -116,7 +116,9 @@ func (c *Connectors) validate(r *http.Request) (reply, error) {
 	case !conf.IsConnectorClass(class):
 		return reply{}, malformed("connector.class is %q; the only connector is %s", class, conf.ConnectorClass)
 	}
-	return ok(newValidation(config, c.o.Worker.Plan(config, c.o.Own, false).Problems))
+	plan := c.o.Worker.Plan(config, c.o.Own, false)
+	plan.CheckQMgr(c.o.Manager.Name())
+	return ok(newValidation(config, plan.Problems))
 }
 
 func newValidation(config conf.Config, problems []record.Problem) validation {

@@ -32,6 +32,7 @@ func (c *Connectors) prepare(s stored) connector {
 		plan.Warnings = append(plan.Warnings, "mq.connection.name.list named this queue manager on another machine, so the queue stays local; "+
 			"remove the key, or change the config if it now means another queue manager")
 	}
+	plan.CheckQMgr(c.o.Manager.Name())
 	k := connector{stored: s, plan: plan}
 	if len(plan.Problems) > 0 {
 		var faults []string

@@ -62,6 +62,9 @@ func (c *Connectors) serve(w http.ResponseWriter, r *http.Request, answer route)
 
 	result, err := reply{}, c.admit(r)
 	if err == nil {
+		err = checkRepeats(r)
+	}
+	if err == nil {
 		result, err = answer(r)
 	}
 	if err != nil {
@@ -73,6 +76,16 @@ func (c *Connectors) serve(w http.ResponseWriter, r *http.Request, answer route)
 	}
 	_ = deadlines.SetWriteDeadline(time.Now().Add(requestTimeout))
 	result.send(w)
+}
+
+// checkRepeats refuses a parameter of which only one value would be read.
+func checkRepeats(r *http.Request) error {
+	for name, values := range r.URL.Query() {
+		if len(values) > 1 && name != "expand" {
+			return refuse(http.StatusBadRequest, "parameter %.80q is given more than once; keep one", name)
+		}
+	}
+	return nil
 }
 
 func (p reply) send(w http.ResponseWriter) {

@@ -2,6 +2,7 @@ package conf
 
 import (
 	"cmp"
+	"fmt"
 	"net"
 	"net/netip"
 	"regexp"
@@ -9,9 +10,11 @@ import (
 	"strconv"
 	"strings"
 
+	"mqbridge/internal/connect/record"
 	"mqbridge/internal/mqclient"
 	"mqbridge/internal/plaintext"
 	"mqbridge/internal/secret"
+	"mqbridge/internal/spelling"
 	"mqbridge/internal/tlsconfig"
 )
 
@@ -35,7 +38,7 @@ func (p *planner) input(own Listener) Input {
 		addrs = append(addrs, net.JoinHostPort(host, strconv.Itoa(port)))
 	}
 	if in.Local {
-		p.ignore("the queue is local, whatever its queue manager is called", "mq.queue.manager")
+		p.refuseMisspeltAddress()
 		p.ignore("the queue is local, so no channel is opened", slices.Concat(p.names("mq.ssl."),
 			[]string{"mq.channel.name", "mq.user.name", "mq.password", "mq.user.authentication.mqcsp"})...)
 		return in
@@ -72,6 +75,31 @@ func (p *planner) checkPlaintextPassword(in Input) {
 
 func (p *planner) expectsTLS() bool {
 	return p.has("mq.ssl.truststore.location") || p.has("mq.ssl.keystore.location") || p.has("mq.ssl.peer.name")
+}
+
+// refuseMisspeltAddress is for a local input, which may be local only because of the typing error.
+func (p *planner) refuseMisspeltAddress() {
+	const maxEdits = 5
+	for _, name := range p.names("") {
+		if p.row(name) != nil || !p.has(name) {
+			continue
+		}
+		if meant := spelling.Suggest(strings.ToLower(name), []string{nameListKey, "mq.ccdt.url"}, min(maxEdits, len(name)/3)); meant != "" {
+			p.refuse(name, "no such key is known, and without an address the bridge's own queue would be drained%s", meant)
+		}
+	}
+}
+
+// CheckQMgr adds a problem if the plan would drain a queue of own, the bridge's queue manager,
+// although its config names another. As in IBM MQ, a name that starts with * matches any.
+func (p *Plan) CheckQMgr(own string) {
+	named := p.Input.QMgr
+	if !p.Input.Local || named == "" || named == own || strings.HasPrefix(named, "*") {
+		return
+	}
+	p.Problems = append(p.Problems, record.Problem{Key: "mq.queue.manager", Text: p.Conceal(fmt.Sprintf(
+		"it names %q, but the connector would read the bridge's own queue, on %s; to reach another queue manager set "+
+			"%s and mq.channel.name, as bindings mode cannot, or else write %[2]s", named, own, nameListKey))})
 }
 
 // checkClient puts each key to the client by itself, to learn which one it refuses.

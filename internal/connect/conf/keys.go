@@ -65,7 +65,7 @@ var frameworkKeys = []key{
 
 var connectorKeys = []key{
 	{name: "mq.queue.manager", required: true, label: "Queue manager", group: "mq", order: 1, importance: high,
-		doc: "The queue manager's name. It does not decide whether the queue is local."},
+		doc: "The queue manager's name. For a local queue it must be the bridge's."},
 	{name: "mq.connection.mode", fallback: "client", choices: []string{"client", "bindings"}, label: "Connection mode", group: "mq", order: 2, width: short,
 		doc: "How to reach the queue manager.", ignored: nameListKey + " alone decides what is read"},
 	{name: nameListKey, label: "Connection names", group: "mq", order: 3, width: long,
