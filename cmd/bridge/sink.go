@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/alecthomas/kong"
 
@@ -35,19 +37,27 @@ func (c *sinkActionCmd) Run(ctx context.Context, g *globals, line *kong.Context)
 }
 
 type sinkSkipCmd struct {
-	Name string  `arg:"" help:"The sink's name, as status shows it."`
-	To   *string `placeholder:"QUEUE" help:"Move the message to this queue as a dead letter, instead of discarding it."`
+	Name    string  `arg:"" help:"The sink's name, as status shows it."`
+	Message string  `placeholder:"ID" help:"The message to skip, as status names it. Without this nothing is skipped, and the next message is named."`
+	To      *string `placeholder:"QUEUE" help:"Move the message to this queue as a dead letter, instead of discarding it."`
 }
 
-func (c *sinkSkipCmd) Run(ctx context.Context, g *globals, line *kong.Context) error {
-	if c.To == nil {
-		return (&sinkActionCmd{c.Name}).Run(ctx, g, line)
+func (c *sinkSkipCmd) Run(ctx context.Context, g *globals) error {
+	var to string
+	if c.To != nil {
+		to = *c.To
+		if to == "" {
+			return errors.New("--to is blank; name a queue, or leave it out to discard the message")
+		}
 	}
 	client, err := g.client()
 	if err != nil {
 		return err
 	}
-	result, err := client.SkipTo(ctx, c.Name, *c.To)
+	result, err := client.Skip(ctx, c.Name, c.Message, to)
+	if refusal, ok := errors.AsType[*apiclient.Error](err); ok && refusal.Status == http.StatusConflict && c.Message == "" && to != "" {
+		return fmt.Errorf("%w, and add --to again to keep it", err)
+	}
 	if err != nil {
 		return err
 	}

@@ -132,13 +132,6 @@ func (c *Client) Sink(ctx context.Context, name string, action SinkAction) (Sink
 	return result, err
 }
 
-// SkipTo is SinkSkip that moves the message to a queue.
-func (c *Client) SkipTo(ctx context.Context, name, queue string) (SinkResult, error) {
-	var result SinkResult
-	err := c.call(ctx, request{method: http.MethodPost, path: "/sinks/" + segment(name) + "/skip", query: url.Values{"to": {queue}}}, &result)
-	return result, err
-}
-
 // MQSC runs one command. Its failure shows in the result, not as an error.
 func (c *Client) MQSC(ctx context.Context, command string) (MQSCResult, error) {
 	var result MQSCResult
@@ -178,6 +171,9 @@ func (c *Client) callOnce(ctx context.Context, r request, result any) error {
 		err := c.call(ctx, r, result)
 		if settlesDoubt(err) {
 			return err
+		}
+		if gone, ok := errors.AsType[*Error](err); ok && gone.Status == http.StatusGone {
+			return &Error{Status: gone.Status, Outcome: OutcomeUnknown, Message: gone.Message}
 		}
 		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status != 0 && refusal.Outcome == OutcomeFailed {
 			doubt = &Error{Outcome: OutcomeUnknown, Message: fmt.Sprintf("%v; a repeat was refused: %v", first, refusal)}

@@ -146,9 +146,10 @@ func (l *loop) standAside() error {
 	if err := l.ledger.giveUpClaim(); err != nil {
 		return err
 	}
+	skip := l.noteBlocker()
 	l.complain(Blocked, fmt.Sprintf("%s is rejected: %s", describe(l.blockedAt), l.cut.cause),
 		fmt.Sprintf("applications can get from %s meanwhile; mend the cause and run %s, or pass over the message with %s, whose --to QUEUE keeps it",
-			l.spec.Queue, l.command("resume"), l.command("skip")))
+			l.spec.Queue, l.command("resume"), skip))
 	l.ask()
 	return nil
 }

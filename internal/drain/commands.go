@@ -150,8 +150,13 @@ func (r *runner) reset(ctx context.Context) (string, error) {
 	if r.state() == Unconfigured {
 		return "", r.refusal(adviceUnconfigured)
 	}
+	state := r.state()
 	r.stop(ctx)
 	before, queued := r.ledger.current(), r.ledger.source().Status()
+	// A reset that is repeated finds the sink at work again, and must not double the batch that it has sent since.
+	if before.Token != "" && state != Halted && state != Paused {
+		return "", r.refusal("a reset could double its batch in doubt, which it will settle unaided; to reset it all the same, pause it first")
+	}
 	err := r.ledger.settle(0, func(p *progress) {
 		p.Kind, p.Identity, p.State, p.Halted = r.spec.Kind, newIdentity(), nil, ""
 	})

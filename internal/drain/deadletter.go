@@ -47,8 +47,9 @@ func (l *loop) deadLetterOrWait() error {
 		if l.spec.DeadLetterQueue != "" {
 			mend = fmt.Sprintf("see that %s can take the message, and the sink goes on unaided", l.spec.DeadLetterQueue)
 		}
+		skip := l.noteBlocker()
 		l.complain(Blocked, fmt.Sprintf("%s is rejected: %s; %v", describe(record), cause, err),
-			fmt.Sprintf("%s; or offer the message again with %s; or discard it with %s", mend, l.command("resume"), l.command("skip")))
+			fmt.Sprintf("%s; or offer the message again with %s; or discard it with %s", mend, l.command("resume"), skip))
 		l.waitToRetry()
 		return l.manager.Err()
 	}

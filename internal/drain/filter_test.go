@@ -129,7 +129,7 @@ func TestAnUnmaskableMessageBlocksASinkWithNoDeadLetterQueue(t *testing.T) {
 	r.start(s)
 	trouble := r.await(Blocked, 2).Trouble
 	r.mentions(trouble, "cannot be masked", "not one JSON object")
-	r.do((*Set).Skip)
+	r.do(skipNext(""))
 	r.drained()
 	r.equal(sink.seen().bodies, `{"id":1}`)
 	if strings.Contains(trouble, "hunter2") || r.log.count("hunter2") > 0 {

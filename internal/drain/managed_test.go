@@ -216,7 +216,7 @@ func TestABlockedManagedSinkLeavesItsMessagesToApplications(t *testing.T) {
 	r.await(Blocked, 249)
 	r.wantGet(append([]string{"bad"}, rest...)...)
 	r.put("b")
-	r.refuses((*Set).Skip, "moved on")
+	r.refuses(skipNext(""), "moved on")
 	r.drained()
 	r.equal(sink.seen().bodies, "a", "b")
 }
@@ -232,7 +232,7 @@ func TestAManagedSinkKeepsItsPlaceBesideAnother(t *testing.T) {
 	r.eventually("the other sink", func() bool { s, _ := r.set.Status("other"); return s.Delivered == 2 })
 	_, err := r.get(1)
 	r.wantError(err, message.ReasonObjectInUse)
-	r.do((*Set).Skip)
+	r.do(skipNext(""))
 	r.do((*Set).Resume)
 	r.drained()
 	r.equal(sink.seen().bodies, "a")
@@ -247,7 +247,7 @@ func TestReleaseOutlivesARestartAndEvenTheQueue(t *testing.T) {
 	r.must(r.set.Release(t.Context(), "out"))
 	r.restart(managed(sink))
 	r.put("c")
-	r.do((*Set).Skip)
+	r.do(skipNext(""))
 	r.await(Paused, 1)
 	r.wantGet("c")
 
@@ -263,9 +263,6 @@ func TestReleaseOutlivesARestartAndEvenTheQueue(t *testing.T) {
 }
 
 func TestSkipToMovesTheMessageOrChangesNothing(t *testing.T) {
-	to := func(queue string) command {
-		return func(s *Set, ctx context.Context, name string) (string, error) { return s.SkipTo(ctx, name, queue) }
-	}
 	for _, isManaged := range []bool{false, true} {
 		t.Run(fmt.Sprint("managed=", isManaged), func(t *testing.T) {
 			r := newRig(t)
@@ -276,10 +273,10 @@ func TestSkipToMovesTheMessageOrChangesNothing(t *testing.T) {
 			r.start(s)
 			for queue, why := range map[string]string{"ABSENT": "cannot take it", "IN": "come back"} {
 				r.await(Blocked, 2)
-				r.refuses(to(queue), why)
+				r.refuses(skipNext(queue), why)
 			}
 			r.await(Blocked, 2)
-			r.mentions(r.do(to("DEAD")), "now on DEAD")
+			r.mentions(r.do(skipNext("DEAD")), "now on DEAD")
 			if status := r.drained(); status.DeadLettered != 1 || status.Skipped != 0 {
 				t.Errorf("got %+v", status)
 			}

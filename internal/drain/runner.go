@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -49,6 +50,8 @@ type runner struct {
 
 	mu        sync.Mutex
 	condition condition
+	// blocker is the message at which the sink was last blocked.
+	blocker atomic.Pointer[Next]
 }
 
 // loop is one run of a runner's goroutine.

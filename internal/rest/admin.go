@@ -159,30 +159,41 @@ func requeue(c *call) (err error) {
 
 func skip(c *call) error {
 	return sinkCommand(func(s *drain.Set, ctx context.Context, name string) (string, error) {
-		if c.query.Has("to") && c.query.Get("to") == "" {
-			return "", refuse(http.StatusBadRequest, "to is blank; name a queue, or leave it out to discard the message")
-		}
-		return s.SkipTo(ctx, name, c.query.Get("to"))
+		return s.Skip(ctx, name, c.query.Get("message"), c.query.Get("to"))
 	})(c)
+}
+
+func showNext(c *call) error {
+	return c.operateSink(func(name string) (any, error) {
+		next, err := c.h.sinks.Next(c.ctx(), name)
+		return apiclient.NextMessage{Message: next.Name, MsgID: next.MsgID.String()}, err
+	})
 }
 
 func sinkCommand(command func(*drain.Set, context.Context, string) (string, error)) func(*call) error {
 	return func(c *call) error {
-		if !c.h.users.Administers(c.user) {
-			return message.Errorf(message.ReasonNotAuthorized, "user %q may not operate sinks; use an administrator's account", c.user)
-		}
-		if c.h.sinks == nil {
-			return refuse(http.StatusNotFound, "this server runs no sinks")
-		}
-		notice, err := command(c.h.sinks, c.ctx(), c.r.PathValue("sink"))
-		switch {
-		case errors.Is(err, drain.ErrUnknownSink):
-			return refuse(http.StatusNotFound, "%w", err)
-		case errors.Is(err, drain.ErrWrongState):
-			return refuse(http.StatusConflict, "%w", err)
-		case err != nil:
-			return err
-		}
-		return c.sendJSON(http.StatusOK, apiclient.SinkResult{Message: notice})
+		return c.operateSink(func(name string) (any, error) {
+			notice, err := command(c.h.sinks, c.ctx(), name)
+			return apiclient.SinkResult{Message: notice}, err
+		})
 	}
+}
+
+func (c *call) operateSink(operate func(name string) (result any, err error)) error {
+	if !c.h.users.Administers(c.user) {
+		return message.Errorf(message.ReasonNotAuthorized, "user %q may not operate sinks; use an administrator's account", c.user)
+	}
+	if c.h.sinks == nil {
+		return refuse(http.StatusNotFound, "this server runs no sinks")
+	}
+	result, err := operate(c.r.PathValue("sink"))
+	switch {
+	case errors.Is(err, drain.ErrUnknownSink):
+		return refuse(http.StatusNotFound, "%w", err)
+	case errors.Is(err, drain.ErrWrongState):
+		return refuse(http.StatusConflict, "%w", err)
+	case err != nil:
+		return err
+	}
+	return c.sendJSON(http.StatusOK, result)
 }

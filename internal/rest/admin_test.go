@@ -72,10 +72,13 @@ func TestSinksAreOperatedAndShown(t *testing.T) {
 	f.do(putBatch, lines("a", "b")).want(201)
 	f.do(getRaw, "").want(409, `"reason":2042`)
 	f.do("POST /api/v1/sinks/out/skip?to=", "").want(400)
-	if _, err := f.client.SkipTo(t.Context(), "out", "ABSENT"); err == nil {
+	next := must(f.client.Next(t.Context(), "out"))
+	f.do("POST /api/v1/sinks/out/skip", "").want(409, "--message "+next.Message, next.MsgID)
+	if _, err := f.client.Skip(t.Context(), "out", next.Message, "ABSENT"); err == nil {
 		t.Error("a message was skipped to a queue that does not exist")
 	}
-	must(f.client.Sink(t.Context(), "out", apiclient.SinkSkip))
+	must(f.client.Skip(t.Context(), "out", next.Message, ""))
+	f.do("POST /api/v1/sinks/out/skip?message="+next.Message, "").want(409, "nothing was skipped")
 	f.do("GET /api/v1/status", "").want(200, `"state":"paused"`, `"backlog":1`, `"skipped":1`)
 	must(f.client.Sink(t.Context(), "out", apiclient.SinkResume))
 	f.awaitQueue(func(s mqcore.QueueStatus) bool { return s.Depth == 0 })

@@ -87,14 +87,27 @@ func (r *Runner) Statuses() map[string]Status {
 	return statuses
 }
 
-// Do is `bridge sink COMMAND NAME`, where the command is pause, resume, skip,
-// reset or remove. The notice says what it did, and what may repeat.
+// Do is `bridge sink COMMAND NAME`, where the command is pause, resume, reset or
+// remove. The notice says what it did, and what may repeat. The command skip is
+// refused with the name of the next message, which Skip takes.
 func (r *Runner) Do(ctx context.Context, command, name string) (notice string, err error) {
+	skip := func(ctx context.Context, name string) (string, error) { return r.Skip(ctx, name, "") }
 	apply := map[string]func(context.Context, string) (string, error){
-		"pause": r.set.Pause, "resume": r.set.Resume, "skip": r.set.Skip, "reset": r.set.Reset, "remove": r.set.Remove,
+		"pause": r.set.Pause, "resume": r.set.Resume, "skip": skip, "reset": r.set.Reset, "remove": r.set.Remove,
 	}[command]
 	if apply == nil {
 		return "", fmt.Errorf("%q is not one of pause, resume, skip, reset and remove", command)
 	}
 	return apply(ctx, name)
+}
+
+// Next returns the name of the message at which a route is blocked, or of a paused one's next.
+func (r *Runner) Next(ctx context.Context, name string) (message string, err error) {
+	next, err := r.set.Next(ctx, name)
+	return next.Name, err
+}
+
+// Skip discards the message that Next named. It is refused if that is no longer next.
+func (r *Runner) Skip(ctx context.Context, name, message string) (notice string, err error) {
+	return r.set.Skip(ctx, name, message, "")
 }

@@ -22,7 +22,11 @@ func TestAMapMessageStaysQueuedUntilOneCommandMovesItWhole(t *testing.T) {
 		t.Fatalf("the queue has %d messages, want 2", depth)
 	}
 
-	r.Do("", "sink", "skip", connect.SinkName("text"), "--to", "HELD")
+	next, err := r.Client.Next(t.Context(), connect.SinkName("text"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Do("", "sink", "skip", connect.SinkName("text"), "--message", next.Message, "--to", "HELD")
 	expect(t, "Kafka", values(r.delivered("text")), "before", "after")
 	var held []string
 	for _, m := range r.browse("HELD") {

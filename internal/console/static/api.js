@@ -118,6 +118,9 @@ export const put = (queue, record, key) => json("POST", recordsOf(queue), {
 export const operate = (sink, verb, query = {}) =>
   json("POST", `${API}/sinks/${encodeURIComponent(sink)}/${verb}?${new URLSearchParams(query)}`);
 
+/** @param {string} sink @returns {Promise<{message: string, msgId: string}>} */
+export const nextMessage = (sink) => json("GET", `${API}/sinks/${encodeURIComponent(sink)}/next`);
+
 /**
  * @param {"msgId" | "correlId"} by @param {string} id @param {{since?: string, until?: string}} times @param {AbortSignal} signal
  * @returns {Promise<{matches: Match[], incomplete?: string[]}>}

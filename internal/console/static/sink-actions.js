@@ -1,6 +1,6 @@
 // Pause, resume and skip.
 
-import { operate } from "./api.js";
+import { nextMessage, operate } from "./api.js";
 import { h } from "./dom.js";
 import { ask, errorNote, field, notify } from "./widgets.js";
 
@@ -18,13 +18,17 @@ export function sinkActions(sink, refresh) {
   return h("div.actions", {},
     button("Pause", ["running", "retrying", "blocked"], direct("pause")),
     button("Resume", ["paused", "blocked", "halted"], direct("resume")),
-    button("Skip", ["paused", "blocked"], () => askToSkip(sink, run)));
+    button("Skip", ["paused", "blocked"], () =>
+      askToSkip(sink, run).catch((error) => notify(errorNote(`Could not skip for ${sink.name}`, error)))));
 }
 
-function askToSkip(sink, run) {
+/** The skip names the message that the dialog shows, so it cannot take another. */
+async function askToSkip(sink, run) {
+  const { message, msgId } = await nextMessage(sink.name);
   const which = sink.state === "blocked" ? "the message at which it is stuck" : `its next message on ${sink.queue}`;
   ask({ title: `Skip a message for ${sink.name}?`, verb: "Skip the message", failure: "The skip was not confirmed", danger: true },
-    ({ to }) => run("skip", to.trim() ? { to: to.trim() } : {}),
+    ({ to }) => run("skip", to.trim() ? { message, to: to.trim() } : { message }),
     h("p", {}, `This sink will never deliver ${which}. Other sinks still get it. This cannot be undone.`),
+    h("p", {}, "Its MsgId is ", h("span.id", {}, msgId), "."),
     field("Keep it on this queue, or leave blank to discard it", h("input", { name: "to", spellcheck: "false", autocomplete: "off" })));
 }
