@@ -21,6 +21,8 @@ type delivery struct {
 	now        time.Time
 	// quiet is set for an event message, which raises no event, nor does its copy.
 	quiet bool
+	// persistenceOptional is set if the putter did not ask for the persistence that the message has.
+	persistenceOptional bool
 
 	placements []placement
 	streamed   []streamed
@@ -136,7 +138,7 @@ func (p *delivery) check(q *queue, l leg) error {
 	case l.length > maxLength:
 		return message.Errorf(message.ReasonMsgTooBigForQ,
 			"a message of %d bytes is over MAXMSGL(%d) of %s; send less, or raise MAXMSGL", l.length, q.maxLength, q.name)
-	case p.descriptor.Persistence == message.Persistent && q.definition.transient && q.definition.Attributes["DEFTYPE"] == temporaryDynamic:
+	case p.descriptor.Persistence == message.Persistent && !p.persistenceOptional && q.temporary():
 		return message.Errorf(message.ReasonPersistentNotAllowed, "%s is a temporary queue, which takes only non-persistent messages", q.name)
 	}
 	if q.depth() >= maxDepth {

@@ -25,6 +25,9 @@ type PutOptions struct {
 	PassContext *Queue
 	// NewCorrelID replaces the CorrelID by a new one.
 	NewCorrelID bool
+	// PreferPersistent takes the place of DEFPSIST: a message with PersistenceAsQueue is
+	// persistent unless its queue is temporary. A temporary queue that subscribes gets it too.
+	PreferPersistent bool
 	// QMgr is the queue's queue manager, for Conn.Put. Blank is this one.
 	QMgr string
 	// Masked marks the message's record, and those of its copies, as masked.
@@ -45,6 +48,9 @@ type PutOptions struct {
 	// an MQDLH, or is discarded if it has ReportDiscardMsg, and causes an exception
 	// report if it asks for one. The put fails only if that cannot be done.
 	DeadLetter bool
+
+	// moved is set by MoveTo, whose options come from a stored message and so need no privilege.
+	moved bool
 }
 
 // forwards reports whether the put passes on a message that an application has put before.
@@ -127,7 +133,7 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 
 func (c *Conn) checkPut(u *unit, r *request) error {
 	forwards := c.who.Privileged || c.who.Forwarder
-	if (r.forwards() || r.Original != nil || r.ReplayOf != "") && !forwards {
+	if (r.forwards() || r.Original != nil || r.ReplayOf != "") && !forwards && !r.moved {
 		return message.Errorf(message.ReasonNotAuthorized,
 			"user %q may not bypass streaming, name a source queue or forward messages; use an administrator's account", c.who.User)
 	}
@@ -177,7 +183,11 @@ func (c *Conn) stagePut(u *unit, r *request, find func(*destination) error) (mes
 		m: m, origin: store.Origin{Run: m.run, Serial: m.contents, ReplayOf: r.ReplayOf}, now: m.now(), quiet: c.raisesEvent,
 		placements: p.placements[:0], streamed: p.streamed[:0],
 	}
-	p.descriptor = c.resolveDescriptor(r.msg, m.defaults(&r.to), &r.PutOptions, p.now)
+	defaults := m.defaults(&r.to)
+	if r.PreferPersistent && r.msg.Persistence == message.PersistenceAsQueue {
+		p.persistenceOptional, defaults.persistence = true, r.to.bestPersistence()
+	}
+	p.descriptor = c.resolveDescriptor(r.msg, defaults, &r.PutOptions, p.now)
 	d := &p.descriptor
 	if err := p.planWithVerdicts(r, find); err != nil {
 		return *d, err

@@ -154,3 +154,15 @@ func (m *Manager) defaults(d *destination) putRules {
 	}
 	return putRules{persistence: message.Persistent}
 }
+
+// bestPersistence is Persistent, unless the destination cannot hold such a message.
+func (d *destination) bestPersistence() int32 {
+	if d.queue != nil && d.queue.temporary() {
+		return message.NotPersistent
+	}
+	return message.Persistent
+}
+
+func (q *queue) temporary() bool {
+	return q.definition.transient && q.definition.Attributes["DEFTYPE"] == temporaryDynamic
+}

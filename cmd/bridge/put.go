@@ -26,7 +26,7 @@ type putCmd struct {
 	CorrelID    *string       `placeholder:"HEX" help:"CorrelId, as 48 hex digits."`
 	Priority    *int32        `placeholder:"0-9" help:"Priority; the queue's by default."`
 	Expiry      time.Duration `placeholder:"TIME" help:"Time to live, such as 30s; unlimited by default."`
-	Persistence *string       `enum:"yes,no,queue" placeholder:"yes|no|queue" help:"Whether messages survive a restart; yes unless a record says 0."`
+	Persistence *string       `enum:"yes,no,queue" placeholder:"yes|no|queue" help:"Whether messages survive a restart; yes, unless a record says 0 or the queue is temporary."`
 	ReplyTo     string        `placeholder:"QUEUE[@QMGR]" help:"Where replies go; makes the message a request."`
 	Report      []string      `placeholder:"coa,cod" help:"Reports to send to --reply-to: coa, cod, expiration or exception, each also with -data or -full-data."`
 	Format      *string       `placeholder:"NAME" help:"Format; MQSTR by default, and blank for a file that is not UTF-8."`
@@ -68,6 +68,7 @@ func (c *putCmd) Run(ctx context.Context, g *globals) error {
 		in = file
 	}
 	p := putter{client: client, queue: c.Queue, topic: c.Topic, options: apiclient.PutOptions{KeepContext: c.JSON && !c.NewContext}}
+	p.options.PreferPersistent = c.Persistence == nil
 	if c.File != "" && !c.JSON {
 		err = p.putWhole(ctx, in, applyFlags)
 	} else {
@@ -140,8 +141,6 @@ func (c *putCmd) flags() (func(*message.Message) error, error) {
 		}
 		if c.Persistence != nil {
 			m.Persistence = persistenceFlag[*c.Persistence]
-		} else if m.Persistence == message.PersistenceAsQueue {
-			m.Persistence = message.Persistent
 		}
 		if c.ReplyTo != "" {
 			m.MsgType = message.TypeRequest

@@ -22,6 +22,8 @@ type PutOptions struct {
 	Unit string
 	// KeepContext keeps the context of the records that have a PutTime.
 	KeepContext bool
+	// PreferPersistent leaves PersistenceAsQueue unstated, which makes a message persistent wherever its queue allows.
+	PreferPersistent bool
 }
 
 // Put stores all of the records or none. Outside a unit of work, a put whose
@@ -38,7 +40,12 @@ func (c *Client) Publish(ctx context.Context, topic string, records []*message.R
 func (c *Client) put(ctx context.Context, path string, records []*message.Record, o PutOptions) (PutResult, error) {
 	r := request{method: http.MethodPost, path: path, query: url.Values{}, contentType: ContentTypeRecords}
 	for _, record := range records {
+		start := len(r.body)
 		r.body = append(record.AppendJSON(r.body), '\n')
+		if o.PreferPersistent && record.Persistence == message.PersistenceAsQueue {
+			// The headers come before any other object, and quotes within a string are escaped.
+			r.body = append(r.body[:start], bytes.Replace(r.body[start:], []byte(`"Persistence":2,`), nil, 1)...)
+		}
 	}
 	if o.KeepContext {
 		r.query.Set("keepContext", "true")

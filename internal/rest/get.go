@@ -40,11 +40,11 @@ func (c *call) selection() (o mqcore.GetOptions, err error) {
 func noMessage(err error) bool { return errors.Is(err, message.ReasonNoMsgAvailable) }
 
 func getMessage(c *call) error {
-	return c.get(1, func(records []*message.Record) error {
+	return c.get(1, func(records []*message.Record, send sender) error {
 		if len(records) == 0 {
 			return c.sendNothing()
 		}
-		return c.sendRaw(records[0])
+		return c.sendRaw(records[0], send)
 	})
 }
 
@@ -53,16 +53,16 @@ func getRecords(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.get(count, func(records []*message.Record) error {
+	return c.get(count, func(records []*message.Record, send sender) error {
 		var body []byte
 		for _, r := range records {
 			body = append(r.AppendJSON(body), '\n')
 		}
-		return c.send(http.StatusOK, apiclient.ContentTypeRecords, body)
+		return send(http.StatusOK, apiclient.ContentTypeRecords, body)
 	})
 }
 
-func (c *call) get(count int, send func([]*message.Record) error) error {
+func (c *call) get(count int, respond func([]*message.Record, sender) error) error {
 	o, err := c.selection()
 	if err != nil {
 		return err
@@ -76,28 +76,20 @@ func (c *call) get(count int, send func([]*message.Record) error) error {
 			if err != nil {
 				return err
 			}
-			if err = send(records); err != nil {
+			if err = respond(records, c.send); err != nil {
 				c.h.units.end(u) // A commit would remove messages that nobody has seen.
 			}
 			return err
 		})
 	}
 	records, err := c.take(c.conn, o, count)
-	if err == nil && len(records) > 0 {
-		err = c.commitGet()
-	}
 	if err != nil {
 		return err
 	}
-	return send(records)
-}
-
-// commitGet removes what the request has got, unless its caller is known to have left.
-func (c *call) commitGet() error {
-	if err := c.ctx().Err(); err != nil {
-		return err
+	if len(records) == 0 {
+		return respond(nil, c.send)
 	}
-	return c.conn.Commit()
+	return respond(records, c.handOver)
 }
 
 // take gets up to count messages under syncpoint, and waits only for the first.
@@ -139,7 +131,7 @@ func browseMessage(c *call) error {
 	case err != nil:
 		return err
 	}
-	return c.sendRaw(r)
+	return c.sendRaw(r, c.send)
 }
 
 func browseRecords(c *call) error {

@@ -65,6 +65,11 @@ func (v ibmVersion) correlationID(m *message.Message) string {
 
 // readHeaders returns the message that a put's headers describe, without its body.
 func (v ibmVersion) readHeaders(header http.Header) (m *message.Message, err error) {
+	for name, values := range header {
+		if len(values) > 1 && strings.HasPrefix(name, "Ibm-Mq-Md-") {
+			return nil, badRequest("header %.80q must be given once", strings.ToLower(name))
+		}
+	}
 	m = message.NewText("")
 	m.ReplyToQ, m.ReplyToQMgr, _ = strings.Cut(header.Get(headerReplyTo), "@")
 	if m.ReplyToQ != "" {
@@ -121,7 +126,9 @@ func parseExpiry(text string) (int32, error) {
 
 func parsePersistence(text string) (int32, error) {
 	switch strings.ToLower(text) {
-	case "", "nonpersistent":
+	case "":
+		return message.PersistenceAsQueue, nil
+	case "nonpersistent":
 		return message.NotPersistent, nil
 	case "persistent":
 		return message.Persistent, nil

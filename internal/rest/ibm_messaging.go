@@ -38,7 +38,7 @@ func (v ibmVersion) put(c *call) error {
 		return err
 	}
 	defer finish()
-	if err := send(m, mqcore.PutOptions{}); err != nil {
+	if err := send(m, mqcore.PutOptions{PreferPersistent: true}); err != nil {
 		return err
 	}
 	if c.queue() != "" { // Each subscriber gets a publication under a MsgId of its own.
@@ -109,7 +109,8 @@ func (v ibmVersion) browse(c *call) error {
 	} else if err != nil {
 		return err
 	}
-	return v.send(c, r, text)
+	v.writeHeaders(c.w.Header(), r)
+	return c.send(http.StatusOK, contentTypeText, []byte(text))
 }
 
 func (v ibmVersion) get(c *call) error {
@@ -127,10 +128,8 @@ func (v ibmVersion) get(c *call) error {
 	} else if err != nil {
 		return err
 	}
-	if err := c.commitGet(); err != nil {
-		return err
-	}
-	return v.send(c, r, text)
+	v.writeHeaders(c.w.Header(), r)
+	return c.handOver(http.StatusOK, contentTypeText, []byte(text))
 }
 
 // take gets a text message under syncpoint. It looks first, so that the messages
@@ -146,11 +145,6 @@ func (s ibmSelection) take(c *call, q *mqcore.Queue, deadline time.Time) (*messa
 			return r, text, err
 		}
 	}
-}
-
-func (v ibmVersion) send(c *call, r *message.Record, text string) error {
-	v.writeHeaders(c.w.Header(), r)
-	return c.send(http.StatusOK, contentTypeText, []byte(text))
 }
 
 type ibmSummary struct {

@@ -35,10 +35,10 @@ func TestIBMPutBrowseListAndGetInEachVersion(t *testing.T) {
 	}
 }
 
-func TestIBMDefaultsToNonPersistentAndCountsExpiryInMilliseconds(t *testing.T) {
-	f := start(t, "ALTER QLOCAL(Q) DEFPSIST(YES)")
+func TestIBMDefaultsToPersistentAndCountsExpiryInMilliseconds(t *testing.T) {
+	f := start(t, "ALTER QLOCAL(Q) DEFPSIST(NO)")
 	f.do("POST "+ibmMessage(2), "x", withCSRF, asText, headerExpiry+": 3600000").want(201)
-	if r := f.queued("Q")[0]; r.Persistence != message.NotPersistent || r.Expiry > 36000 || r.Expiry < 30000 {
+	if r := f.queued("Q")[0]; r.Persistence != message.Persistent || r.Expiry > 36000 || r.Expiry < 30000 {
 		t.Errorf("stored %+v", r.Descriptor)
 	}
 }

@@ -152,6 +152,11 @@ func (r *reservation) lookUp(conn *mqcore.Conn) error {
 		return refuse(http.StatusUnprocessableEntity,
 			"this Idempotency-Key was used for a different request; give each request its own key")
 	}
+	// Putting them again could double one that was got, or copied, before the restart.
+	if earlier.nonPersistent && earlier.run != r.keys.run() {
+		return refuse(http.StatusGone, "the request with this Idempotency-Key put non-persistent messages, and the queue manager "+
+			"has restarted since, so any that had not been got may be lost; to put them again, use a new key")
+	}
 	// A key shows even if its sync failed. An empty commit proves that it did not.
 	if err := conn.Commit(); err != nil {
 		return message.Errorf(message.ReasonCallInterrupted,
@@ -160,6 +165,8 @@ func (r *reservation) lookUp(conn *mqcore.Conn) error {
 	r.earlier = &earlier
 	return nil
 }
+
+func (k *keys) run() fingerprint { return digest([]byte(k.manager.RunID())) }
 
 func (k *keys) checkRoom() error {
 	k.mu.Lock()
@@ -178,6 +185,9 @@ func (r *reservation) commit(conn *mqcore.Conn, done receipt) error {
 		return conn.Commit()
 	}
 	done.at, done.fingerprint = k.now(), r.fingerprint
+	if done.nonPersistent {
+		done.run = k.run()
+	}
 	if err := conn.SetKey(keySpace, r.name, done.encode()); err != nil {
 		return err
 	}

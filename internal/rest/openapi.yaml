@@ -20,7 +20,7 @@ paths:
       description: |
         Each of a record's `headers` may be given as `MQ-` and its name, such as `MQ-CorrelId`, and
         its `properties` as JSON in `MQ-Properties`. The message is persistent unless `MQ-Persistence`
-        says otherwise. Without `MQ-Format`, a UTF-8 body with a text, JSON, XML or form type is MQSTR.
+        says otherwise or the queue is temporary. Without `MQ-Format`, a UTF-8 body with a text, JSON, XML or form type is MQSTR.
       parameters:
         - $ref: "#/components/parameters/queue"
         - $ref: "#/components/parameters/inUnit"
@@ -49,6 +49,7 @@ paths:
     delete:
       operationId: getMessage
       summary: Remove and return the first selected message
+      description: Outside a unit, the removal is committed just before the last byte of the response is sent.
       parameters:
         - $ref: "#/components/parameters/inUnit"
       responses:
@@ -61,6 +62,7 @@ paths:
     post:
       operationId: putRecords
       summary: Put a batch of records, all or none
+      description: A record without `Persistence` is persistent, unless the queue is temporary.
       parameters:
         - $ref: "#/components/parameters/inUnit"
         - $ref: "#/components/parameters/keepContext"
@@ -90,7 +92,7 @@ paths:
     delete:
       operationId: getRecords
       summary: Remove and return selected messages
-      description: It waits only for the first, and stops once it has 4 MiB.
+      description: It waits only for the first, and stops once it has 4 MiB. Outside a unit, the removal is committed just before the last byte of the response is sent.
       parameters:
         - $ref: "#/components/parameters/msgId"
         - $ref: "#/components/parameters/correlId"
@@ -115,6 +117,27 @@ paths:
             application/x-ndjson:
               schema:
                 anyOf: [{$ref: "#/components/schemas/Record"}, {$ref: "#/components/schemas/Missed"}]
+        default: {$ref: "#/components/responses/Error"}
+  /queues/{queue}/move:
+    post:
+      operationId: move
+      summary: Move the selected messages to another queue, with their ids and context, in one unit of work
+      description: It needs the rights to get from the one and to put to the other. If any message is refused, none moves.
+      parameters:
+        - $ref: "#/components/parameters/queue"
+        - {name: to, in: query, required: true, description: The queue to put them to., schema: {type: string}}
+        - $ref: "#/components/parameters/msgId"
+        - $ref: "#/components/parameters/correlId"
+        - $ref: "#/components/parameters/groupId"
+        - {name: selector, in: query, description: A JMS selector., schema: {type: string}}
+        - {name: count, in: query, description: The most to move; never over half of MAXUMSGS., schema: {type: integer, minimum: 1}}
+        - $ref: "#/components/parameters/key"
+      responses:
+        "200":
+          description: The moves are committed.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/MoveResult"}
         default: {$ref: "#/components/responses/Error"}
   /queues/{queue}/requeue:
     post:
@@ -353,12 +376,26 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Sink"}
         default: {$ref: "#/components/responses/Error"}
+  /sinks/{sink}/next:
+    get:
+      operationId: showNextMessage
+      summary: Name the message at which a sink is blocked, or the next of a paused one
+      parameters:
+        - $ref: "#/components/parameters/sink"
+      responses:
+        "200":
+          description: The message that a skip would take.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/NextMessage"}
+        default: {$ref: "#/components/responses/Error"}
   /sinks/{sink}/skip:
     post:
       operationId: skipSink
       summary: Discard or move the message at which a sink is stopped
       parameters:
         - $ref: "#/components/parameters/sink"
+        - {name: message, in: query, required: true, description: "As showNextMessage names it. If it is not the sink's next, the answer is 409.", schema: {type: string}}
         - {name: to, in: query, description: A queue that takes the message as a dead letter., schema: {type: string}}
       responses:
         "200": {$ref: "#/components/responses/Sink"}
@@ -367,6 +404,7 @@ paths:
     post:
       operationId: resetSink
       summary: Give a sink a new identity; unsettled messages may repeat
+      description: With a batch in doubt, the sink must be paused or halted.
       parameters:
         - $ref: "#/components/parameters/sink"
       responses:
@@ -416,7 +454,7 @@ components:
     key:
       name: Idempotency-Key
       in: header
-      description: Makes the request safe to repeat. With a different request it gives 422. Not for a put in a unit.
+      description: Makes the request safe to repeat. With a different request it gives 422, and after a restart 410 if it put non-persistent messages. Not for a put in a unit.
       schema: {type: string, minLength: 1, maxLength: 255}
   responses:
     Put:
@@ -490,6 +528,18 @@ components:
         count: {type: integer}
         msgIds: {type: array, items: {type: string}, description: Absent when a batch of more than 10 is replayed.}
         replayed: {type: boolean, description: An earlier request with the key did the work.}
+    MoveResult:
+      type: object
+      required: [moved, more]
+      properties:
+        moved: {type: integer}
+        more: {type: boolean, description: Selected messages may be left that did not fit in the unit of work.}
+    NextMessage:
+      type: object
+      required: [message, msgId]
+      properties:
+        message: {type: string, description: The name by which to skip it.}
+        msgId: {$ref: "#/components/schemas/ID"}
     RequeueResult:
       type: object
       required: [moved, left, more]

@@ -67,7 +67,7 @@ func TestTheDescriptionHasExactlyTheFieldsOfTheWireTypes(t *testing.T) {
 	schemas := servedDescription(t).Components.Schemas
 	for _, value := range []any{
 		apiclient.Error{}, apiclient.PutResult{}, apiclient.Unit{}, apiclient.MQSCResult{}, apiclient.Status{},
-		apiclient.RequeueResult{}, apiclient.DrainResult{}, apiclient.DrainedSink{}, apiclient.Missed{}, apiclient.ReplayResult{}, apiclient.RepeatRequest{}, apiclient.Repeat{},
+		apiclient.MoveResult{}, apiclient.NextMessage{}, apiclient.RequeueResult{}, apiclient.DrainResult{}, apiclient.DrainedSink{}, apiclient.Missed{}, apiclient.ReplayResult{}, apiclient.RepeatRequest{}, apiclient.Repeat{},
 		apiclient.QueueStatus{}, apiclient.LostCopies{}, apiclient.SinkStatus{}, apiclient.ChannelStatus{}, apiclient.Storage{}, apiclient.SinkResult{},
 		apiclient.SearchResult{}, apiclient.Match{}, apiclient.StreamRoute{}, apiclient.Replication{}, apiclient.Standby{},
 	} {

@@ -2,7 +2,9 @@ package rest
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 
@@ -26,6 +28,9 @@ func putMessage(c *call) error {
 	if _, given := c.r.Header["Mq-Format"]; !given && isText(c.r.Header.Get("Content-Type"), record.Body) {
 		record.Format = message.FormatString
 	}
+	if _, given := c.r.Header["Mq-Persistence"]; !given {
+		record.Persistence = persistenceUnstated
+	}
 	return c.put([]*message.Record{record}, fields, []byte(record.Format), record.Body)
 }
 
@@ -38,7 +43,32 @@ func putRecords(c *call) error {
 	if err != nil {
 		return err
 	}
+	markUnstatedPersistence(records, body)
 	return c.put(records, body)
+}
+
+// persistenceUnstated stands in a record until it is put, to tell it from one that asks for DEFPSIST.
+const persistenceUnstated = math.MinInt32
+
+func markUnstatedPersistence(records []*message.Record, body []byte) {
+	for line := range bytes.Lines(body) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		if r := records[0]; r.Persistence == message.PersistenceAsQueue && !statesPersistence(line) {
+			r.Persistence = persistenceUnstated
+		}
+		records = records[1:]
+	}
+}
+
+func statesPersistence(line []byte) bool {
+	if !bytes.Contains(line, []byte("ersistence")) && !bytes.Contains(line, []byte("ERSISTENCE")) {
+		return false
+	}
+	var fields struct{ Headers struct{ Persistence any } }
+	err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), &fields)
+	return err == nil && fields.Headers.Persistence != nil
 }
 
 func parseRecords(body []byte) (records []*message.Record, _ error) {
@@ -97,6 +127,7 @@ func (c *call) putInUnit(b batch) error {
 	}
 	return c.inUnit(c.query.Get("unit"), func(u *unit) error {
 		done, err := b.stage(u.conn)
+		u.nonPersistent = u.nonPersistent || done.nonPersistent
 		if err == nil {
 			return c.sendJSON(http.StatusCreated, done.result(false))
 		}
@@ -125,10 +156,14 @@ func (b batch) stage(conn *mqcore.Conn) (receipt, error) {
 	defer finish()
 	for _, r := range b.records {
 		o := mqcore.PutOptions{Syncpoint: true, KeepContext: b.keepContext && !r.PutTime.IsZero()}
+		if r.Persistence == persistenceUnstated {
+			r.Persistence, o.PreferPersistent = message.PersistenceAsQueue, true
+		}
 		if err := send(&r.Message, o); err != nil {
 			return done, atRecord(done.count+1, err)
 		}
 		done.count++
+		done.nonPersistent = done.nonPersistent || r.Persistence != message.Persistent
 		done.ids = append(done.ids, r.MsgID)
 	}
 	return done, nil

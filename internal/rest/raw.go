@@ -53,7 +53,7 @@ func utf8MediaType(contentType string) (string, bool) {
 	return kind, err == nil && (charset == "" || charset == "utf-8" || charset == "utf8" || charset == "us-ascii")
 }
 
-func (c *call) sendRaw(r *message.Record) error {
+func (c *call) sendRaw(r *message.Record, send sender) error {
 	header := c.w.Header()
 	header["MQ-Id"] = []string{r.ID}
 	for name, value := range r.Headers() {
@@ -71,9 +71,9 @@ func (c *call) sendRaw(r *message.Record) error {
 		header["MQ-Properties"] = []string{strings.ReplaceAll(string(fields.Properties), "\x7f", `\u007f`)}
 	}
 	if r.Format == message.FormatString && r.CCSID == message.CCSIDUTF8 {
-		return c.send(http.StatusOK, contentTypeText, r.Body)
+		return send(http.StatusOK, contentTypeText, r.Body)
 	}
-	return c.send(http.StatusOK, "application/octet-stream", r.Body)
+	return send(http.StatusOK, "application/octet-stream", r.Body)
 }
 
 // headerText leaves printable ASCII as it is, and encodes other text as RFC 2047 does.

@@ -38,6 +38,7 @@ func apiRoutes() []route {
 		{method: get, path: "/queues/{queue}/records", handle: browseRecords, params: []string{"msgId", "correlId", "groupId", "wait", "count"}},
 		{method: remove, path: "/queues/{queue}/records", handle: getRecords, params: []string{"msgId", "correlId", "groupId", "wait", "count", "unit"}},
 		{method: get, path: "/queues/{queue}/tail", handle: tailQueue, params: []string{"selector"}},
+		{method: post, path: "/queues/{queue}/move", handle: moveMessages, params: []string{"to", "msgId", "correlId", "groupId", "selector", "count"}},
 		{method: post, path: "/queues/{queue}/requeue", handle: requeue, params: []string{"to", "msgId", "count"}},
 		{method: post, path: "/topics/{topic}/messages", handle: putMessage, params: put},
 		{method: post, path: "/topics/{topic}/records", handle: putRecords, params: put},
@@ -55,7 +56,8 @@ func apiRoutes() []route {
 		{method: post, path: "/drain", handle: drainNow, params: []string{"timeout", "run"}},
 		{method: post, path: "/sinks/{sink}/pause", handle: sinkCommand((*drain.Set).Pause)},
 		{method: post, path: "/sinks/{sink}/resume", handle: sinkCommand((*drain.Set).Resume)},
-		{method: post, path: "/sinks/{sink}/skip", handle: skip, params: []string{"to"}},
+		{method: get, path: "/sinks/{sink}/next", handle: showNext},
+		{method: post, path: "/sinks/{sink}/skip", handle: skip, params: []string{"message", "to"}},
 		{method: post, path: "/sinks/{sink}/reset", handle: sinkCommand((*drain.Set).Reset)},
 		{method: post, path: "/sinks/{sink}/remove", handle: sinkCommand((*drain.Set).Remove)},
 		{method: get, path: "/openapi.yaml", public: true, handle: func(c *call) error {

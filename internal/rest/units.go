@@ -25,6 +25,8 @@ type unit struct {
 	conn     *mqcore.Conn
 	lastUsed time.Time
 	ended    bool
+	// nonPersistent is set once it has put a message that a restart would discard.
+	nonPersistent bool
 }
 
 type units struct {
@@ -165,7 +167,7 @@ func commitUnit(c *call) error {
 	}
 	return c.inUnit(id, func(u *unit) error {
 		defer c.h.units.end(u)
-		if err := key.commit(u.conn, receipt{}); err != nil {
+		if err := key.commit(u.conn, receipt{nonPersistent: u.nonPersistent}); err != nil {
 			return err
 		}
 		return c.sendNothing()
