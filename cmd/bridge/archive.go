@@ -102,7 +102,7 @@ func (c *archiveCatCmd) Run(ctx context.Context, g *globals) error {
 			trouble.report(err)
 		}
 	}
-	if !printed && selection != (archive.Selection{}) {
+	if !printed && !selection.IsZero() {
 		fmt.Fprintln(g.stderr, "no message matches the selection")
 	}
 	return errors.Join(out.Flush(), trouble.outcome())

@@ -39,7 +39,7 @@ func (c *archiveLsCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	trouble, selecting := archiveTrouble{g: g}, selection != archive.Selection{}
+	trouble, selecting := archiveTrouble{g: g}, !selection.IsZero()
 	series, err := archive.Touched(folder, selection, trouble.observer())
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ func (c *archiveVerifyCmd) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	summary := fmt.Sprintf("%s intact (%d open), with %s", countNoun(totals.Files, "file"), totals.Open, countNoun(totals.Records, "message"))
-	if selection != (archive.Selection{}) {
+	if !selection.IsZero() {
 		summary += fmt.Sprintf(", %d selected", totals.Selected)
 	}
 	_, err = fmt.Fprintln(g.stdout, summary)

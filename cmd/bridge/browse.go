@@ -14,7 +14,7 @@ type browseCmd struct {
 }
 
 func (c *browseCmd) Run(ctx context.Context, g *globals) error {
-	o, err := c.options()
+	wanted, matches, err := c.selection()
 	if err != nil {
 		return err
 	}
@@ -23,39 +23,38 @@ func (c *browseCmd) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	var text []byte
-	err = client.Browse(ctx, c.Queue, o, func(r *message.Record) error {
-		text = c.appendMessage(text[:0], r)
-		_, err := g.stdout.Write(text)
-		return err
+	_, err = takeMatches(matches, wanted, func(m match, most int) (n int, more bool, err error) {
+		err = client.Browse(ctx, c.Queue, c.options(m, most), func(r *message.Record) error {
+			text, n = c.appendMessage(text[:0], r), n+1
+			_, err := g.stdout.Write(text)
+			return err
+		})
+		return n, false, err
 	})
 	return interruptedOr(ctx, err)
 }
 
 // readFlags are those that get and browse share.
 type readFlags struct {
-	Queue    string        `arg:"" help:"The queue to read."`
-	Count    *int          `short:"n" placeholder:"N" help:"Stop after this many messages; all by default."`
-	Wait     time.Duration `short:"w" placeholder:"TIME" help:"Wait this long for each message, such as 30s."`
-	MsgID    *string       `placeholder:"HEX" help:"Only messages with this MsgId."`
-	CorrelID *string       `placeholder:"HEX" help:"Only messages with this CorrelId."`
-	GroupID  *string       `placeholder:"HEX" help:"Only messages with this GroupId."`
-	JSON     bool          `xor:"output" help:"Print JSON records, which put --json restores exactly."`
-	Raw      bool          `xor:"output" help:"Print each body as it is stored, with no newline after it."`
+	Queue string        `arg:"" help:"The queue to read."`
+	Count *int          `short:"n" placeholder:"N" help:"Stop after this many messages; all by default."`
+	Wait  time.Duration `short:"w" placeholder:"TIME" help:"Wait this long for each message, such as 30s."`
+	idFlags
+	JSON bool `xor:"output" help:"Print JSON records, which put --json restores exactly."`
+	Raw  bool `xor:"output" help:"Print each body as it is stored, with no newline after it."`
 }
 
-func (f *readFlags) options() (o apiclient.GetOptions, err error) {
-	if o.Count, err = parseCountFlag(f.Count); err != nil {
-		return o, err
+func (f *readFlags) selection() (wanted int, matches []match, err error) {
+	wanted, err = parseCountFlag(f.Count)
+	if err != nil {
+		return 0, nil, err
 	}
-	o.Wait = f.Wait
-	if o.MsgID, err = parseIDFlag("--msg-id", f.MsgID); err != nil {
-		return o, err
-	}
-	if o.CorrelID, err = parseIDFlag("--correl-id", f.CorrelID); err != nil {
-		return o, err
-	}
-	o.GroupID, err = parseIDFlag("--group-id", f.GroupID)
-	return o, err
+	matches, err = f.matches()
+	return wanted, matches, err
+}
+
+func (f *readFlags) options(m match, count int) apiclient.GetOptions {
+	return apiclient.GetOptions{Count: count, Wait: f.Wait, MsgID: m.msgID, CorrelID: m.correlID, GroupID: m.groupID}
 }
 
 func (f *readFlags) appendMessage(dst []byte, r *message.Record) []byte {

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/signal"
 	"sync"
 	"syscall"
@@ -22,10 +22,19 @@ const (
 
 type getCmd struct {
 	readFlags
+	All bool `help:"Remove every selected message. Into a pipe, this or --count is needed."`
+}
+
+// Validate is called by the parser of the command line.
+func (c *getCmd) Validate() error {
+	if c.All && c.Count != nil {
+		return errors.New("give either --all or --count")
+	}
+	return nil
 }
 
 func (c *getCmd) Run(ctx context.Context, g *globals) error {
-	o, err := c.options()
+	wanted, matches, err := c.selection()
 	if err != nil {
 		return err
 	}
@@ -36,24 +45,19 @@ func (c *getCmd) Run(ctx context.Context, g *globals) error {
 	// A closed pipe must be an error, not the end of the process, for its batch to be put back at once.
 	signal.Ignore(syscall.SIGPIPE)
 
-	for wanted, removed := o.Count, 0; wanted == 0 || removed < wanted; {
-		if o.Count = getBatchMessages; wanted > 0 {
-			o.Count = min(o.Count, wanted-removed)
-		}
-		n, err := c.moveBatch(ctx, client, o, g.stdout)
-		if err != nil {
-			return fmt.Errorf("removed %s from %s; %w", countMessages(removed), c.Queue, err)
-		}
-		if n == 0 {
-			break
-		}
-		removed += n
+	removed, err := takeMatches(matches, wanted, func(m match, most int) (int, bool, error) {
+		count := min(cmp.Or(most, getBatchMessages), getBatchMessages)
+		n, err := c.getBatch(ctx, client, c.options(m, count), g.stdout)
+		return n, n > 0, err
+	})
+	if err != nil {
+		return fmt.Errorf("removed %s from %s; %w", countMessages(removed), c.Queue, err)
 	}
 	return nil
 }
 
-// moveBatch gets messages in a unit of work, which it commits only once they are written out.
-func (c *getCmd) moveBatch(ctx context.Context, client *apiclient.Client, o apiclient.GetOptions, out io.Writer) (n int, err error) {
+// getBatch gets messages in a unit of work, which it commits only once they are written out.
+func (c *getCmd) getBatch(ctx context.Context, client *apiclient.Client, o apiclient.GetOptions, out io.Writer) (n int, err error) {
 	unit, err := client.Begin(ctx)
 	if err != nil {
 		return 0, interruptedOr(ctx, err)
@@ -70,7 +74,7 @@ func (c *getCmd) moveBatch(ctx context.Context, client *apiclient.Client, o apic
 	ctx = context.WithoutCancel(ctx)
 	if err == nil && n > 0 {
 		stop := keepUnitAlive(ctx, client, unit)
-		if err = writeDurably(out, text); err != nil {
+		if err = writeOut(out, text); err != nil {
 			err = fmt.Errorf("a batch of %s stays on the queue, although part of it may have been written: %w", countMessages(n), err)
 		}
 		stop()
@@ -87,19 +91,6 @@ func (c *getCmd) moveBatch(ctx context.Context, client *apiclient.Client, o apic
 		return 0, fmt.Errorf("the last %s written could not be removed, and will come again: %w", countMessages(n), err)
 	}
 	return n, nil
-}
-
-// writeDurably syncs a regular file, which is about to hold the only copy.
-func writeDurably(out io.Writer, text []byte) error {
-	if _, err := out.Write(text); err != nil {
-		return err
-	}
-	if file, ok := out.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return file.Sync()
-		}
-	}
-	return nil
 }
 
 // keepUnitAlive stops the server from taking a slow reader of the output for a client that has gone.

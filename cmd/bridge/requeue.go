@@ -11,10 +11,10 @@ import (
 )
 
 type requeueCmd struct {
-	Queue string  `arg:"" help:"The dead-letter queue."`
-	To    *string `placeholder:"QUEUE" help:"Move them here, and not to where each was bound."`
-	Count *int    `short:"n" placeholder:"N" help:"Move at most this many."`
-	MsgID *string `placeholder:"HEX" help:"Only messages with this MsgId."`
+	Queue string   `arg:"" help:"The dead-letter queue."`
+	To    *string  `placeholder:"QUEUE" help:"Move them here, and not to where each was bound."`
+	Count *int     `short:"n" placeholder:"N" help:"Move at most this many."`
+	MsgID []string `sep:"none" placeholder:"HEX" help:"Only messages with this MsgId. Repeatable."`
 }
 
 func (c *requeueCmd) Run(ctx context.Context, g *globals) error {
@@ -22,14 +22,34 @@ func (c *requeueCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
+	matches, err := (&idFlags{MsgID: c.MsgID}).matches()
+	if err != nil {
+		return err
+	}
 	client, err := g.client()
 	if err != nil {
 		return err
 	}
-	result, err := client.Requeue(ctx, c.Queue, o)
+	result := apiclient.RequeueResult{Moved: map[string]int{}, Left: map[string]int{}}
+	moved, err := takeMatches(matches, o.Count, func(m match, most int) (n int, more bool, _ error) {
+		part, err := client.Requeue(ctx, c.Queue, apiclient.RequeueOptions{To: o.To, Count: most, MsgID: m.msgID})
+		for to, count := range part.Moved {
+			result.Moved[to] += count
+			n += count
+		}
+		for cause, count := range part.Left {
+			result.Left[cause] += count
+		}
+		result.More = result.More || part.More
+		return n, false, err
+	})
 	if apiclient.IsUnknown(err) {
-		return fmt.Errorf("the dead letters were all moved or none was; browse %s to see: %w", c.Queue, err)
-	} else if err != nil {
+		err = fmt.Errorf("the dead letters were all moved or none was; browse %s to see: %w", c.Queue, err)
+	}
+	if err != nil && moved > 0 {
+		return fmt.Errorf("moved %s; for the next --msg-id, %w", countMessages(moved), err)
+	}
+	if err != nil {
 		return err
 	}
 	if len(result.Moved) == 0 {
@@ -59,6 +79,5 @@ func (c *requeueCmd) options() (o apiclient.RequeueOptions, err error) {
 	if o.Count, err = parseCountFlag(c.Count); err != nil {
 		return o, err
 	}
-	o.MsgID, err = parseIDFlag("--msg-id", c.MsgID)
-	return o, err
+	return o, nil
 }

@@ -74,7 +74,7 @@ func welcome(w io.Writer, bridge string, settings *config.Settings, info server.
 		fmt.Fprintf(&text, "\nIn another terminal, in this folder, put a persistent message and see its copy in the archive:\n\n")
 		fmt.Fprintf(&text, "  echo 'hello' | %s put %s\n", client, shellWord(e.Queue))
 		fmt.Fprintf(&text, "  %s archive cat %s\n", bridge, shellWord(dir))
-		fmt.Fprintf(&text, "\nThen get the original, and look at the queues and sinks:\n\n  %s get %s\n", client, shellWord(e.Queue))
+		fmt.Fprintf(&text, "\nThen get the original, and look at the queues and sinks:\n\n  %s get %s --count 1\n", client, shellWord(e.Queue))
 	} else if standby {
 		fmt.Fprintf(&text, "\nLook at its role and its lag:\n\n")
 	} else {

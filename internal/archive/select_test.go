@@ -79,11 +79,12 @@ func TestEachConditionSelects(t *testing.T) {
 	}{
 		{Selection{}, []int{1, 2, 3, 4}},
 		{Selection{Since: second(2), Until: second(4)}, []int{2, 3}},
-		{Selection{SourceQueue: "PAYMENTS"}, []int{2}},
-		{Selection{MsgID: all[0].MsgID}, []int{1}},
-		{Selection{CorrelID: must(message.ParseID("D6D9C4F1" + strings.Repeat("0", 40)))}, []int{3}},
+		{Selection{SourceQueue: []string{"PAYMENTS"}}, []int{2}},
+		{Selection{MsgID: []message.ID{all[0].MsgID}}, []int{1}},
+		{Selection{MsgID: []message.ID{all[2].MsgID, all[0].MsgID}}, []int{1, 3}},
+		{Selection{CorrelID: []message.ID{must(message.ParseID("D6D9C4F1" + strings.Repeat("0", 40)))}}, []int{3}},
 		{Selection{Selector: must(selector.Parse("JMSPriority > 4"))}, []int{4}},
-		{Selection{SourceQueue: "PAYMENTS", Since: second(3)}, nil},
+		{Selection{SourceQueue: []string{"PAYMENTS"}, Since: second(3)}, nil},
 	} {
 		if got := selected(t, Dir(vfs.OS, dir), c.Selection, Observer{}); !slices.Equal(got, c.want) {
 			t.Errorf("%+v: got %v, want %v", c.Selection, got, c.want)

@@ -1,6 +1,9 @@
 package archive
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"mqbridge/internal/selector"
@@ -11,17 +14,42 @@ import (
 type Selection struct {
 	// Since and Until bound the put time. Since is included, and Until is not.
 	Since, Until    time.Time
-	SourceQueue     string
-	MsgID, CorrelID message.ID
+	SourceQueue     AnyOf[string]
+	MsgID, CorrelID AnyOf[message.ID]
 	Selector        *selector.Selector
+}
+
+// AnyOf is met by each of its values, and by every value if it is empty.
+type AnyOf[T comparable] []T
+
+func (a AnyOf[T]) admits(value T) bool { return len(a) == 0 || slices.Contains(a, value) }
+
+// String gives the values in sorted order, with commas between, or the zero value if there are none.
+func (a AnyOf[T]) String() string {
+	if len(a) == 0 {
+		return fmt.Sprint(*new(T))
+	}
+	texts := make([]string, len(a))
+	for i, value := range a {
+		texts[i] = fmt.Sprint(value)
+	}
+	slices.Sort(texts)
+	return strings.Join(texts, ",")
+}
+
+// IsZero reports whether there is no condition.
+func (s Selection) IsZero() bool { return s.Since.IsZero() && s.Until.IsZero() && s.onlyByTime() }
+
+func (s Selection) onlyByTime() bool {
+	return len(s.SourceQueue) == 0 && len(s.MsgID) == 0 && len(s.CorrelID) == 0 && s.Selector == nil
 }
 
 // Matches reports whether a record is selected.
 func (s Selection) Matches(r *message.Record) bool {
 	return s.touches(r.PutTime, r.PutTime) &&
-		(s.SourceQueue == "" || s.SourceQueue == r.SourceQueue) &&
-		(s.MsgID.IsZero() || s.MsgID == r.MsgID) &&
-		(s.CorrelID.IsZero() || s.CorrelID == r.CorrelID) &&
+		s.SourceQueue.admits(r.SourceQueue) &&
+		s.MsgID.admits(r.MsgID) &&
+		s.CorrelID.admits(r.CorrelID) &&
 		s.Selector.Matches(r)
 }
 
@@ -42,7 +70,7 @@ func (s Selection) Window() string {
 // covers reports whether every record of a file is selected, whatever it holds.
 func (s Selection) covers(f Summary) bool {
 	latest := f.MaxPutTime.Add(time.Microsecond - 1)
-	return s == Selection{Since: s.Since, Until: s.Until} &&
+	return s.onlyByTime() &&
 		s.touches(f.MinPutTime, f.MinPutTime) && s.touches(latest, latest)
 }
 

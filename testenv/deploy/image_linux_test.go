@@ -33,7 +33,7 @@ func TestImageArchivesAPutAsItsOwnUserAndStopsOnSIGTERM(t *testing.T) {
 		t.Errorf("uid %d wrote the archive, want the image's user, %d, which must not be root", owner, c.uid)
 	}
 	stop = c.start()
-	wantText(t, c.bridge("", "get", "DEV.QUEUE.1"), "order-1")
+	wantText(t, c.bridge("", "get", "DEV.QUEUE.1", "--all"), "order-1")
 	stop()
 }
 

@@ -85,7 +85,7 @@ func runMainJob(t *testing.T, bin string) {
 	await("readiness", "bridge health")
 	shell(t, dir, env, "echo 'order 17' | bridge put DEV.QUEUE.1")
 	await("the copy", `[ -n "$(bridge archive cat data/archive)" ]`)
-	original := shell(t, dir, env, "bridge get DEV.QUEUE.1 --json")
+	original := shell(t, dir, env, "bridge get DEV.QUEUE.1 --all --json")
 	testenv.Require(t, server.Terminate())
 
 	shell(t, dir, env, "bridge archive verify data/archive")
