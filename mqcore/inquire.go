@@ -21,7 +21,7 @@ func (q *Queue) Inquire() (object Object, status QueueStatus, err error) {
 		}
 		opened := q.destination.hops[0]
 		if object = opened.definition.export(); opened.entries != nil {
-			status = q.conn.m.statusOf(opened)
+			status = q.conn.m.statusOf(opened, q.conn.m.lostCopyTotals()[opened.name])
 		}
 		return nil
 	})

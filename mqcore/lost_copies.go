@@ -59,16 +59,14 @@ func (m *Manager) allLostCopies() (all []LostCopies) {
 	return all
 }
 
-// lostCopyTotals returns nil for a source that has lost none.
-func (m *Manager) lostCopyTotals(source string) (totals map[message.Reason]uint64) {
-	for name := range m.state.Keys(spaceLostCopies) {
-		if owner, code, _ := strings.Cut(name, " "); owner == source {
-			if totals == nil {
-				totals = map[message.Reason]uint64{}
-			}
-			reason := message.Reason(number(code))
-			totals[reason] = m.lostCopiesOf(source, reason).Total
+// lostCopyTotals returns each Total, by source and reason.
+func (m *Manager) lostCopyTotals() map[string]map[message.Reason]uint64 {
+	totals := map[string]map[message.Reason]uint64{}
+	for _, lost := range m.allLostCopies() {
+		if totals[lost.Source] == nil {
+			totals[lost.Source] = map[message.Reason]uint64{}
 		}
+		totals[lost.Source][lost.Reason] = lost.Total
 	}
 	return totals
 }

@@ -61,9 +61,13 @@ func (m *Manager) depthLimit(q *queue) int {
 	if q.statesDepth || !q.hasSink() && !q.transmission {
 		return q.maxDepth
 	}
+	for source := range m.mentions[q.name] {
+		if source.streamQ == q.name {
+			return noDepthLimit
+		}
+	}
 	for _, source := range m.queues {
-		route := m.streamRoute(source)
-		if source.streamQ == q.name || route != nil && slices.Contains(route.Queues, q.name) {
+		if route := m.streamRoute(source); route != nil && slices.Contains(route.Queues, q.name) {
 			return noDepthLimit
 		}
 	}

@@ -41,7 +41,7 @@ func (c *Conn) QueueStatus(name string) (status QueueStatus, err error) {
 	err = c.locked(func() error {
 		_, err := c.authorized(AccessDisplay, LocalQueue, name)
 		if err == nil {
-			status = c.m.statusOf(c.m.queues[name])
+			status = c.m.statusOf(c.m.queues[name], c.m.lostCopyTotals()[name])
 		}
 		return err
 	})
@@ -52,9 +52,10 @@ func (c *Conn) QueueStatus(name string) (status QueueStatus, err error) {
 // display, by name.
 func (c *Conn) QueueStatuses() (statuses []QueueStatus, err error) {
 	err = c.locked(func() error {
+		lost := c.m.lostCopyTotals()
 		for _, name := range slices.Sorted(maps.Keys(c.m.queues)) {
 			if q := c.m.queues[name]; q != nil && q.entries != nil && c.allowed(AccessDisplay, LocalQueue, name) {
-				statuses = append(statuses, c.m.statusOf(q))
+				statuses = append(statuses, c.m.statusOf(q, lost[name]))
 			}
 		}
 		return nil
@@ -63,14 +64,14 @@ func (c *Conn) QueueStatuses() (statuses []QueueStatus, err error) {
 }
 
 // statusOf lets go of the lock, to read the oldest message.
-func (m *Manager) statusOf(q *queue) QueueStatus {
+func (m *Manager) statusOf(q *queue, lost map[message.Reason]uint64) QueueStatus {
 	status := QueueStatus{
 		Name: q.name, Depth: q.depth(), MaxDepth: m.depthLimit(q), Uncommitted: q.uncommitted(),
 		Usage: q.definition.Attributes["USAGE"], Description: q.definition.Attributes["DESCR"],
 		InputHandles: q.inputs, OutputHandles: q.outputs,
 		StreamQueue: q.streamQ, StreamQoS: string(q.streamQoS), StreamRoute: m.streamRoute(q),
 		Puts: q.puts, Gets: q.gets, Expired: q.expired,
-		Copies: q.copies, LostCopies: m.lostCopyTotals(q.name),
+		Copies: q.copies, LostCopies: lost,
 		LastPut: q.lastPut, LastGet: q.lastGet, Claims: q.claimNames(),
 	}
 	status.OldestPut = m.putTimeOf(oldestAfter(q, &[store.Lanes]uint64{}))

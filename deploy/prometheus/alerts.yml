@@ -27,10 +27,7 @@ groups:
           runbook: docs/runbook.md#bridgediskfull
 
       - alert: BridgeCopiesLost
-        # A reason's series begins with its first loss, which increase() cannot see.
-        expr: |
-          increase(mqbridge_stream_copies_lost_total[15m]) > 0
-          or (mqbridge_stream_copies_lost_total > 0 unless last_over_time(mqbridge_stream_copies_lost_total[1h] offset 15m))
+        expr: mqbridge_stream_copies_lost_unacknowledged > 0
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.queue }} has lost copies, with {{ $labels.reason }}."

@@ -40,31 +40,18 @@ tests:
           - exp_labels: {severity: critical, qmgr: QM1}
             exp_annotations: {summary: "The disk of QM1 is full, and puts are refused.", runbook: "docs/runbook.md#bridgediskfull"}
 
-  - name: BridgeCopiesLost is quiet, and then fires
+  - name: BridgeCopiesLost is quiet, and then fires until the loss is acknowledged
     interval: 1m
     input_series:
-      - {series: 'mqbridge_stream_copies_lost_total{queue="ORDERS",reason="MQRC_Q_FULL"}', values: 0 0 0 4x9}
+      - {series: 'mqbridge_stream_copies_lost_unacknowledged{queue="ORDERS",reason="MQRC_Q_FULL"}', values: 0 0 0 4x90 0x9}
     alert_rule_test:
       - {eval_time: 2m, alertname: BridgeCopiesLost, exp_alerts: []}
-      - eval_time: 4m
+      - {eval_time: 99m, alertname: BridgeCopiesLost, exp_alerts: []}
+      - eval_time: 90m
         alertname: BridgeCopiesLost
         exp_alerts:
           - exp_labels: {severity: critical, queue: ORDERS, reason: MQRC_Q_FULL}
             exp_annotations: {summary: "ORDERS has lost copies, with MQRC_Q_FULL.", runbook: "docs/runbook.md#bridgecopieslost"}
-
-  - name: One loss for a new reason fires and resolves, and a gap in the scrapes does not revive it
-    interval: 1m
-    input_series:
-      - {series: 'mqbridge_stream_copies_lost_total{queue="ORDERS",reason="MQRC_PUT_INHIBITED"}', values: _ _ _ 1x30 stale _x9 1x30}
-    alert_rule_test:
-      - {eval_time: 2m, alertname: BridgeCopiesLost, exp_alerts: []}
-      - eval_time: 4m
-        alertname: BridgeCopiesLost
-        exp_alerts:
-          - exp_labels: {severity: critical, queue: ORDERS, reason: MQRC_PUT_INHIBITED}
-            exp_annotations: {summary: "ORDERS has lost copies, with MQRC_PUT_INHIBITED.", runbook: "docs/runbook.md#bridgecopieslost"}
-      - {eval_time: 25m, alertname: BridgeCopiesLost, exp_alerts: []}
-      - {eval_time: 55m, alertname: BridgeCopiesLost, exp_alerts: []}
 
   - name: BridgeQueueFilling is quiet, and then fires
     interval: 1m

@@ -9,9 +9,11 @@ import (
 
 // DrainResult says how each sink fared with what was queued when a drain began.
 type DrainResult struct {
-	// Drained is set if there are sinks, and none has a problem.
+	// Drained is set if there are sinks, none has a problem, and there are no LostCopies.
 	Drained bool          `json:"drained"`
 	Sinks   []DrainedSink `json:"sinks"`
+	// LostCopies are those that nobody has acknowledged.
+	LostCopies []LostCopies `json:"lostCopies,omitempty"`
 }
 
 // DrainedSink counts what one sink did during a drain.

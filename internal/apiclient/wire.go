@@ -109,6 +109,8 @@ type Status struct {
 	// Channels are the senders and receivers that have a status.
 	Channels []ChannelStatus `json:"channels,omitempty"`
 	Storage  Storage         `json:"storage"`
+	// LostCopies are those that nobody has acknowledged, the ones of deleted queues included.
+	LostCopies []LostCopies `json:"lostCopies,omitempty"`
 	// Dropped counts the reports, events and publications that had nowhere to go.
 	Dropped uint64 `json:"dropped"`
 	// Replication is absent for a server on one disk. A standby has no queues, sinks or storage to report.
@@ -170,7 +172,7 @@ type ChannelStatus struct {
 	LastMessage  time.Time `json:"lastMessage,omitzero"`
 }
 
-// QueueStatus is the state of one local queue. Its counts start with the process.
+// QueueStatus is the state of one local queue. Its counts start with the process, but for LostCopies.
 type QueueStatus struct {
 	Name string `json:"name"`
 	// Type is "local" or "transmission".
@@ -204,13 +206,6 @@ type StreamRoute struct {
 	RemoteQueue string   `json:"remoteQueue,omitempty"`
 	RemoteQMgr  string   `json:"remoteQmgr,omitempty"`
 	Problem     string   `json:"problem,omitempty"`
-}
-
-// LostCopies counts the best-effort copies that were not stored for one reason.
-type LostCopies struct {
-	Reason     int32  `json:"reason"`
-	ReasonName string `json:"reasonName"`
-	Count      uint64 `json:"count"`
 }
 
 // SinkStatus is the state of one sink.

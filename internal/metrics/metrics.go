@@ -107,7 +107,8 @@ func (s *scrape) read(parts *Parts) error {
 	queues, queuesErr := conn.QueueStatuses()
 	clients, clientsErr := conn.ChannelStatuses()
 	connections, connectionsErr := conn.Connections()
-	if err := errors.Join(queuesErr, clientsErr, connectionsErr); err != nil {
+	lost, lostErr := conn.LostCopies()
+	if err := errors.Join(queuesErr, clientsErr, connectionsErr, lostErr); err != nil {
 		return err
 	}
 
@@ -122,6 +123,7 @@ func (s *scrape) read(parts *Parts) error {
 			s.queue(q)
 		}
 	}
+	s.lostCopies(queues, lost)
 	for _, sink := range parts.Sinks.Statuses() {
 		s.sink(sink)
 	}

@@ -1,8 +1,6 @@
 package metrics
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 
 	"mqbridge/internal/catalog"
@@ -12,7 +10,7 @@ import (
 
 var (
 	queueDepth       = gauge("ibmmq_queue_depth", "CURDEPTH.")
-	queueMaxDepth    = gauge("ibmmq_queue_attribute_max_depth", "MAXDEPTH.")
+	queueMaxDepth    = gauge("ibmmq_queue_attribute_max_depth", "MAXDEPTH, or 999999999 where copies for a sink may pass the default.")
 	queueUncommitted = gauge("ibmmq_queue_uncommitted_messages", "Puts and gets of open units of work.")
 	queueInputs      = gauge("ibmmq_queue_input_handles", "Handles open for input.")
 	queueOutputs     = gauge("ibmmq_queue_output_handles", "Handles open for output.")
@@ -23,9 +21,10 @@ var (
 	queueGets        = untyped("ibmmq_queue_mqget_count", "Messages got, as a counter.")
 	queueExpired     = untyped("ibmmq_queue_expired_messages", "Messages expired, as a counter.")
 
-	streamInfo = gauge("mqbridge_stream_info", "1 for a queue that streams, with its STREAMQ and STRMQOS in the labels.")
-	copiesMade = counter("mqbridge_stream_copies_total", "Copies that the queue has streamed.")
-	copiesLost = counter("mqbridge_stream_copies_lost_total", "Copies that the queue failed to stream under BESTEF.")
+	streamInfo           = gauge("mqbridge_stream_info", "1 for a queue that streams, with its STREAMQ and STRMQOS in the labels.")
+	copiesMade           = counter("mqbridge_stream_copies_total", "Copies that the queue has streamed.")
+	copiesLost           = counter("mqbridge_stream_copies_lost_total", "Copies that the queue failed to stream under BESTEF.")
+	copiesUnacknowledged = gauge("mqbridge_stream_copies_lost_unacknowledged", "Lost copies that no operator has acknowledged.")
 )
 
 // isUnusedSystemQueue picks out the queues that exist only because IBM MQ has them, until something uses one.
@@ -62,10 +61,22 @@ func (s *scrape) stream(q mqcore.QueueStatus) {
 		s.add(streamInfo, l.with("stream_queue", q.StreamQueue, "qos", q.StreamQoS), 1)
 	}
 	s.add(copiesMade, l, float64(q.Copies))
+}
+
+func (s *scrape) lostCopies(queues []mqcore.QueueStatus, counts []mqcore.LostCopies) {
 	// The usual reason starts at 0, since rate() cannot see a series' first value.
-	lost := map[message.Reason]uint64{message.ReasonQFull: 0}
-	maps.Copy(lost, q.LostCopies)
-	for _, reason := range slices.Sorted(maps.Keys(lost)) {
-		s.add(copiesLost, l.with("reason", reason.Name(), "code", strconv.Itoa(int(reason))), float64(lost[reason]))
+	counted := map[string]bool{}
+	for _, lost := range counts {
+		counted[lost.Source] = counted[lost.Source] || lost.Reason == message.ReasonQFull
+	}
+	for _, q := range queues {
+		if q.StreamQueue != "" && !counted[q.Name] {
+			counts = append(counts, mqcore.LostCopies{Source: q.Name, Reason: message.ReasonQFull})
+		}
+	}
+	for _, lost := range counts {
+		l := s.own.with("queue", lost.Source, "reason", lost.Reason.Name(), "code", strconv.Itoa(int(lost.Reason)))
+		s.add(copiesLost, l, float64(lost.Total))
+		s.add(copiesUnacknowledged, l, float64(lost.Total-lost.Acknowledged))
 	}
 }

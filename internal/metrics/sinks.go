@@ -14,11 +14,10 @@ var (
 	sinkOldest  = gauge("mqbridge_sink_oldest_message_age_seconds", "Time since the put time of the oldest message in the backlog.")
 	sinkErrors  = counter("mqbridge_sink_errors_total", "Attempts that ended in a retry or a block.")
 
-	sinkDelivered     = counter("mqbridge_sink_delivered_total", "Messages delivered.")
-	sinkDeadLetters   = counter("mqbridge_sink_dead_letters_total", "Messages rejected and dead-lettered.")
-	sinkFiltered      = counter("mqbridge_sink_filtered_total", "Messages that the selector or the sample left out.")
-	sinkMissed        = counter("mqbridge_sink_missed_total", "Messages that the sink will never deliver.")
-	sinkNonPersistent = counter("mqbridge_sink_non_persistent_total", "Messages that a restart would have lost while they waited.")
+	sinkDelivered   = counter("mqbridge_sink_delivered_total", "Messages delivered.")
+	sinkDeadLetters = counter("mqbridge_sink_dead_letters_total", "Messages rejected and dead-lettered.")
+	sinkFiltered    = counter("mqbridge_sink_filtered_total", "Messages that the selector or the sample left out.")
+	sinkMissed      = counter("mqbridge_sink_missed_total", "Messages that the sink will never deliver.")
 
 	connectorState = gauge("mqbridge_connector_state", "1 for the state that the connector is in, and 0 for the others.")
 )
@@ -40,9 +39,7 @@ func (s *scrape) sink(sink drain.Status) {
 	s.add(sinkDelivered, l, float64(sink.Delivered))
 	s.add(sinkDeadLetters, l, float64(sink.DeadLettered))
 	s.add(sinkFiltered, l, float64(sink.Filtered))
-	s.add(sinkNonPersistent, l, float64(sink.NonPersistent))
 	s.add(sinkMissed, l.with("reason", "expired"), float64(sink.Expired))
-	s.add(sinkMissed, l.with("reason", "lost_at_stop"), float64(sink.LostAtStop))
 	s.add(sinkMissed, l.with("reason", "overflowed"), float64(sink.Overflowed))
 	s.add(sinkMissed, l.with("reason", "skipped"), float64(sink.Skipped))
 }

@@ -7,6 +7,7 @@ import (
 
 	"mqbridge/internal/apiclient"
 	"mqbridge/internal/drain"
+	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
 
@@ -34,12 +35,20 @@ func drainNow(c *call) (err error) {
 	if err := c.ctx().Err(); err != nil {
 		return err
 	}
-	return c.sendJSON(http.StatusOK, DrainResult(outcomes))
+	result, err := DrainResult(outcomes, c.conn)
+	if err != nil {
+		return err
+	}
+	return c.sendJSON(http.StatusOK, result)
 }
 
 // DrainResult is the API's account of a drain, which one without a server gives too.
-func DrainResult(outcomes []drain.Outcome) apiclient.DrainResult {
-	result := apiclient.DrainResult{Drained: len(outcomes) > 0, Sinks: []apiclient.DrainedSink{}}
+func DrainResult(outcomes []drain.Outcome, conn *mqcore.Conn) (apiclient.DrainResult, error) {
+	lost, err := unacknowledged(conn)
+	if err != nil {
+		return apiclient.DrainResult{}, err
+	}
+	result := apiclient.DrainResult{Drained: len(outcomes) > 0 && len(lost) == 0, Sinks: []apiclient.DrainedSink{}, LostCopies: lost}
 	for _, o := range outcomes {
 		sink := apiclient.DrainedSink{Name: o.Name, Delivered: o.Delivered, DeadLettered: o.DeadLettered, Filtered: o.Filtered}
 		if o.Err != nil {
@@ -47,5 +56,5 @@ func DrainResult(outcomes []drain.Outcome) apiclient.DrainResult {
 		}
 		result.Sinks = append(result.Sinks, sink)
 	}
-	return result
+	return result, nil
 }

@@ -156,6 +156,22 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/RequeueResult"}
         default: {$ref: "#/components/responses/Error"}
+  /queues/{queue}/lost-copies/acknowledge:
+    post:
+      operationId: acknowledgeLostCopies
+      summary: Acknowledge the copies that a source has lost for one reason
+      description: Only for admin. Copies lost since the status showed that total stay unacknowledged, so a retry is safe.
+      parameters:
+        - $ref: "#/components/parameters/queue"
+        - {name: reason, in: query, required: true, schema: {type: integer}}
+        - {name: total, in: query, required: true, description: The total that the status showed., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: The acknowledgement is stored.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/LostCopies"}
+        default: {$ref: "#/components/responses/Error"}
   /topics/{topic}/messages:
     post:
       operationId: publishMessage
@@ -595,6 +611,7 @@ components:
         sinks: {type: array, items: {$ref: "#/components/schemas/SinkStatus"}}
         channels: {type: array, items: {$ref: "#/components/schemas/ChannelStatus"}}
         storage: {$ref: "#/components/schemas/Storage"}
+        lostCopies: {type: array, items: {$ref: "#/components/schemas/LostCopies"}, description: Those that nobody has acknowledged.}
         dropped: {type: integer, description: "Reports, events and publications that had nowhere to go."}
         replication: {$ref: "#/components/schemas/Replication"}
     Replication:
@@ -675,11 +692,13 @@ components:
         problem: {type: string, description: Why it is broken.}
     LostCopies:
       type: object
-      required: [reason, reasonName, count]
+      required: [queue, reason, reasonName, count, total]
       properties:
+        queue: {type: string, description: "The source, which may have been deleted since."}
         reason: {type: integer}
         reasonName: {type: string}
-        count: {type: integer}
+        count: {type: integer, description: How many of the total nobody has acknowledged.}
+        total: {type: integer, description: It never falls.}
     SinkStatus:
       type: object
       required: [name, queue, state, backlog, delivered, deadLettered, skipped, filtered, overflowed, expired, nonPersistent, lostAtStop]
@@ -731,7 +750,8 @@ components:
       type: object
       required: [drained, sinks]
       properties:
-        drained: {type: boolean, description: "There are sinks, and none has a problem."}
+        drained: {type: boolean, description: "There are sinks, none has a problem, and there are no lostCopies."}
+        lostCopies: {type: array, items: {$ref: "#/components/schemas/LostCopies"}, description: Those that nobody has acknowledged.}
         sinks: {type: array, items: {$ref: "#/components/schemas/DrainedSink"}}
     DrainedSink:
       type: object

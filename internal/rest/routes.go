@@ -40,6 +40,7 @@ func apiRoutes() []route {
 		{method: get, path: "/queues/{queue}/tail", handle: tailQueue, params: []string{"selector"}},
 		{method: post, path: "/queues/{queue}/move", handle: moveMessages, params: []string{"to", "msgId", "correlId", "groupId", "selector", "count"}},
 		{method: post, path: "/queues/{queue}/requeue", handle: requeue, params: []string{"to", "msgId", "count"}},
+		{method: post, path: "/queues/{queue}/lost-copies/acknowledge", handle: acknowledgeLostCopies, params: []string{"reason", "total"}},
 		{method: post, path: "/topics/{topic}/messages", handle: putMessage, params: put},
 		{method: post, path: "/topics/{topic}/records", handle: putRecords, params: put},
 		{method: post, path: "/replay", handle: replayRecords, params: []string{"to", "stream", "repeat", "count", "dryRun"}},

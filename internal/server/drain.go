@@ -113,5 +113,10 @@ func (s *server) drainFolder(ctx context.Context) (result apiclient.DrainResult,
 		return result, err
 	}
 	defer s.stopMovers(ctx, running)
-	return rest.DrainResult(running.sinks.DrainNow(ctx, m, before)), nil
+	conn, err := privileged(m)
+	if err != nil {
+		return result, err
+	}
+	defer func() { _ = conn.Close() }() // it only reads
+	return rest.DrainResult(running.sinks.DrainNow(ctx, m, before), conn)
 }

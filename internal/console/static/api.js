@@ -3,7 +3,8 @@
 /**
  * @typedef {{name: string, depth: number, maxDepth: number, puts: number, gets: number, copies: number,
  *   streamQueue?: string, streamQoS?: string, streamRoute?: StreamRoute, oldestPut?: string,
- *   lostCopies?: {reasonName: string, count: number}[]}} Queue
+ *   lostCopies?: LostCopies[]}} Queue
+ * @typedef {{queue: string, reason: number, reasonName: string, count: number, total: number}} LostCopies
  * @typedef {{type: "alias" | "topic" | "remote" | "broken", queues?: string[], topic?: string, problem?: string}} StreamRoute
  * @typedef {{name: string, kind?: string, queue: string, from?: string, state: string, problem?: string,
  *   nextStep?: string, since?: string, backlog: number, oldestPut?: string, delivered: number,
@@ -14,7 +15,7 @@
  *   lagBytes: number, connected: boolean, trouble?: string, warnings?: string[], stream: string, streamBytes: number,
  *   standbys?: {instance: string, lagRecords: number, lagBytes: number}[]}} Replication
  * @typedef {{qmgr: string, version?: string, ready: boolean, problem?: string, queues: Queue[], sinks: Sink[],
- *   channels?: Channel[], storage: {diskBytes: number}, replication?: Replication}} Status
+ *   channels?: Channel[], lostCopies?: LostCopies[], storage: {diskBytes: number}, replication?: Replication}} Status
  * @typedef {{id: string, headers: Record<string, any>, body?: string, bodyBase64?: string,
  *   bodyHeadersBase64?: string, bodyExactBase64?: string, masked?: boolean,
  *   properties?: {name: string, type: string, value: string | null}[]}} MessageRecord
@@ -65,6 +66,10 @@ export const logIn = (username, password) =>
   call("POST", LOGIN, { headers: { "Content-Type": "application/json" }, body: JSON.stringify({ username, password }) });
 
 export const logOut = () => call("DELETE", LOGIN);
+
+/** @param {LostCopies} lost */
+export const acknowledge = ({ queue, reason, total }) =>
+  json("POST", `${API}/queues/${encodeURIComponent(queue)}/lost-copies/acknowledge?${new URLSearchParams({ reason, total })}`);
 
 /**
  * Reads messages without removing them.
