@@ -135,7 +135,7 @@ func TestReplicatedComposeHandsOverWithItsQueuesAndArchive(t *testing.T) {
 	if strings.Count(archived, "order-1") != 1 || strings.Count(archived, "order-2") != 1 {
 		t.Errorf("want each order once in:\n%s", archived)
 	}
-	wantText(t, b.bridge("", "get", "DEV.QUEUE.1"), "order-1\norder-2\n")
+	wantText(t, b.bridge("", "get", "DEV.QUEUE.1", "--all"), "order-1\norder-2\n")
 	if log += stopB(); strings.Contains(log, ":"+natsPassword+"@") {
 		t.Errorf("a log holds NATS's password:\n%s", log)
 	}
