@@ -51,10 +51,10 @@ func (c *conversation) qmgrAnswers() answers {
 		14:   int32(message.MaxPriority),
 		30:   int32(1), // syncpoint is available
 		31:   int32(commandLevel),
-		32:   int32(3),  // the platform is UNIX
-		34:   int32(0),  // no distribution lists
-		187:  int32(2),  // publish/subscribe is enabled
-		273:  int32(0),  // no advanced capability
+		32:   int32(3), // the platform is UNIX
+		34:   int32(0), // no distribution lists
+		187:  int32(2), // publish/subscribe is enabled
+		273:  int32(0), // no advanced capability
 		2003: padded(commandQueue, 48),
 		2032: padded(c.qmgrID(), 48),
 	} {

@@ -148,22 +148,11 @@ func (b *bench) runScript(action, script string) {
 			}
 			return a
 		}}))
-		startup := Startup{Scripts: scripts, Logger: log}
-		var changes []Change
-		err := b.manager.Atomically(func() (err error) {
-			changes, err = startup.Apply(b.manager)
-			return err
-		})
-		if err != nil {
+		if err := StartupScripts(b.manager, scripts, log); err != nil {
 			b.println("start refused:", err)
-			check(b.manager.Close())
-			b.open()
-			return
+		} else {
+			b.session().StartupChannels(scripts, log)
 		}
-		for _, change := range changes {
-			change.Log(log)
-		}
-		check(startup.SwitchChannels(b.manager, b.session()))
 	}
 }
 

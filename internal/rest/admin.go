@@ -24,7 +24,9 @@ type Channels interface {
 	InactiveSenders() []mqsc.ChannelStatus
 }
 
-func (c *call) mqsc() mqsc.Session { return mqsc.Session{Conn: c.conn, Channels: c.h.channels} }
+func (c *call) mqsc() mqsc.Session {
+	return mqsc.Session{Conn: c.conn, Channels: c.h.channels, MQAddr: c.h.mqAddr}
+}
 
 func runMQSC(c *call) error {
 	text, err := c.readBody(smallBodyBytes)

@@ -48,10 +48,7 @@ func (s *server) switchChannels(m *mqcore.Manager, channels *mca.Channels) error
 	if err != nil {
 		return err
 	}
-	startup := mqsc.Startup{Scripts: s.scripts, Logger: s.Logger}
-	if err := startup.SwitchChannels(m, mqsc.Session{Conn: conn, Channels: commandable{channels}}); err != nil {
-		s.Logger.Warn("the next start may repeat the scripts' START and STOP CHANNEL", "cause", err)
-	}
+	mqsc.Session{Conn: conn, Channels: commandable{channels}}.StartupChannels(s.scripts, s.Logger)
 	return conn.Close()
 }
 

@@ -27,6 +27,7 @@ DEFINE SUB(S) TOPICSTR('t') DEST(Q)`})
 	for command, text := range map[string]string{
 		"SET POLICY(Q) SIGNALG(SHA256) ENCALG(AES256) RECIP('CN=a') ENFORCE": "never signed or encrypted",
 		"STOP QMGR":                                             "use STOP CHANNEL",
+		"STOP LISTENER":                                         "BRIDGE_MQ_ADDR=off",
 		"MOVE QLOCAL(Q) TOQLOCAL(R)":                            "bridge move",
 		"ALTER QMGR SSLCRLNL(CRLS)":                             "SSLPEERMAP",
 		"ALTER QMGR SSLFIPS(YES)":                               "set SSLFIPS(NO)",
@@ -103,9 +104,11 @@ DEFINE LISTENER(OTHER) TRPTYPE(TCP) PORT(1415)
 STOP LISTENER(OTHER)`})
 	server.Stop()
 	server.Start()
+	wantRefused(t, server, "STOP LISTENER(USUAL)", "use STOP CHANNEL")
 	_, port, err := net.SplitHostPort(server.MQAddr)
 	testenv.Require(t, err)
 	server.Do("DEFINE LISTENER(EXACT) TRPTYPE(TCP) PORT("+port+")\nSTOP LISTENER(USUAL)\nSTOP LISTENER(OTHER)", "mqsc")
+	wantRefused(t, server, "STOP LISTENER(EXACT) IGNSTATE(YES)", "use STOP CHANNEL")
 }
 
 func TestAStartUpScriptWithASettingThatCannotBeEnforcedStopsTheStart(t *testing.T) {
