@@ -26,7 +26,7 @@ func (j *Journal) leavesHeadroom(files Segment, more int64) bool {
 		return true
 	}
 	free, err := j.fs.FreeSpace(j.dir)
-	return err != nil || int64(free)-more >= headroomSegments*j.segmentBytes
+	return err != nil || free-more >= headroomSegments*j.segmentBytes
 }
 
 // segmentRoom is the size of the largest record that an empty segment holds.

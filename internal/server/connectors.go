@@ -181,6 +181,12 @@ func (s *server) folderWorker(m *mqcore.Manager) (*conf.Worker, error) {
 
 // checkQueues never defines a queue: a misspelt name would then be drained for ever, and stay empty.
 func checkQueues(m *mqcore.Manager, c Connector) error {
+	// This comes first, as the advice to define the queue is wrong for one that is elsewhere.
+	plan := *c.Plan
+	plan.CheckQMgr(m.Name())
+	if len(plan.Problems) > 0 {
+		return c.fault(plan.Problems[0].Key, plan.Problems[0].Text)
+	}
 	conn, err := privileged(m)
 	if err != nil {
 		return err
