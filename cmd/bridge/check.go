@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"mqbridge/config"
 	"mqbridge/internal/journal/jetstream"
 	"mqbridge/internal/server"
 )
@@ -26,6 +27,7 @@ func (c *checkCmd) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	report, err := server.Check(settings, server.Options{Logger: warningsTo(g.stderr)})
+	printChanges(g.stdout, settings, report)
 	if err != nil {
 		return err
 	}
@@ -64,6 +66,30 @@ func (c *checkCmd) Run(ctx context.Context, g *globals) error {
 	_, err = fmt.Fprintf(g.stdout, "OK: queue manager %s, scripts: %d, sinks: %d, connectors: %d. %s\n",
 		report.QMgr, report.Scripts, len(report.Sinks), report.Connectors, contacted)
 	return err
+}
+
+// printChanges says nothing of a start that fails before it changes anything.
+func printChanges(w io.Writer, settings *config.Settings, report server.Report) {
+	switch {
+	case !report.StartedBefore:
+	case settings.Replication != nil:
+		fmt.Fprintf(w, "The next take-over is rehearsed on this instance's copy of the queue manager, in %s.\n", printable(settings.DataDir))
+	default:
+		fmt.Fprintf(w, "The next start is rehearsed on the queue manager in %s.\n", printable(settings.DataDir))
+	}
+	if !report.StartedBefore && len(report.Changes) > 0 {
+		fmt.Fprintf(w, "%s holds no queue manager yet, so a first start is rehearsed.\n", printable(settings.DataDir))
+	}
+	for _, c := range report.Changes {
+		line := "Will " + c.Action.Verb + " " + c.Subject
+		if c.Detail != "" {
+			line += ": " + c.Detail
+		}
+		if c.Warning {
+			line = "Warning: w" + line[1:]
+		}
+		fmt.Fprintf(w, "%s.\n", printable(line))
+	}
 }
 
 func printContacts(w io.Writer, contacts []server.Contact) error {

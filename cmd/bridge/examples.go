@@ -51,8 +51,8 @@ var examples = map[string][]example{
 	"sink pause":  {{"Hold deliveries while the destination is down for maintenance", "bridge sink pause kafka"}},
 	"sink resume": {{"Carry on from where it stopped", "bridge sink resume kafka"}},
 	"sink skip": {
-		{"Set aside the message that blocks a sink", "bridge sink skip kafka --to ORDERS.REJECTED"},
-		{"Discard it instead", "bridge sink skip kafka"},
+		{"Set aside the message that blocks a sink, as status names it", `bridge sink skip kafka --message "$ID" --to ORDERS.REJECTED`},
+		{"Discard it instead", `bridge sink skip kafka --message "$ID"`},
 	},
 	"sink reset":  {{"Start afresh, when status says that it must", "bridge sink reset kafka"}},
 	"sink remove": {{"Stop keeping messages for a sink that is no longer configured", "bridge sink remove analytics"}},
@@ -88,6 +88,10 @@ var examples = map[string][]example{
 	"search": {
 		{"Find where a message is", `bridge search "$MSG_ID"`},
 		{"Print the last two hours' replies to it", `bridge search "$MSG_ID" --since 2h --json`},
+	},
+	"move": {
+		{"Move every message", "bridge move ORDERS.HELD ORDERS"},
+		{"Move ten that match", `bridge move ORDERS ORDERS.EU --selector "region = 'EU'" --count 10`},
 	},
 	"requeue": {
 		{"Send dead letters back, once the cause is mended", "bridge requeue DEV.DEAD.LETTER.QUEUE"},

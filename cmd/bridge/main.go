@@ -43,6 +43,7 @@ type commands struct {
 	Browse  browseCmd  `cmd:"" group:"Messages" help:"Print messages and leave them on a queue."`
 	Tail    tailCmd    `cmd:"" group:"Messages" help:"Print messages as they arrive on a queue, and take none."`
 	Search  searchCmd  `cmd:"" group:"Messages" help:"Find a MsgId or a CorrelId on the queues and in the archives."`
+	Move    moveCmd    `cmd:"" group:"Messages" help:"Move messages from one queue to another, with their ids and context."`
 	Requeue requeueCmd `cmd:"" group:"Messages" help:"Move dead letters back to where they were bound, or to another queue."`
 	Archive archiveCmd `cmd:"" group:"Messages" help:"Read an archive."`
 	Replay  replayCmd  `cmd:"" group:"Messages" help:"Put archived messages back on their queues, each once."`

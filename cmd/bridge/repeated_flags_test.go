@@ -67,6 +67,7 @@ func TestRepeatedIDsSelectEveryOne(t *testing.T) {
 	wantOutput(t, "browse Q"+both+both, "1\n4\n")
 	wantOutput(t, "browse Q --count 1"+both, "1\n")
 	wantOutput(t, "browse Q --correl-id "+id(10)+both, "4\n")
-	wantOutput(t, "get Q"+both, "1\n4\n")
+	wantOutput(t, "move Q OTHER"+both, "")
+	wantOutput(t, "get OTHER"+both, "1\n4\n")
 	wantOutput(t, "get Q --correl-id "+id(10)+" --correl-id "+id(11), "2\n3\n")
 }

@@ -9,8 +9,6 @@ package connect
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -63,41 +61,6 @@ func Open(o Options) (*Connectors, error) {
 		c.show(c.prepare(s))
 	}
 	return c, nil
-}
-
-// Declare creates or replaces the connectors of the operator's own files. One
-// that exists keeps its state. If any file is at fault, none is stored.
-func (c *Connectors) Declare(files []conf.File) error {
-	var declared []connector
-	for _, f := range files {
-		next, err := c.declare(f)
-		if err == nil && slices.ContainsFunc(declared, func(k connector) bool { return k.Name == next.Name }) {
-			err = errors.New("two connectors have this name; rename one")
-		}
-		if err != nil {
-			return fmt.Errorf("connector %q: %w", f.Name, err)
-		}
-		declared = append(declared, next)
-	}
-	for _, next := range declared {
-		if err := c.save(next); err != nil {
-			return fmt.Errorf("connector %q: %w", next.Name, err)
-		}
-	}
-	return nil
-}
-
-func (c *Connectors) declare(f conf.File) (connector, error) {
-	s, err := newStored(f.Name, f.Config, f.InitialState)
-	if err != nil {
-		return connector{}, err
-	}
-	if old, err := c.find(s.Name); err == nil {
-		s.succeed(old.stored)
-	}
-	s.Trusted = true
-	next := c.prepare(s)
-	return next, next.fault
 }
 
 // Specs returns the sinks that are to be there from the start, for drain.Start. It leaves

@@ -88,9 +88,10 @@ func TestAHaltOutlastsAPauseAndADelete(t *testing.T) {
 func TestAConnectorDeclaredPausedHasItsClaimBeforeAnyLoopRuns(t *testing.T) {
 	r := newRig(t)
 	r.put("x")
-	testenv.Require(t, r.connectors.Declare([]conf.File{
+	_, err := r.connectors.Declare([]conf.File{
 		{Name: "a", Config: configWith(), InitialState: "PAUSED"}, {Name: "b", Config: configWith()},
-	}))
+	})
+	testenv.Require(t, err)
 	testenv.Require(t, r.sinks.Stop(t.Context()))
 	r.sinks = must(drain.Start(r.manager, r.connectors.Specs(), drain.Options{}))
 	r.awaitSink("b", drain.Running, 1, 0)

@@ -125,7 +125,7 @@ func TestDeclaredConnectorsAreReplacedAndKeepTheirState(t *testing.T) {
 		t.Errorf("a connector that began paused has %+v", status)
 	}
 	for _, bad := range []conf.File{{Name: "c", Config: configWith("tasks.max", "x")}, {Name: "b", Config: configWith()}} {
-		if err := r.connectors.Declare([]conf.File{{Name: "b", Config: configWith()}, bad}); err == nil {
+		if _, err := r.connectors.Declare([]conf.File{{Name: "b", Config: configWith()}, bad}); err == nil {
 			t.Errorf("%v was declared", bad)
 		}
 	}

@@ -82,7 +82,8 @@ func (r *rig) start() {
 	r.connectors = must(Open(Options{
 		Manager: r.manager, Worker: r.worker, Users: r.users, Logger: logger, Own: func(host string, _ int) bool { return host == r.host },
 	}))
-	testenv.Require(r, r.connectors.Declare(r.files))
+	_, err := r.connectors.Declare(r.files)
+	testenv.Require(r, err)
 	r.sinks = must(drain.Start(r.manager, r.connectors.Specs(), drain.Options{Logger: logger}))
 	testenv.Require(r, r.connectors.Attach(r.Context(), r.sinks))
 }

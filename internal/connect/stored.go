@@ -93,10 +93,17 @@ func decodeStored(value []byte) (s stored, err error) {
 	return s, nil
 }
 
+func (c *Connectors) checkRoom(name string) error {
+	if _, err := c.find(name); err != nil && len(c.all()) >= maxConnectors {
+		return badRequest("there are %d connectors, which is the limit; delete one first", maxConnectors)
+	}
+	return nil
+}
+
 // write makes k durable.
 func (c *Connectors) write(k connector) error {
-	if _, err := c.find(k.Name); err != nil && len(c.all()) >= maxConnectors {
-		return badRequest("there are %d connectors, which is the limit; delete one first", maxConnectors)
+	if err := c.checkRoom(k.Name); err != nil {
+		return err
 	}
 	return c.commit(func(conn *mqcore.Conn) error { return conn.SetKey(keySpace, SinkName(k.Name), k.encode()) })
 }

@@ -102,10 +102,7 @@ func (c *Command) eachAuthRec(change func(name string, keys map[string]string) e
 // setAuthRec removes before it adds, so that AUTHRMV(ALL) AUTHADD(GET) leaves GET. A record without authorities stays,
 // because it hides the less specific profiles.
 func (c *Command) setAuthRec(conn *mqcore.Conn) Result {
-	added, removed := authorities(c.Options["AUTHADD"], c.Options["OBJTYPE"]), authorities(c.Options["AUTHRMV"], c.Options["OBJTYPE"])
-	if slices.Contains(catalog.Items(c.Options["AUTHRMV"]), "ALL") {
-		removed = union(removed, without(catalog.Authorities, []string{"CRT"}))
-	}
+	added, removed := authorities(c.Options["AUTHADD"], c.Options["OBJTYPE"]), c.removedAuthorities()
 	return c.outcome(c.eachAuthRec(func(name string, record map[string]string) error {
 		old, err := conn.Object(c.Type, name)
 		if err != nil && !isAbsent(err) {
@@ -115,6 +112,14 @@ func (c *Command) setAuthRec(conn *mqcore.Conn) Result {
 		record["AUTHLIST"] = cmp.Or(strings.Join(held, ","), "NONE")
 		return conn.Define(c.Type, name, record, mqcore.DefineOptions{Replace: true})
 	}), "set")
+}
+
+func (c *Command) removedAuthorities() []string {
+	removed := authorities(c.Options["AUTHRMV"], c.Options["OBJTYPE"])
+	if slices.Contains(catalog.Items(c.Options["AUTHRMV"]), "ALL") {
+		removed = union(removed, without(catalog.Authorities, []string{"CRT"}))
+	}
+	return removed
 }
 
 func (c *Command) deleteAuthRec(conn *mqcore.Conn) Result {

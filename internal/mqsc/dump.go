@@ -18,6 +18,9 @@ const durableModel = "SYSTEM.DURABLE.MODEL.QUEUE"
 // A configuration is a queue manager's objects by family and name.
 type configuration map[objectKey]mqcore.Object
 
+// An objectKey is a family of types, and a name in it.
+type objectKey struct{ objectType, name string }
+
 func keyOf(t catalog.Type, name string) objectKey {
 	info, _ := catalog.LookupType(t)
 	return objectKey{info.Family, name}
@@ -46,6 +49,10 @@ func isGenerated(o mqcore.Object) bool {
 	dynamic := o.Attributes["DEFTYPE"]
 	return o.Attributes["DURABLE"] == "NO" ||
 		o.Type == catalog.QLocal && (dynamic == "TEMPDYN" || dynamic == "PERMDYN" && strings.HasPrefix(o.Name, "SYSTEM.MANAGED."))
+}
+
+func isManaged(subscription mqcore.Object) bool {
+	return subscription.Attributes["DESTCLAS"] == "MANAGED"
 }
 
 // isLive tells a subscription from the one that is only there to be inherited from.

@@ -148,11 +148,22 @@ func (b *bench) runScript(action, script string) {
 			}
 			return a
 		}}))
-		if err := StartupScripts(b.manager, scripts, log); err != nil {
+		startup := Startup{Scripts: scripts, Logger: log}
+		var changes []Change
+		err := b.manager.Atomically(func() (err error) {
+			changes, err = startup.Apply(b.manager)
+			return err
+		})
+		if err != nil {
 			b.println("start refused:", err)
-		} else {
-			b.session().StartupChannels(scripts, log)
+			check(b.manager.Close())
+			b.open()
+			return
 		}
+		for _, change := range changes {
+			change.Log(log)
+		}
+		check(startup.SwitchChannels(b.manager, b.session()))
 	}
 }
 

@@ -43,16 +43,25 @@ func glob(pattern string) *regexp.Regexp {
 	return regexp.MustCompile("^" + strings.ReplaceAll(quoted, `\*`, ".*") + "$")
 }
 
-// deleteRecords deletes the records of type t whose attributes have the given values.
-func deleteRecords(conn *mqcore.Conn, t catalog.Type, having map[string]string) error {
+// recordsHaving returns the records of type t whose attributes have the given values.
+func recordsHaving(conn *mqcore.Conn, t catalog.Type, having map[string]string) ([]mqcore.Object, error) {
 	records, err := conn.Objects(t)
+	return slices.DeleteFunc(records, func(o mqcore.Object) bool {
+		for keyword, value := range having {
+			if o.Attributes[keyword] != value {
+				return true
+			}
+		}
+		return false
+	}), err
+}
+
+func deleteRecords(conn *mqcore.Conn, t catalog.Type, having map[string]string) error {
+	records, err := recordsHaving(conn, t, having)
 	if err != nil {
 		return err
 	}
 	for _, o := range records {
-		if differences(t, o.Attributes, having) != "" {
-			continue
-		}
 		if err := conn.Delete(t, o.Name, mqcore.DeleteOptions{}); err != nil && !isAbsent(err) {
 			return err
 		}

@@ -26,8 +26,6 @@ type Uses struct {
 	Streams bool
 	// Principals are the users for whom they set authority records.
 	Principals map[string]bool
-	// Unrunnable is set if they have a syntax error that stops a server from starting.
-	Unrunnable bool
 }
 
 // Of returns what the scripts do with an object, and whether they name it at all.
@@ -60,8 +58,6 @@ func UsesOf(scripts []Script) Uses {
 		for _, s := range script.Statements {
 			if c, err := s.Parse(); err == nil {
 				u.add(c)
-			} else if s.isVital() {
-				u.Unrunnable = true
 			}
 		}
 	}

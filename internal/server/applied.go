@@ -22,8 +22,8 @@ const (
 	keptDigests    = 16
 )
 
-// applied is which texts of a declaration a cluster has carried out. It lets a
-// take-over leave alone what operators have altered, yet bring in a changed file.
+// applied is which texts of a declaration a cluster has carried out. It tells a
+// roll-back from a standby that a rolling update has yet to reach.
 type applied struct {
 	Version int `json:"version"`
 	// Digests end with that of the text in force, which was applied At.
@@ -31,30 +31,33 @@ type applied struct {
 	At      time.Time `json:"at"`
 }
 
-// wants reports whether a process that read a text at some time should apply it. One
-// that was in force before is a roll-back if it was read since its successor came in.
-// Otherwise its reader is a standby that a rolling update has yet to reach.
-func (a applied) wants(digest string, read time.Time) bool {
-	i := slices.Index(a.Digests, digest)
-	return i < 0 || i < len(a.Digests)-1 && read.After(a.At)
+// isAheadOf reports whether a text has been succeeded since a process read it. One that
+// was read after its successor came in is a roll-back.
+func (a applied) isAheadOf(digest string, read time.Time) bool {
+	return slices.Contains(a.Digests, digest) && !a.isAt(digest) && !read.After(a.At)
+}
+
+func (a applied) isAt(digest string) bool {
+	return len(a.Digests) > 0 && a.Digests[len(a.Digests)-1] == digest
+}
+
+func loadApplied(m *mqcore.Manager, key string) (a applied, err error) {
+	stored, ok := m.Key(keySpace, key)
+	if ok && (json.Unmarshal(stored, &a) != nil || a.Version != appliedVersion) {
+		err = fmt.Errorf("the record %s is in a format that this release does not know; run the newer release that wrote it", key)
+	}
+	return a, err
+}
+
+// clusterIsAt reports whether a text is the last that a cluster has carried out.
+func (s *server) clusterIsAt(m *mqcore.Manager, key, digest string) bool {
+	a, _ := loadApplied(m, key) // due reports a record that cannot be read.
+	return s.settings.Replication != nil && a.isAt(digest)
 }
 
 func (a applied) with(digest string, now time.Time) applied {
 	digests := append(slices.DeleteFunc(slices.Clone(a.Digests), func(d string) bool { return d == digest }), digest)
 	return applied{Version: appliedVersion, Digests: digests[max(0, len(digests)-keptDigests):], At: now}
-}
-
-// scriptsDigest ignores comments, line endings and the files' names, which may differ between machines.
-func scriptsDigest(scripts []mqsc.Script) string {
-	sum := sha256.New()
-	for _, script := range scripts {
-		for _, statement := range script.Statements {
-			if statement.Text != "" {
-				fmt.Fprintf(sum, "%q\n", statement.Text)
-			}
-		}
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 func connectorDigest(f conf.File) string {
@@ -65,12 +68,13 @@ func connectorDigest(f conf.File) string {
 type declarations struct {
 	scripts    bool
 	connectors []Connector
-	// records are stored once all is carried out, so a crash on the way repeats the work.
+	// records are stored once all is carried out, so if the take-over fails, an instance with the earlier files brings those back.
 	records map[string]applied
+	// rehearsed, if set, takes the changes in place of the log.
+	rehearsed *[]mqsc.Change
 }
 
-// due settles what this life carries out. A recovery carries out nothing, as it
-// must not undo what operators have altered since the start.
+// due settles what this life carries out. A recovery carries out nothing, as the files have not been read again.
 func (s *server) due(m *mqcore.Manager) (d declarations, err error) {
 	if s.started {
 		return d, nil
@@ -80,18 +84,19 @@ func (s *server) due(m *mqcore.Manager) (d declarations, err error) {
 	}
 	d.records = map[string]applied{}
 	wanted := func(key, digest string) bool {
-		var a applied
-		if stored, ok := m.Key(keySpace, key); ok && (json.Unmarshal(stored, &a) != nil || a.Version != appliedVersion) {
-			err = fmt.Errorf("the record %s is in a format that this release does not know; run the newer release that wrote it", key)
-		}
-		if !a.wants(digest, s.member.joined) {
+		a, loadErr := loadApplied(m, key)
+		err = errors.Join(err, loadErr)
+		if a.isAheadOf(digest, s.member.joined) {
 			return false
 		}
-		d.records[key] = a.with(digest, time.Now())
+		if !a.isAt(digest) {
+			d.records[key] = a.with(digest, time.Now())
+		}
 		return true
 	}
-	if d.scripts = len(s.scripts) == 0 || wanted(keyAppliedScripts, scriptsDigest(s.scripts)); !d.scripts {
-		s.Logger.Info("the start-up scripts are not run, as this cluster has run them before")
+	d.scripts = len(s.scripts) == 0 || wanted(keyAppliedScripts, mqsc.Digest(s.scripts))
+	if !d.scripts {
+		s.Logger.Info("the start-up scripts are not applied, as this cluster has applied newer ones since this instance read them")
 	}
 	for _, c := range s.declared {
 		if wanted(keyAppliedConnector+c.Name, connectorDigest(c.File)) {

@@ -48,7 +48,10 @@ func (s *server) switchChannels(m *mqcore.Manager, channels *mca.Channels) error
 	if err != nil {
 		return err
 	}
-	mqsc.Session{Conn: conn, Channels: commandable{channels}}.StartupChannels(s.scripts, s.Logger)
+	startup := mqsc.Startup{Scripts: s.scripts, Logger: s.Logger}
+	if err := startup.SwitchChannels(m, mqsc.Session{Conn: conn, Channels: commandable{channels}}); err != nil {
+		s.Logger.Warn("the next start may repeat the scripts' START and STOP CHANNEL", "cause", err)
+	}
 	return conn.Close()
 }
 

@@ -8,11 +8,18 @@ import (
 
 	"mqbridge/config"
 	"mqbridge/internal/journal"
+	"mqbridge/internal/journal/jetstream"
+	"mqbridge/internal/mqsc"
 	"mqbridge/mqcore"
 )
 
-// Report is what a first start with some settings would set up.
+// Report is what the next start with some settings would set up.
 type Report struct {
+	// StartedBefore is set if the data folder holds a queue manager.
+	StartedBefore bool
+	// Changes are what the start would change, or keep though the scripts and connectors' files say otherwise.
+	Changes []mqsc.Change
+
 	QMgr    string
 	Scripts int
 	Queues  []mqcore.QueueStatus
@@ -27,36 +34,39 @@ type Report struct {
 	contacts []contact
 }
 
-// Check rehearses a first start on a scratch queue manager. It changes neither
-// the data folder nor any destination, and opens no port.
+// Check rehearses the next start on a copy, in memory, of the queue manager in the data folder, which may be in
+// use. It changes neither that folder nor any destination, and opens no port. After an error the report has the
+// changes that came before it.
 func Check(settings *config.Settings, o Options) (report Report, err error) {
 	s, err := newServer(settings, o)
 	if err != nil {
 		return report, err
 	}
-	scratch, err := os.MkdirTemp("", "bridge-check-")
-	if err != nil {
-		return report, fmt.Errorf("make a scratch queue manager: %w; set TMPDIR to a writable folder", err)
+	if settings.Replication == nil && jetstream.Marked(settings.DataDir) {
+		return report, fmt.Errorf("%s: %w: set BRIDGE_NATS_URL, or take the folder off the cluster with `bridge cluster export`", settings.DataDir, journal.ErrClustered)
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	log, err := journal.Open(scratch, journal.Options{SegmentBytes: s.scratchSegmentBytes(), Logger: s.Logger})
-	if err != nil {
-		return report, err
-	}
-	m, err := mqcore.OpenLog(log, mqcore.Options{Name: settings.QMgr, Logger: s.Logger, Prepare: s.prepare})
-	if err != nil {
-		return report, err
-	}
-	defer func() { err = errors.Join(err, m.Close()) }()
+	err = mqcore.Rehearse(settings.DataDir, mqcore.Options{Name: settings.QMgr, Logger: s.Logger, Authorizer: s.users}, func(m *mqcore.Manager) (err error) {
+		report, err = s.rehearse(m)
+		return err
+	})
+	return report, err
+}
 
-	specs, _, err := s.allSpecs(m, setup{declarations: declarations{connectors: s.declared}})
+func (s *server) rehearse(m *mqcore.Manager) (report Report, err error) {
+	settings := s.settings
+	report = Report{QMgr: m.Name(), Scripts: len(s.scripts), Connectors: len(s.declared)}
+	_, report.StartedBefore = m.Key(keySpace, keySeeded)
+	report.Changes, err = s.configure(m)
+	if err != nil {
+		return report, err
+	}
+	specs, _, err := s.allSpecs(m, setup{declarations: declarations{connectors: s.declared, rehearsed: &report.Changes}})
 	if err != nil {
 		return report, err
 	}
 	if err := s.warnOfSetup(m, specs); err != nil {
 		return report, err
 	}
-	report = Report{QMgr: m.Name(), Scripts: len(s.scripts), Connectors: len(s.declared)}
 	if report.contacts, err = s.contacts(specs); err != nil {
 		return report, err
 	}
@@ -84,6 +94,7 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
+	report.Changes = append(report.Changes, mqsc.Startup{Scripts: s.scripts, Logger: s.Logger}.PendingSwitches(m, conn)...)
 	if report.Queues, err = conn.QueueStatuses(); err == nil {
 		report.Channels, err = s.clientChannels(conn)
 	}
@@ -91,17 +102,6 @@ func Check(settings *config.Settings, o Options) (report Report, err error) {
 		err = s.warnOfLosses(m, conn, specs)
 	}
 	return report, errors.Join(err, conn.Close())
-}
-
-// scratchSegmentBytes keeps the scratch journal small, yet with room for the scripts:
-// a journal does not grow until they have run.
-func (s *server) scratchSegmentBytes() int64 {
-	const least, perStatement, most = 256 << 10, 4 << 10, 16 << 20
-	size := int64(least)
-	for _, script := range s.scripts {
-		size += perStatement * int64(len(script.Statements))
-	}
-	return min(size, most)
 }
 
 // checkArchiveDir refuses a dir that can never be made. A server starts all the

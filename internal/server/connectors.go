@@ -13,6 +13,7 @@ import (
 	"mqbridge/internal/connect"
 	"mqbridge/internal/connect/conf"
 	"mqbridge/internal/drain"
+	"mqbridge/internal/mqsc"
 	"mqbridge/internal/plaintext"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -122,7 +123,7 @@ func standaloneAddr(worker *conf.Worker) string {
 }
 
 // openConnectors loads the stored connectors, and then declares those of the files that are due.
-func (s *server) openConnectors(m *mqcore.Manager, due []Connector) (*connect.Connectors, error) {
+func (s *server) openConnectors(m *mqcore.Manager, due declarations) (*connect.Connectors, error) {
 	worker, err := s.folderWorker(m)
 	if err != nil {
 		return nil, err
@@ -139,14 +140,57 @@ func (s *server) openConnectors(m *mqcore.Manager, due []Connector) (*connect.Co
 	if err != nil {
 		return connectors, err
 	}
+	declared, err := s.declareConnectors(m, connectors, due.connectors)
+	for _, d := range declared {
+		for _, change := range connectorChanges(d) {
+			if due.rehearsed != nil {
+				*due.rehearsed = append(*due.rehearsed, change)
+			} else {
+				change.Log(s.Logger)
+			}
+		}
+	}
+	return connectors, err
+}
+
+func (s *server) declareConnectors(m *mqcore.Manager, connectors *connect.Connectors, due []Connector) ([]connect.Declaration, error) {
+	if len(due) == 0 {
+		return nil, nil
+	}
 	var files []conf.File
 	for _, c := range due {
-		if err := checkQueues(m, c); err != nil {
+		var err error
+		if s.clusterIsAt(m, keyAppliedConnector+c.Name, connectorDigest(c.File)) {
+			err = connectors.Adopt(c.File)
+		}
+		if err == nil && connectors.IsEdited(c.File) {
+			err = checkQueues(m, c)
+		}
+		if err != nil {
 			return nil, err
 		}
 		files = append(files, c.File)
 	}
-	return connectors, connectors.Declare(files)
+	var listed []string
+	for _, c := range s.declared {
+		listed = append(listed, c.Name)
+	}
+	declared, err := connectors.Declare(files)
+	return append(declared, connectors.Unlisted(listed)...), err
+}
+
+func connectorChanges(d connect.Declaration) (changes []mqsc.Change) {
+	add := func(happened bool, action mqsc.Action, detail string) {
+		if happened {
+			changes = append(changes, mqsc.Change{Action: action, Subject: "connector " + d.Name, Detail: detail})
+		}
+	}
+	add(d.Created, mqsc.Defined, "")
+	add(len(d.Changed) > 0, mqsc.Changed, strings.Join(d.Changed, ", "))
+	add(len(d.Kept) > 0, mqsc.Kept, strings.Join(d.Kept, ", ")+", as the API set them")
+	add(d.Deleted, mqsc.Kept, "it was deleted through the API, and stays deleted until its file is edited")
+	add(d.Unlisted, mqsc.Kept, "its file is no longer named, and it runs on until it is deleted through the API")
+	return changes
 }
 
 // folderWorker returns the worker file that is named, or else the one that the

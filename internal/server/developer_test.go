@@ -15,8 +15,8 @@ import (
 	"mqbridge/mqcore"
 )
 
-// startWith starts a queue manager with a script, runs further commands, and returns its dump on one line.
-func startWith(t *testing.T, disk *simdisk.Disk, setting config.Developer, script string, commands ...string) (string, error) {
+// optionsWith are those of a start with a script, which may be blank.
+func optionsWith(t *testing.T, setting config.Developer, script string) mqcore.Options {
 	t.Helper()
 	s := &server{Options: Options{Logger: slog.New(slog.DiscardHandler)}, settings: &config.Settings{Developer: setting}}
 	if script != "" {
@@ -24,7 +24,13 @@ func startWith(t *testing.T, disk *simdisk.Disk, setting config.Developer, scrip
 		must(t, err)
 		s.scripts = []mqsc.Script{{Name: "start.mqsc", Statements: statements}}
 	}
-	m, err := openOn(disk, mqcore.Options{Logger: s.Logger, Prepare: s.prepare})
+	return mqcore.Options{Logger: s.Logger, Prepare: s.prepare}
+}
+
+// startWith starts a queue manager with a script, runs further commands, and returns its dump on one line.
+func startWith(t *testing.T, disk *simdisk.Disk, setting config.Developer, script string, commands ...string) (string, error) {
+	t.Helper()
+	m, err := openOn(disk, optionsWith(t, setting, script))
 	if err != nil {
 		return "", err
 	}

@@ -51,7 +51,7 @@ func TestASinkThatHangsIsInterruptedAsSoonAsTheLeadIsLost(t *testing.T) {
 	m, err := mqcore.OpenLog(log, s.managerOptions(&found))
 	must(t, err)
 	defer func() { _ = m.Close() }()
-	connectors, err := s.openConnectors(m, nil)
+	connectors, err := s.openConnectors(m, declarations{})
 	must(t, err)
 	sink := hangingSink{called: make(chan error, 9), ended: make(chan error, 9)}
 	running, err := s.startMovers(t.Context(), m, nil, []drain.Spec{{Name: "hangs", Queue: "DEV.STREAM.QUEUE", Sink: sink}}, connectors, false)

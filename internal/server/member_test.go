@@ -16,6 +16,7 @@ import (
 	"mqbridge/config"
 	"mqbridge/internal/apiclient"
 	"mqbridge/internal/journal/jetstream"
+	"mqbridge/internal/mqsc"
 	"mqbridge/internal/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -126,25 +127,54 @@ func TestATakeOverKeepsAnOperatorsChangesAndBringsInChangedScripts(t *testing.T)
 	}
 	leader.mqsc("ALTER QLOCAL(PAY) PUT(DISABLED)")
 	passTo(withScript(1), "PUT(DISABLED)", "MAXDEPTH(1)")
-	passTo(withScript(2), "PUT(ENABLED)", "MAXDEPTH(2)")
-	passTo(withScript(1), "PUT(ENABLED)", "MAXDEPTH(1)")
+	passTo(withScript(2), "PUT(DISABLED)", "MAXDEPTH(2)")
+	passTo(withScript(1), "PUT(DISABLED)", "MAXDEPTH(1)")
 }
 
-func TestATakeOverKeepsAConnectorAsTheAPILeftItUntilItsFileChanges(t *testing.T) {
+func TestAStandbyThatAnUpdateHasYetToReachLeavesTheNewerFilesInForce(t *testing.T) {
 	t.Parallel()
 	m, err := openOn(simdisk.New(), mqcore.Options{Logger: slog.New(slog.DiscardHandler)})
 	must(t, err)
 	defer func() { must(t, m.Close()) }()
-	declaring := func(topic string) (due int) {
-		s := &server{Options: Options{Logger: slog.New(slog.DiscardHandler)}, member: &member{joined: time.Now()}, declared: make([]Connector, 2)}
+	declaring := func(topic string, joined time.Time) string {
+		s := &server{Options: Options{Logger: slog.New(slog.DiscardHandler)}, member: &member{joined: joined}, declared: make([]Connector, 2)}
+		s.scripts = []mqsc.Script{{Statements: []mqsc.Statement{{Text: topic}}}}
 		s.declared[0].Name, s.declared[0].Config = "orders", map[string]string{"topic": topic}
 		s.declared[1].Name = "payments"
 		d, err := s.due(m)
 		must(t, errors.Join(err, d.record(m)))
-		return len(d.connectors)
+		return fmt.Sprint(d.scripts, len(d.connectors))
 	}
-	if got := [...]int{declaring("a"), declaring("a"), declaring("b"), declaring("b")}; got != [...]int{2, 0, 1, 0} {
-		t.Errorf("the numbers of connectors declared are %v", got)
+	early, late := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
+	got := [...]string{declaring("a", early), declaring("b", early), declaring("a", early), declaring("b", early), declaring("a", late)}
+	if got != [...]string{"true 2", "true 2", "false 1", "true 2", "true 2"} {
+		t.Errorf("the scripts and the numbers of connectors that are due are %q", got)
+	}
+}
+
+func TestAClusterThatRanItsScriptsWithoutARecordOfThemChangesNothing(t *testing.T) {
+	t.Parallel()
+	quiet := slog.New(slog.DiscardHandler)
+	statements, err := mqsc.Split(strings.NewReader("DEFINE QLOCAL(PAY) MAXDEPTH(1) REPLACE\nDEFINE QLOCAL(GONE)\n"))
+	must(t, err)
+	s := &server{
+		Options: Options{Logger: quiet}, settings: &config.Settings{Replication: &config.Replication{}},
+		member: &member{}, scripts: []mqsc.Script{{Statements: statements}},
+	}
+	m, err := openOn(simdisk.New(), mqcore.Options{Logger: quiet})
+	must(t, err)
+	defer func() { must(t, m.Close()) }()
+	conn, err := privileged(m)
+	must(t, err)
+	must(t, conn.Define(mqcore.LocalQueue, "PAY", mqcore.Attributes{"MAXDEPTH": "2"}, mqcore.DefineOptions{}))
+	must(t, errors.Join(conn.SetKey(keySpace, keySeeded, []byte("1")), conn.Commit()))
+	d, err := s.due(m)
+	must(t, errors.Join(err, d.record(m)))
+
+	changes, err := s.configure(m)
+	must(t, err)
+	if len(changes) != 2 || changes[0].Action != mqsc.Kept || changes[1].Action != mqsc.Kept {
+		t.Errorf("the changes are %+v", changes)
 	}
 }
 

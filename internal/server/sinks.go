@@ -23,7 +23,7 @@ func (s *server) allSpecs(m *mqcore.Manager, found setup) ([]drain.Spec, *connec
 	if err != nil {
 		return nil, nil, err
 	}
-	connectors, err := s.openConnectors(m, found.connectors)
+	connectors, err := s.openConnectors(m, found.declarations)
 	if err != nil {
 		return nil, nil, err
 	}
