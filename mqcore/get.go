@@ -29,6 +29,7 @@ func (q *Queue) Get(ctx context.Context, o GetOptions) (*message.Record, error) 
 		if err != nil {
 			return err
 		}
+		m.censuses.noteGet(q.destination.queue, got)
 		if got.stored.Report&message.ReportCOD != 0 && !q.destination.queue.transmission {
 			m.report(u, &got.stored.Message, message.FeedbackCOD)
 		}

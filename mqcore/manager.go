@@ -64,6 +64,7 @@ type Manager struct {
 	connections registry
 
 	watchers     []Watcher
+	censuses     censuses
 	objects      map[objectName]*definition
 	self         *definition
 	limits       limits

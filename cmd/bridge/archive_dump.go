@@ -30,6 +30,7 @@ func (c *archiveExportCmd) Run(ctx context.Context, g *globals) error {
 	warn := func(text string) { fmt.Fprintln(g.stderr, "warning:", text) }
 	out, count, sources := dmpmqmsg.NewWriter(g.stdout, version(), now.UTC()), 0, map[string]bool{}
 	var missing missingFiles
+	var masked, expired int
 	for r, err := range archive.Select(ctx, folder, selection, archive.Observer{Warn: warn, Missing: missing.add}) {
 		if err == nil {
 			err = out.Write(r)
@@ -39,6 +40,12 @@ func (c *archiveExportCmd) Run(ctx context.Context, g *globals) error {
 		}
 		count++
 		sources[r.SourceQueue] = true
+		if r.Masked {
+			masked++
+		}
+		if o := r.Original; o != nil && !o.Expires.IsZero() && !o.Expires.After(now) {
+			expired++
+		}
 	}
 	if err := out.Flush(); err != nil {
 		return err
@@ -46,6 +53,12 @@ func (c *archiveExportCmd) Run(ctx context.Context, g *globals) error {
 	fmt.Fprintf(g.stderr, "exported %s %s\n", countMessages(count), selection.Window())
 	if len(sources) > 1 {
 		warn(fmt.Sprintf("they come from %d queues, and dmpmqmsg loads a file to one; --source-queue exports each alone", len(sources)))
+	}
+	if masked > 0 {
+		warn(fmt.Sprintf("%d of them are masked, which dmpmqmsg cannot tell; load the file only to a test queue", masked))
+	}
+	if expired > 0 {
+		warn(fmt.Sprintf("%d of them have expired, and dmpmqmsg would load those with 0.1 s to live", expired))
 	}
 	return missing.outcome("export")
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -20,16 +21,18 @@ type replayCmd struct {
 	Dir string `arg:"" help:"The archive: a folder, one of its files, or s3://bucket/prefix."`
 	selectionFlags
 
-	To         *string  `placeholder:"QUEUE" help:"Put them all here, and not to each one's source queue."`
-	DryRun     bool     `help:"Count what would be put and skipped, and put nothing."`
-	Rate       *float64 `placeholder:"N" help:"Put at most this many messages a second."`
-	Again      bool     `help:"Also put what has been replayed before. If this is interrupted, the same command resumes it."`
-	Stream     bool     `help:"Let the queue's STREAMQ copy the messages, so that sinks get them a second time."`
-	Expiry     string   `placeholder:"TIME|keep" help:"Time to live, such as 30m, or keep for what the archive has; unlimited by default."`
-	Persistent bool     `help:"Make non-persistent messages persistent."`
+	To     *string  `placeholder:"QUEUE" help:"Put them all here, and not to each one's source queue. Masked messages go nowhere else."`
+	DryRun bool     `help:"Count what would be put and skipped, and put nothing."`
+	Rate   *float64 `placeholder:"N" help:"Put at most this many messages a second."`
+	Again  bool     `help:"Also put what an earlier replay has put or found queued, unless it is on the queue now. If this is interrupted, the same command resumes it."`
+	Stream bool     `help:"Let the queue's STREAMQ copy the messages, so that sinks get them a second time."`
+	Expiry string   `placeholder:"TIME|keep" help:"A new time to live, such as 30m, even for the expired; by default what is left of the original's. keep uses a record's own Expiry where the original's is unknown."`
+	// Persistent asks for what every replay does.
+	Persistent bool `hidden:"" help:"Make the messages persistent."`
 
 	remoteFlags
-	Resume *string `group:"Another queue manager" placeholder:"MARK" help:"Skip what an earlier run put there. That run printed the mark."`
+	Ledger  string  `group:"Another queue manager" placeholder:"DIR" help:"The folder that remembers what was replayed there; mqbridge/replays in $XDG_STATE_HOME or ~/.local/state by default."`
+	InDoubt *string `group:"Another queue manager" enum:"put,skip" placeholder:"put|skip" help:"What to do with the last commit of an earlier run, if this one stops to ask."`
 }
 
 func (c *replayCmd) Run(ctx context.Context, g *globals) error {
@@ -48,13 +51,22 @@ func (c *replayCmd) Run(ctx context.Context, g *globals) error {
 	if c.given() {
 		return c.runRemote(ctx, g, selection, o, revise)
 	}
-	if c.Resume != nil {
-		return errors.New("--resume is for another queue manager; add that run's --conn-name and --channel, or leave it out, as this bridge knows what it has replayed")
+	if c.InDoubt != nil {
+		return errors.New("--in-doubt is for another queue manager; add that run's --conn-name and --channel, or leave it out, as this bridge knows what it has replayed")
 	}
+	return c.runLocal(ctx, g, selection, o, revise)
+}
+
+func (c *replayCmd) runLocal(ctx context.Context, g *globals, selection archive.Selection, o replay.Options, revise *revision) error {
 	client, err := g.client()
 	if err != nil {
 		return err
 	}
+	o.Run, o.Selection = rand.Text(), c.describe(selection)
+	if err := client.BeginRun(ctx, o.Run); err != nil {
+		return err
+	}
+	defer endRun(ctx, client, o.Run)
 	folder, err := archive.OpenFolder(ctx, c.Dir)
 	if err != nil {
 		return err
@@ -72,9 +84,8 @@ func (c *replayCmd) Run(ctx context.Context, g *globals) error {
 		if err != nil {
 			return err
 		}
-		if o.Repeat = repeat.ID; repeat.Resumed {
-			report.say("resuming the --again of %s, and skipping what it has put", repeat.Begun.Format(time.RFC3339))
-		}
+		o.Repeat = repeat.ID
+		report.repeating(repeat)
 	}
 
 	o.Report = report.progress
@@ -85,19 +96,53 @@ func (c *replayCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return c.stopped(ctx, selection, err)
 	}
+	return c.conclude(report, totals, missing, func() error { return client.FinishRepeat(ctx, o.Repeat) })
+}
+
+// endRun also works after an interrupt. It may fail, as the server ends an idle run by itself.
+func endRun(ctx context.Context, client *apiclient.Client, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = client.EndRun(ctx, id)
+}
+
+// conclude ends a replay that has come to the end of its selection.
+func (c *replayCmd) conclude(report *replayReport, totals replay.Totals, missing missingFiles, finishRepeat func() error) error {
 	// An --again stays unfinished, so that it puts only the rest once the files are back.
 	if err := missing.outcome("replay"); err != nil {
 		return err
 	}
-	if totals.Skipped > 0 && totals.Put == 0 && !c.Again {
+	if totals.AlreadyReplayed() > 0 && totals.Put == 0 && !c.Again {
 		report.say("to put them a further time, add --again")
 	}
 	if c.Again && !c.DryRun {
-		if err := client.FinishRepeat(ctx, o.Repeat); err != nil {
+		if err := finishRepeat(); err != nil {
 			return fmt.Errorf("all is put, but the next such --again may resume this one, and so put nothing: %w", err)
 		}
 	}
+	if totals.Masked > 0 {
+		return fmt.Errorf("left out %s, as masked data does not go back to its source queue; replay the full archive, or name a queue with --to",
+			countNoun(totals.Masked, "masked message"))
+	}
 	return nil
+}
+
+// describe spells the selection for the server's log.
+func (c *replayCmd) describe(s archive.Selection) string {
+	text := c.Dir + absoluteWindow(s)
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				text += " " + flag + " " + value
+			}
+		}
+	}
+	add("--source-queue", c.SourceQueue...)
+	add("--selector", c.Selector)
+	add("--expiry", c.Expiry)
+	add("--correl-id", c.CorrelID...)
+	add("--msg-id", c.MsgID...)
+	return fmt.Sprintf("%.1000s", text)
 }
 
 func (c *replayCmd) options() (o replay.Options, _ error) {
@@ -161,19 +206,20 @@ func (c *replayCmd) stopped(ctx context.Context, s archive.Selection, cause erro
 	return fmt.Errorf("%w\nto go on from here, %s; nothing will be put twice", cause, step)
 }
 
-// revision is what the flags change in each message, and counts what the operator should hear of.
+// revision is what --expiry changes in each record.
 type revision struct {
-	expiry                 int32
-	keepExpiry, persistent bool
-
-	expiring, notPersistent int
+	// expiry is zero unless a new life was asked for.
+	expiry int32
+	keep   bool
+	// unlimited counts the records whose own Expiry was dropped.
+	unlimited int
 }
 
 func (c *replayCmd) revision() (*revision, error) {
 	const tenth, longest = 100 * time.Millisecond, 999_999_999
 	text := strings.TrimSpace(c.Expiry)
-	v := &revision{expiry: message.ExpiryUnlimited, keepExpiry: strings.EqualFold(text, "keep"), persistent: c.Persistent}
-	if text == "" || v.keepExpiry {
+	v := &revision{keep: strings.EqualFold(text, "keep")}
+	if text == "" || v.keep {
 		return v, nil
 	}
 	life, err := archive.ParseAge(text)
@@ -188,7 +234,7 @@ func (v *revision) all(records iter.Seq2[*message.Record, error]) iter.Seq2[*mes
 	return func(yield func(*message.Record, error) bool) {
 		for r, err := range records {
 			if err == nil {
-				v.apply(&r.Descriptor)
+				v.apply(r)
 			}
 			if !yield(r, err) {
 				return
@@ -197,18 +243,17 @@ func (v *revision) all(records iter.Seq2[*message.Record, error]) iter.Seq2[*mes
 	}
 }
 
-func (v *revision) apply(d *message.Descriptor) {
-	// A copy's Expiry is what was left of its stream queue's CAPEXPRY. It says
-	// nothing of the original, which it could make vanish moments after the replay.
-	if d.Expiry != message.ExpiryUnlimited {
-		v.expiring++
-	}
-	if !v.keepExpiry {
-		d.Expiry = v.expiry
-	}
-	if v.persistent {
-		d.Persistence = message.Persistent
-	} else if d.Persistence == message.NotPersistent {
-		v.notPersistent++
+func (v *revision) apply(r *message.Record) {
+	switch {
+	case v.expiry != 0:
+		if r.Original != nil {
+			r.Report = r.Original.Report
+		}
+		r.Expiry, r.Original = v.expiry, nil
+	case r.Original == nil && r.Expiry != message.ExpiryUnlimited && !v.keep:
+		// In an older copy this is what was left of its stream queue's CAPEXPRY. It says
+		// nothing of the original, which it could make vanish moments after the replay.
+		r.Expiry = message.ExpiryUnlimited
+		v.unlimited++
 	}
 }

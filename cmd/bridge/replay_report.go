@@ -12,7 +12,6 @@ import (
 
 	"mqbridge/internal/apiclient"
 	"mqbridge/internal/replay"
-	"mqbridge/mqcore/message"
 )
 
 const (
@@ -24,8 +23,8 @@ const (
 
 // replayReport is all that a replay prints. The archive's reader and the sender both call it.
 type replayReport struct {
-	out                      io.Writer
-	terminal, dryRun, remote bool
+	out              io.Writer
+	terminal, dryRun bool
 
 	mu             sync.Mutex
 	totals         replay.Totals
@@ -66,6 +65,12 @@ func (r *replayReport) unarchived(sinks []apiclient.SinkStatus, until time.Time)
 			r.say("warning: sink %s (%s) has not yet archived %s on %s, put from %s on; replay again when it has, to add those",
 				s.Name, s.State, countMessages(s.Backlog), s.Queue, s.OldestPut.UTC().Format(time.RFC3339))
 		}
+	}
+}
+
+func (r *replayReport) repeating(repeat apiclient.Repeat) {
+	if repeat.Resumed {
+		r.say("resuming the --again of %s, and skipping what it has put", repeat.Begun.Format(time.RFC3339))
 	}
 }
 
@@ -114,7 +119,16 @@ func (r *replayReport) finish(totals replay.Totals, v *revision, whole bool) {
 	if len(queues) == 1 {
 		summary += " to " + printable(queues[0])
 	}
-	r.say("%s, and %s %d already replayed", summary, skipped, totals.Skipped)
+	summary += fmt.Sprintf(", and %s %d already replayed", skipped, totals.AlreadyReplayed())
+	for _, other := range []struct {
+		count int
+		cause string
+	}{{totals.Queued, "still queued"}, {totals.Expired, "expired"}, {totals.Masked, "masked"}} {
+		if other.count > 0 {
+			summary += fmt.Sprintf(", %d %s", other.count, other.cause)
+		}
+	}
+	r.say("%s", summary)
 	for _, queue := range queues {
 		if len(queues) > 1 {
 			r.say("  %d to %s", totals.Queues[queue], printable(queue))
@@ -123,20 +137,7 @@ func (r *replayReport) finish(totals replay.Totals, v *revision, whole bool) {
 	if whole && totals.Put+totals.Skipped == 0 {
 		r.warn("nothing in the archive matches the selection")
 	}
-	if totals.Put == 0 {
-		return
-	}
-	if v.expiry == message.ExpiryUnlimited && !v.keepExpiry {
-		r.say("note: copies lose their expiry and report options; these get no expiry unless --expiry gives one")
-		if v.expiring > 0 {
-			r.say("note: %d of those selected had an expiry in the archive, such as a stream queue's CAPEXPRY; --expiry keep restores it", v.expiring)
-		}
-	} else {
-		r.say("note: copies lose their report options, and a replay cannot restore them")
-	}
-	if v.notPersistent > 0 && r.remote {
-		r.say("note: %d of those selected are not persistent, so a restart of that queue manager loses them; --persistent avoids that", v.notPersistent)
-	} else if v.notPersistent > 0 {
-		r.say("note: %d of those selected are not persistent: a restart loses them, yet they count as replayed; --persistent avoids that", v.notPersistent)
+	if totals.Put > 0 && v.unlimited > 0 {
+		r.say("note: %d of those selected had an expiry in the archive that may not be the original's, and get none; --expiry keep restores it", v.unlimited)
 	}
 }

@@ -21,13 +21,39 @@ type ReplayOptions struct {
 	Count int
 	// DryRun counts, and stores nothing.
 	DryRun bool
+	// Run is the id that BeginRun was given, or blank.
+	Run string
+	// Selection says where the records are from, for the server's log.
+	Selection string
+}
+
+// ReplayCounts count the records that a replay has settled.
+type ReplayCounts struct {
+	Put     int `json:"put"`
+	Skipped int `json:"skipped"`
+	// These are among Skipped: those still on their queue, those with no life
+	// left, and the masked ones, for which no queue was named.
+	Queued  int `json:"queued"`
+	Expired int `json:"expired"`
+	Masked  int `json:"masked"`
+}
+
+// AlreadyReplayed counts the rest of Skipped, which an earlier replay put or found queued.
+func (c ReplayCounts) AlreadyReplayed() int { return c.Skipped - c.Queued - c.Expired - c.Masked }
+
+// Add adds other counts to these.
+func (c *ReplayCounts) Add(more ReplayCounts) {
+	c.Put += more.Put
+	c.Skipped += more.Skipped
+	c.Queued += more.Queued
+	c.Expired += more.Expired
+	c.Masked += more.Masked
 }
 
 // ReplayResult says how far the server came in a batch. The first Put+Skipped
 // records are settled, and the rest are to be sent again.
 type ReplayResult struct {
-	Put     int `json:"put"`
-	Skipped int `json:"skipped"`
+	ReplayCounts
 	// Queues divides Put by destination.
 	Queues map[string]int `json:"queues"`
 	// Refusal is why the next record could not be put, if it could not.
@@ -36,11 +62,11 @@ type ReplayResult struct {
 	Store string `json:"store"`
 }
 
-// Replay puts those of a batch of JSON records that have not been replayed to
-// their destination before. It is safe to repeat after any error.
+// Replay puts those of a batch of JSON records that their destination neither
+// holds nor has had from a replay. It is safe to repeat after any error.
 func (c *Client) Replay(ctx context.Context, records []byte, o ReplayOptions) (ReplayResult, error) {
 	query := url.Values{}
-	for name, value := range map[string]string{"to": o.To, "repeat": o.Repeat} {
+	for name, value := range map[string]string{"to": o.To, "repeat": o.Repeat, "run": o.Run, "selection": o.Selection} {
 		if value != "" {
 			query.Set(name, value)
 		}
@@ -56,6 +82,17 @@ func (c *Client) Replay(ctx context.Context, records []byte, o ReplayOptions) (R
 	var result ReplayResult
 	err := c.call(ctx, request{method: http.MethodPost, path: "/replay", query: query, contentType: ContentTypeRecords, body: records}, &result)
 	return result, err
+}
+
+// BeginRun starts a replay under a random id. For the batches that give that id, what
+// is on a queue now counts as still queued, even if a consumer then takes it.
+func (c *Client) BeginRun(ctx context.Context, id string) error {
+	return c.call(ctx, request{method: http.MethodPost, path: "/replay/runs/" + segment(id)}, nil)
+}
+
+// EndRun frees what the server keeps for a run.
+func (c *Client) EndRun(ctx context.Context, id string) error {
+	return c.call(ctx, request{method: http.MethodDelete, path: "/replay/runs/" + segment(id)}, nil)
 }
 
 // RepeatRequest begins a deliberate repeat, or finds an unfinished one.

@@ -24,6 +24,8 @@ const (
 	noteProperty = "Property"
 	// noteExact gives the code and the hex of a text field that has control characters.
 	noteExact = "Exact"
+	// noteRecord is followed by a recordNote.
+	noteRecord = "Archived"
 )
 
 type kind int

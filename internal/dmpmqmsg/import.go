@@ -31,8 +31,8 @@ type Imported struct {
 // Import adds all of a file's messages to an archive folder, or none, as a
 // series of one sealed file. A queue, unless blank, replaces their SourceQueue.
 //
-// The series is named after a hash of the messages, and their ids after the
-// series. So they have the same ids, and are replayed once, however often and
+// An exported message keeps its id. The series is named after a hash of the messages,
+// and the ids of the others after the series. So they have the same ids, and are replayed once, however often and
 // wherever the file is imported, and however it has been saved since.
 func Import(ctx context.Context, dir string, file io.ReadSeeker, queue string) (Imported, error) {
 	in := source{file: file, queue: queue}
@@ -101,6 +101,9 @@ func (s source) scan(ctx context.Context, visit func(number int, r *message.Reco
 		for _, p := range r.Properties {
 			line = fmt.Appendf(line, " %q %T %q", p.Name, p.Value, p.Text())
 		}
+		if r.ID != "" || r.Masked {
+			line = fmt.Appendf(line, " id %q %t", r.ID, r.Masked)
+		}
 		hash.Write(append(line, '\n'))
 		hash.Write(r.Body)
 
@@ -121,12 +124,13 @@ func (s source) copyTo(ctx context.Context, w *archive.Writer, expected contents
 	var batch []*message.Record
 	var size int
 	found, err := s.scan(ctx, func(number int, r *message.Record) error {
-		r.ID = expected.series + "-" + strconv.Itoa(number)
+		position := expected.series + "-" + strconv.Itoa(number)
+		r.ID = cmp.Or(r.ID, position)
 		batch, size = append(batch, r), size+r.Length()
 		if len(batch) < batchRecords && size < batchBytes && number != expected.count {
 			return nil
 		}
-		err := w.Append(r.ID, batch, time.Now())
+		err := w.Append(position, batch, time.Now())
 		batch, size = nil, 0
 		return err
 	})

@@ -27,8 +27,8 @@ const (
 	blanks         = " \t\r\n"
 )
 
-// Read yields the messages of a file, with the QMgr and SourceQueue that its
-// comments give and no ID. Each is valid for a put. It ends at the first error.
+// Read yields the messages of a file, with the QMgr, SourceQueue and ID that
+// its comments give, if any. Each is valid for a put. It ends at the first error.
 func Read(in io.Reader) iter.Seq2[*message.Record, error] {
 	return func(yield func(*message.Record, error) bool) {
 		r := reader{in: bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 64<<10)}
@@ -53,6 +53,7 @@ type reader struct {
 type notes struct {
 	properties []string
 	exact      map[string][]byte
+	record     *recordNote
 }
 
 // draft is a message whose lines are being read.
@@ -172,7 +173,7 @@ func (r *reader) parse(line []byte) error {
 
 var errNoBody = errors.New(`a descriptor has no body line, as in a file that was cut short; an empty body needs the line "X "`)
 
-func (r *reader) comment(text string) error {
+func (r *reader) comment(text string) (err error) {
 	key, value, _ := strings.Cut(text, "=")
 	key, value = strings.Trim(key, blanks), strings.Trim(value, blanks)
 	switch {
@@ -193,8 +194,10 @@ func (r *reader) comment(text string) error {
 			}
 			r.notes.exact[code] = field
 		}
+	case key == noteRecord && strings.HasPrefix(value, "{"):
+		r.notes.record, err = parseRecordNote(value)
 	}
-	return nil
+	return err
 }
 
 func (r *reader) begin() {
@@ -307,6 +310,9 @@ func (d *draft) finish() (err error) {
 	}
 	if len(d.Body) == 0 {
 		d.Body = nil
+	}
+	if d.record != nil {
+		d.record.applyTo(&d.Record)
 	}
 	return d.Validate()
 }

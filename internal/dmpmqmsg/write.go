@@ -3,6 +3,7 @@ package dmpmqmsg
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -17,11 +18,12 @@ const bytesPerLine = 25
 type Writer struct {
 	out         *bufio.Writer
 	qmgr, queue string
+	created     time.Time
 }
 
 // NewWriter starts a file. The version is the program's.
 func NewWriter(out io.Writer, version string, created time.Time) *Writer {
-	w := &Writer{out: bufio.NewWriterSize(out, 64<<10)}
+	w := &Writer{out: bufio.NewWriterSize(out, 64<<10), created: created}
 	fmt.Fprintf(w.out, "* DMPMQMSG Version:%s Created:%s\n", version, created.Format(time.ANSIC))
 	return w
 }
@@ -35,7 +37,17 @@ func (w *Writer) Write(r *message.Record) error {
 	}
 	_ = w.out.WriteByte('\n') // A bufio.Writer repeats its first error.
 
+	if r.ID != "" {
+		note, err := json.Marshal(noteOf(r))
+		if err != nil {
+			return err
+		}
+		w.note(noteRecord, string(note))
+	}
 	m := r.Message
+	if r.Original != nil {
+		asOriginal(&m, r.Original, w.created)
+	}
 	var header []byte
 	if len(m.Properties) > 0 {
 		header = propertyHeader(&m)

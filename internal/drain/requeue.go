@@ -108,7 +108,7 @@ func idsOf(r *message.Record) [2]message.ID { return [2]message.ID{r.MsgID, r.Co
 // put sends a letter on as it was before it was dead-lettered, and names where to.
 func (r *requeuer) put(letter *message.Record) (string, error) {
 	m, to := letter.Message, r.to
-	o := mqcore.PutOptions{Syncpoint: true, KeepContext: true, Masked: letter.Masked, Original: letter.Original}
+	o := mqcore.PutOptions{Syncpoint: true, KeepContext: true, Masked: letter.Masked, Original: letter.Original, ReplayOf: letter.ReplayOf}
 	if sink, _, rejected := Rejection(&m); rejected {
 		m.Properties, o.SourceQueue = withoutRejection(m.Properties), letter.SourceQueue
 		home, others := r.queueOf(sink)

@@ -38,7 +38,12 @@ type Queue struct {
 	handle int32
 	closed bool
 	consumer
+
+	resolvedQueue, resolvedQMgr string
 }
+
+// Resolved returns where the name leads. Both are blank for a topic, or if the server did not say.
+func (q *Queue) Resolved() (queue, qmgr string) { return q.resolvedQueue, q.resolvedQMgr }
 
 // Open opens a queue.
 func (c *Conn) Open(ctx context.Context, queue string, o OpenOptions) (*Queue, error) {
@@ -64,7 +69,11 @@ func (c *Conn) Open(ctx context.Context, queue string, o OpenOptions) (*Queue, e
 	if err != nil {
 		return nil, c.explain(err, "open", queue)
 	}
-	return &Queue{conn: c, name: queue, handle: reply.Handle}, nil
+	q := &Queue{conn: c, name: queue, handle: reply.Handle}
+	if c.opensSPI {
+		q.resolvedQueue, q.resolvedQMgr = reply.ResolvedBySPI(c.dialect)
+	}
+	return q, nil
 }
 
 // begin refuses a closed queue, whose handle the server may have given to another.

@@ -115,6 +115,21 @@ func (r Reply) OpensBySPI() bool {
 	return false
 }
 
+// ResolvedBySPI returns the resolved names in the reply to OpenBySPI, or blanks if it has none.
+func (r Reply) ResolvedBySPI(d Dialect) (queue, qmgr string) {
+	const blockHeaderBytes, options1Bytes, options3Bytes = 12, 32, 88
+	options := r.Results.From(12 + int(r.Results.Int(20)) + blockHeaderBytes)
+	length := options3Bytes
+	if options.Int(4) == 1 {
+		length = options1Bytes
+	}
+	od := options.From(length)
+	if d.Text(od, 0, 4) != "OD" || od.Int(4) < 3 {
+		return "", ""
+	}
+	return d.Text(od, 240, nameBytes), d.Text(od, 288, nameBytes)
+}
+
 // OpenBySPI is how IBM's Java clients open a queue. In version 2 they give a
 // slightly smaller reply size for a connection's first.
 func (c *Call) OpenBySPI(queue string, options int32, first bool) {

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"strconv"
 	"strings"
+
+	"mqbridge/mqcore/message"
 )
 
 // A set of record ids is stored as bitmaps. Ids are "<run>-<number>", and
@@ -21,14 +23,30 @@ const (
 
 // locate returns the key and the bit that stand for an id. The scope has no "#".
 func locate(scope, id string) (key string, bit uint64) {
-	run, digits, _ := strings.Cut(id, "-")
-	number, err := strconv.ParseUint(digits, 10, 64)
-	// "a-07" is another id than "a-7".
-	if err != nil || digits[0] == '0' && digits != "0" || len(run) > maxRunBytes || strings.ContainsAny(run, " #") {
+	run, number, numbered := split(id)
+	if !numbered {
 		sum := sha256.Sum256([]byte(id))
 		return scope + " #" + hex.EncodeToString(sum[:16]), 0
 	}
 	return scope + " " + run + " " + strconv.FormatUint(number/blockIDs, 10), number % blockIDs
+}
+
+// split takes an id apart. A masked id's run starts with its mask.
+func split(id string) (run string, number uint64, numbered bool) {
+	_, digits, _ := strings.Cut(message.UnmaskedID(id), "-")
+	run = strings.TrimSuffix(id, "-"+digits)
+	number, err := strconv.ParseUint(digits, 10, 64)
+	// "a-07" is another id than "a-7".
+	if err != nil || digits[0] == '0' && digits != "0" || len(run) > maxRunBytes || strings.ContainsAny(run, " #") {
+		return "", 0, false
+	}
+	return run, number, true
+}
+
+// seriesOf returns what the ids from one source share. All ids of other forms are one series.
+func seriesOf(id string) string {
+	run, _, _ := split(id)
+	return run
 }
 
 // idSet is a view of stored sets, with changes that are not stored yet.
@@ -44,6 +62,17 @@ type block struct {
 
 func newIDSet(load func(key string) []byte) *idSet {
 	return &idSet{load: load, blocks: map[string]*block{}}
+}
+
+// noStoredIDs loads a set that is only in memory.
+func noStoredIDs(string) []byte { return nil }
+
+// add reports whether the id is new to the set.
+func (s *idSet) add(scope, id string) bool {
+	at := s.find(scope, id)
+	isNew := !at.isSet()
+	at.set()
+	return isNew
 }
 
 // place is where a set says whether it has one id.

@@ -2,24 +2,28 @@
 //
 // The server's half is the Ledger, which commits every batch together with the
 // ids of its records. All progress is there, so the client's half, Run, keeps
-// none: after any doubt it sends the same records again.
+// none: after any doubt it sends the same records again. RunRemote replays to
+// another queue manager, and keeps a RemoteLedger on this machine.
 package replay
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"sync"
+	"time"
 
 	"mqbridge/internal/apiclient"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
 
-// The key spaces. A set's scope is its destination, behind the repeat's id in spaceRepeated.
+// The key spaces. A set's scope starts with its destination.
 const (
+	// spaceReplayed has the records that were put, or found still queued.
 	spaceReplayed = "replay.1.ids"
-	spaceRepeats  = "replay.1.repeats"
+	// spaceMatched has the queued messages that a record was found to stand for.
+	spaceMatched = "replay.1.matched"
+	spaceRepeats = "replay.1.repeats"
+	// spaceRepeated has both kinds of set for each repeat, behind its id.
 	spaceRepeated = "replay.1.repeated"
 )
 
@@ -27,13 +31,17 @@ const (
 // have only one. It is privileged: the caller decides who may use it.
 type Ledger struct {
 	manager *mqcore.Manager
+	now     func() time.Time
 	// mu is held from reading a set to the end of its commit. Keys have no locks
 	// of their own, so two batches could otherwise both find a record missing.
-	mu sync.Mutex
+	mu   sync.Mutex
+	runs map[string]*run
 }
 
 // NewLedger returns the ledger of a manager.
-func NewLedger(m *mqcore.Manager) *Ledger { return &Ledger{manager: m} }
+func NewLedger(m *mqcore.Manager, now func() time.Time) *Ledger {
+	return &Ledger{manager: m, now: now, runs: map[string]*run{}}
+}
 
 // transact runs one change at a time, and backs out what it leaves uncommitted.
 func (l *Ledger) transact(change func(*mqcore.Conn) error) error {
@@ -57,12 +65,12 @@ func (l *Ledger) stored(space string) *idSet {
 // Opener opens a queue for output.
 type Opener func(conn *mqcore.Conn, queue string) (*mqcore.Queue, error)
 
-// Put puts the records that their destinations have not had, in order, until one
-// is refused or the unit of work is full, and commits that much. Every record
-// must have an ID.
+// Put puts the records that their destinations neither hold nor have had from a
+// replay, in order, until one is refused or the unit of work is full, and commits
+// that much. Every record must have an ID. A batch without a Run is a run of its own.
 func (l *Ledger) Put(ctx context.Context, records []*message.Record, o apiclient.ReplayOptions, open Opener) (apiclient.ReplayResult, error) {
 	b := batch{
-		ReplayOptions: o, open: open, destinations: map[string]destination{},
+		ReplayOptions: o, ledger: l, open: open, destinations: map[string]destination{},
 		replayed: l.stored(spaceReplayed), repeated: l.stored(spaceRepeated),
 		result: apiclient.ReplayResult{Queues: map[string]int{}, Store: l.manager.StoreID()},
 	}
@@ -73,101 +81,24 @@ func (l *Ledger) Put(ctx context.Context, records []*message.Record, o apiclient
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		b.conn = conn
+		r, err := l.run(o.Run)
+		if err != nil {
+			return err
+		}
+		if o.Run == "" {
+			defer l.endRun(o.Run)
+		}
+		b.conn, b.census = conn, r.census
+		switch {
+		case o.DryRun:
+			b.matched = r.dryMatched
+		case o.Repeat != "":
+			b.matched = b.repeated
+		default:
+			b.matched = l.stored(spaceMatched)
+		}
 		b.stage(records)
 		return b.commit()
 	})
 	return b.result, err
-}
-
-type batch struct {
-	apiclient.ReplayOptions
-	open               Opener
-	conn               *mqcore.Conn
-	destinations       map[string]destination
-	replayed, repeated *idSet
-	result             apiclient.ReplayResult
-}
-
-type destination struct {
-	*mqcore.Queue
-	// scope is where the name leads, so that a queue and its aliases share a set.
-	scope string
-}
-
-func (b *batch) stage(records []*message.Record) {
-	for i, r := range records {
-		err := b.put(r)
-		if errors.Is(err, errEnough) || errors.Is(err, message.ReasonSyncpointLimitReached) && b.result.Put > 0 {
-			return
-		}
-		if err != nil {
-			reason := message.ReasonOf(err)
-			b.result.Refusal = &apiclient.Error{
-				Message: err.Error(), Reason: int32(reason), ReasonName: reason.Name(), Outcome: apiclient.OutcomeFailed, Record: i + 1,
-			}
-			return
-		}
-	}
-}
-
-var errEnough = errors.New("the batch has put as many as were asked for")
-
-func (b *batch) put(r *message.Record) error {
-	name := cmp.Or(b.To, r.SourceQueue)
-	to, err := b.destination(name)
-	if err != nil {
-		return err
-	}
-	ever := b.replayed.find(to.scope, r.ID)
-	already := ever
-	if b.Repeat != "" {
-		already = b.repeated.find(b.Repeat+" "+to.scope, r.ID)
-	}
-	switch {
-	case already.isSet():
-		b.result.Skipped++
-		return nil
-	case b.Count > 0 && b.result.Put == b.Count:
-		return errEnough
-	case !b.DryRun:
-		o := mqcore.PutOptions{Syncpoint: true, KeepContext: true, NoStream: !b.Stream, SourceQueue: r.SourceQueue}
-		if err := to.Put(&r.Message, o); err != nil {
-			return err
-		}
-	}
-	ever.set()
-	already.set()
-	b.result.Put++
-	b.result.Queues[name]++
-	return nil
-}
-
-func (b *batch) destination(name string) (destination, error) {
-	if to, opened := b.destinations[name]; opened {
-		return to, nil
-	}
-	if name == "" {
-		return destination{}, message.Errorf(message.ReasonUnknownObjectName, "the record has no SourceQueue; name a queue to replay it to")
-	}
-	q, err := b.open(b.conn, name)
-	if err != nil {
-		return destination{}, err
-	}
-	queue, qmgr := q.Resolved()
-	b.destinations[name] = destination{q, cmp.Or(queue, name) + "@" + qmgr}
-	return b.destinations[name], nil
-}
-
-// commit runs even if nothing was put: it waits until what made records be skipped is durable.
-func (b *batch) commit() error {
-	if b.DryRun {
-		return nil
-	}
-	for space, set := range map[string]*idSet{spaceReplayed: b.replayed, spaceRepeated: b.repeated} {
-		if err := set.save(func(key string, bits []byte) error { return b.conn.SetKey(space, key, bits) }); err != nil {
-			return err
-		}
-	}
-	return b.conn.Commit()
 }

@@ -23,9 +23,10 @@ import (
 // far is a queue manager with a queue Q, behind a listener.
 type far struct {
 	*testing.T
-	conn   *mqcore.Conn
-	server *channel.Server
-	addr   string
+	conn    *mqcore.Conn
+	server  *channel.Server
+	addr    string
+	ledgers string
 }
 
 func newFar(t *testing.T) *far {
@@ -34,7 +35,7 @@ func newFar(t *testing.T) *far {
 	m, err := mqcore.Open(t.TempDir(), mqcore.Options{Logger: logger})
 	testenv.Require(t, err)
 	t.Cleanup(func() { _ = m.Close() })
-	f := &far{T: t, server: channel.New(channel.Options{Manager: m, Gate: auth.NewGate(m, auth.New("", ""), logger), Logger: logger})}
+	f := &far{T: t, ledgers: t.TempDir(), server: channel.New(channel.Options{Manager: m, Gate: auth.NewGate(m, auth.New("", ""), logger), Logger: logger})}
 	f.conn, err = m.Connect(mqcore.Identity{Privileged: true})
 	testenv.Require(t, err)
 	testenv.Require(t, f.conn.Define(mqcore.LocalQueue, "Q", nil, mqcore.DefineOptions{}))
@@ -52,12 +53,25 @@ func newFar(t *testing.T) *far {
 	return f
 }
 
-// run replays records 0 to count-1, and calls before ahead of each and once more at the end.
-func (f *far) run(ctx context.Context, count int, o RemoteOptions, before func(int)) (RemoteResult, error) {
+// run replays records 0 to count-1, and calls before ahead of each.
+func (f *far) run(ctx context.Context, count int, o RemoteOptions, before func(int)) (Totals, error) {
+	conn, ledger := f.dial(ctx)
+	defer conn.Close()
+	defer ledger.Close()
+	o.Ledger, o.Preview = ledger, numbered(count, func(int) {})
+	return RunRemote(ctx, conn, numbered(count, before), o)
+}
+
+func (f *far) dial(ctx context.Context) (*mqclient.Conn, *RemoteLedger) {
 	conn, err := mqclient.Dial(ctx, mqclient.Settings{Addrs: []string{f.addr}, Channel: "APP"})
 	testenv.Require(f, err)
-	defer conn.Close()
-	var records iter.Seq2[*message.Record, error] = func(yield func(*message.Record, error) bool) {
+	ledger, err := OpenRemoteLedger(f.ledgers, conn)
+	testenv.Require(f, err)
+	return conn, ledger
+}
+
+func numbered(count int, before func(int)) iter.Seq2[*message.Record, error] {
+	return func(yield func(*message.Record, error) bool) {
 		for i := range count {
 			before(i)
 			if !yield(&message.Record{ID: fmt.Sprint("id", i), SourceQueue: "Q", Message: *message.NewText(fmt.Sprint(i))}, nil) {
@@ -65,7 +79,6 @@ func (f *far) run(ctx context.Context, count int, o RemoteOptions, before func(i
 			}
 		}
 	}
-	return RunRemote(ctx, conn, records, o)
 }
 
 func (f *far) take() (bodies []string) {
@@ -98,17 +111,13 @@ func TestAnInterruptedRemoteReplayResumesWithoutRepeats(t *testing.T) {
 			interrupt()
 		}
 	})
-	if !errors.Is(err, context.Canceled) || first.Done.Count != 17 || first.Doubt != nil {
-		t.Fatalf("got %+v, %v", first, err)
+	got := f.take()
+	if !errors.Is(err, context.Canceled) || first.Put != 17 || len(got) != 17 {
+		t.Fatalf("got %+v, %v, with %d put", first, err, len(got))
 	}
-	mark, err := ParseMark(first.Done.String())
+	_, err = f.run(t.Context(), 40, RemoteOptions{}, func(int) {})
 	testenv.Require(t, err)
-	if _, err := f.run(t.Context(), 10, RemoteOptions{Resume: mark}, func(int) {}); !errors.Is(err, ErrOtherSelection) {
-		t.Errorf("a shorter selection got %v", err)
-	}
-	_, err = f.run(t.Context(), 40, RemoteOptions{Resume: mark}, func(int) {})
-	testenv.Require(t, err)
-	if got := f.take(); !slices.Equal(got, numbers(40)) {
+	if got = append(got, f.take()...); !slices.Equal(got, numbers(40)) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -129,27 +138,105 @@ func TestARemoteReplayWaitsForRoom(t *testing.T) {
 	}
 }
 
-func TestABrokenConnectionLeavesTheMarkAtTheLastCommit(t *testing.T) {
+func TestABrokenConnectionLeavesTheLastCommit(t *testing.T) {
 	f := newFar(t)
 	result, err := f.run(t.Context(), 2*remoteBatch, RemoteOptions{}, func(i int) {
 		if i == remoteBatch+5 {
 			_ = f.server.Close()
 		}
 	})
-	if got := len(f.take()); err == nil || result.Done.Count != remoteBatch || got != remoteBatch || result.Doubt != nil {
+	if got := len(f.take()); err == nil || result.Put != remoteBatch || got != remoteBatch {
 		t.Errorf("got %+v, %v, with %d put", result, err, got)
 	}
 }
 
-func TestACommitWithoutAnAnswerIsInDoubt(t *testing.T) {
+// stage returns a run that has put the records and not committed them.
+func (f *far) stage(records iter.Seq2[*message.Record, error]) *remotePutter {
+	conn, ledger := f.dial(f.Context())
+	p := newRemotePutter(conn, RemoteOptions{Ledger: ledger, Preview: records})
+	p.preview(f.Context())
+	testenv.Require(f, p.settleAll(f.Context(), records))
+	return p
+}
+
+// die ends a run after it has stored its intent, and before or after the far commit.
+func (f *far) die(p *remotePutter, committed bool) {
+	testenv.Require(f, p.Ledger.storeIntent(p.unit))
+	if committed {
+		testenv.Require(f, p.conn.Commit(f.Context()))
+	}
+	testenv.Require(f, errors.Join(p.conn.Close(), p.Ledger.Close()))
+}
+
+func TestACommitWithoutAnAnswerLeavesItsIntent(t *testing.T) {
 	f := newFar(t)
-	conn, err := mqclient.Dial(t.Context(), mqclient.Settings{Addrs: []string{f.addr}, Channel: "APP"})
-	testenv.Require(t, err)
-	defer conn.Close()
-	unit := Doubt{Count: 1, IfPut: Mark{}.after("Q", "id0")}
-	p := remotePutter{conn: conn, unit: unit}
+	p := f.stage(numbered(2, func(int) {}))
+	defer p.conn.Close()
+	defer p.Ledger.Close()
 	_ = f.server.Close()
-	if err := p.commit(t.Context()); err == nil || p.result.Doubt == nil || *p.result.Doubt != unit || p.result.Done.Count != 0 {
-		t.Errorf("got %+v, %v", p.result, err)
+	err := p.commit(t.Context())
+	var left intent
+	testenv.Require(t, p.Ledger.read(spaceIntent, intentKey, &left))
+	if err == nil || p.totals.Put != 0 || len(left.Members) != 2 {
+		t.Errorf("got %+v, %v, and the intent %+v", p.totals, err, left)
+	}
+}
+
+func TestOneMessageOnTheQueueSettlesADoubt(t *testing.T) {
+	f := newFar(t)
+	f.die(f.stage(numbered(3, func(int) {})), true)
+	q, err := f.conn.Open("Q", mqcore.OpenOptions{Input: true})
+	testenv.Require(t, err)
+	for range 2 {
+		_, err = q.Get(t.Context(), mqcore.GetOptions{})
+		testenv.Require(t, err)
+	}
+	_, err = f.run(t.Context(), 4, RemoteOptions{}, func(int) {})
+	if got := f.take(); err != nil || !slices.Equal(got, []string{"2", "3"}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestADoubtThatTheQueueCannotSettleIsTheOperators(t *testing.T) {
+	for resolution, committed := range map[Resolution]bool{PutDoubted: false, SkipDoubted: true} {
+		t.Run(string(resolution), func(t *testing.T) {
+			f := newFar(t)
+			f.die(f.stage(numbered(3, func(int) {})), committed)
+			got := f.take()
+			_, err := f.run(t.Context(), 4, RemoteOptions{}, func(int) {})
+			if doubt, ok := errors.AsType[*Doubt](err); !ok || doubt.Count != 3 || len(f.take()) > 0 {
+				t.Fatalf("got %v", err)
+			}
+			_, err = f.run(t.Context(), 4, RemoteOptions{InDoubt: resolution}, func(int) {})
+			if got = append(got, f.take()...); err != nil || !slices.Equal(got, numbers(4)) {
+				t.Errorf("got %v, %v", got, err)
+			}
+		})
+	}
+}
+
+func TestAnEarlierTwinDoesNotSettleADoubt(t *testing.T) {
+	f := newFar(t)
+	twins := func(yield func(*message.Record, error) bool) {
+		for r := range numbered(remoteBatch+1, func(int) {}) {
+			r.MsgID, r.Body = message.ID{1}, []byte("twin")
+			if !yield(r, nil) {
+				return
+			}
+		}
+	}
+	f.die(f.stage(twins), false)
+	conn, ledger := f.dial(t.Context())
+	defer conn.Close()
+	defer ledger.Close()
+	o := RemoteOptions{Ledger: ledger, Preview: twins}
+	_, err := RunRemote(t.Context(), conn, twins, o)
+	if doubt, ok := errors.AsType[*Doubt](err); !ok || doubt.Count != 1 {
+		t.Fatalf("got %v", err)
+	}
+	o.InDoubt = PutDoubted
+	_, err = RunRemote(t.Context(), conn, twins, o)
+	if got := len(f.take()); err != nil || got != remoteBatch+1 {
+		t.Errorf("got %d, %v", got, err)
 	}
 }

@@ -42,7 +42,7 @@ type Options struct {
 // Totals count the records that a replay has settled.
 type Totals struct {
 	// Skipped includes what this run put in a batch whose answer was lost.
-	Put, Skipped int
+	apiclient.ReplayCounts
 	// Queues divides Put by destination.
 	Queues map[string]int
 }
@@ -108,19 +108,14 @@ func encode(ctx context.Context, records iter.Seq2[*message.Record, error], o ap
 		}
 	}
 	// A server remembers nothing of a dry run, so it cannot know a record from an earlier batch.
-	seen := newIDSet(func(string) []byte { return nil })
+	seen := newIDSet(noStoredIDs)
 	for r, err := range records {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return cmp.Or(flush(), err)
 		}
-		if o.DryRun {
-			at := seen.find(cmp.Or(o.To, r.SourceQueue), r.ID)
-			if at.isSet() {
-				batch.duplicates++
-				continue
-			}
-			at.set()
-			r = &message.Record{ID: r.ID, SourceQueue: r.SourceQueue, Message: message.Message{Descriptor: r.Descriptor}}
+		if o.DryRun && !seen.add(cmp.Or(o.To, r.SourceQueue), identity(r)) {
+			batch.duplicates++
+			continue
 		}
 		batch.text = append(r.AppendJSON(batch.text), '\n')
 		batch.starts = append(batch.starts, len(batch.text))
@@ -200,8 +195,7 @@ func (s *sender) offer(ctx context.Context, records []byte) (settled int, _ erro
 	if limited {
 		s.notBefore = began.Add(time.Duration(float64(result.Put) / s.Rate * float64(time.Second)))
 	}
-	s.totals.Put += result.Put
-	s.totals.Skipped += result.Skipped
+	s.totals.Add(result.ReplayCounts)
 	for queue, n := range result.Queues {
 		s.totals.Queues[queue] += n
 	}

@@ -74,7 +74,9 @@ type Handler struct {
 	units   *units
 	keys    *keys
 	logins  *logins
-	replays *replay.Ledger
+
+	replays     *replay.Ledger
+	replayAudit *replay.Audit
 
 	searches   *semaphore.Weighted
 	searchTime time.Duration
@@ -100,11 +102,12 @@ func New(o Options) *Handler {
 		units:   newUnits(o.Now),
 		keys:    loadKeys(o.Manager, o.Now),
 		logins:  newLogins(o.Now),
-		replays: replay.NewLedger(o.Manager),
+		replays: replay.NewLedger(o.Manager, o.Now),
 
 		replication: o.Replication, inTouch: o.InTouch,
 		archives: o.Archives, searches: semaphore.NewWeighted(maxSearches), searchTime: searchTime,
 	}
+	h.replayAudit = replay.NewAudit(h.log, o.Now)
 	h.closing, h.cancel = context.WithCancel(context.Background())
 	h.register()
 	h.running.Go(h.keepHouse)
@@ -119,6 +122,7 @@ func (h *Handler) Close() error {
 	h.mu.Unlock()
 	h.running.Wait()
 	h.units.closeAll()
+	h.replayAudit.Flush()
 	return nil
 }
 
@@ -188,6 +192,8 @@ func (h *Handler) keepHouse() {
 }
 
 func (h *Handler) sweep() {
+	h.replays.Sweep()
+	h.replayAudit.Sweep()
 	for _, u := range h.units.closeIdle() {
 		h.log.Warn("backed out an idle unit of work", "user", u.user, "idle", unitIdle)
 	}

@@ -209,7 +209,7 @@ paths:
   /replay:
     post:
       operationId: replay
-      summary: Put the archived records that their destinations have not had
+      summary: Put the archived records that their destinations neither hold nor have had from a replay
       description: >-
         Only for admin. Records are put in order, with their context, and their ids are committed with them, so the
         request is safe to repeat. The first put + skipped records are settled; send the rest again.
@@ -219,6 +219,8 @@ paths:
         - {name: repeat, in: query, description: The id of a repeat. Only what that has put is skipped., schema: {type: string}}
         - {name: count, in: query, description: The most to put., schema: {type: integer, minimum: 1, maximum: 10000}}
         - {name: dryRun, in: query, description: Count and store nothing., schema: {type: boolean}}
+        - {name: run, in: query, description: The id of a run. Without one the request is a run of its own., schema: {type: string, maxLength: 128}}
+        - {name: selection, in: query, description: "Where the records are from, for the server's log.", schema: {type: string}}
       requestBody:
         description: Up to 10,000 records, one a line, each with an id.
         content: {application/x-ndjson: {}}
@@ -228,6 +230,25 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/ReplayResult"}
+        default: {$ref: "#/components/responses/Error"}
+  /replay/runs/{run}:
+    post:
+      operationId: beginRun
+      summary: Begin a replay of several requests, under a random id
+      description: Only for admin. What is on a queue now counts as still queued for the whole run, even if a consumer then takes it.
+      parameters:
+        - {name: run, in: path, required: true, schema: {type: string, maxLength: 128}}
+      responses:
+        "204": {description: It has begun.}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: endRun
+      summary: End a run
+      description: Only for admin. A run also ends at a restart, after an idle hour, or as the idlest of more than 16.
+      parameters:
+        - {name: run, in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: It is gone.}
         default: {$ref: "#/components/responses/Error"}
   /replay/repeats:
     post:
@@ -565,10 +586,13 @@ components:
         more: {type: boolean, description: A limit was reached before the end of the queue.}
     ReplayResult:
       type: object
-      required: [put, skipped, queues, store]
+      required: [put, skipped, queued, expired, masked, queues, store]
       properties:
         put: {type: integer}
-        skipped: {type: integer, description: Records that had been replayed before.}
+        skipped: {type: integer, description: "Records that had been replayed before, and those of the next three counts."}
+        queued: {type: integer, description: Records whose message is still on the queue.}
+        expired: {type: integer, description: Records whose original has no life left.}
+        masked: {type: integer, description: "Masked records, if no queue was named with to."}
         queues: {type: object, additionalProperties: {type: integer}, description: The puts by destination.}
         refusal: {$ref: "#/components/schemas/Error"}
         store: {type: string, description: Identifies the data folder that keeps the progress.}

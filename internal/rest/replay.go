@@ -1,12 +1,16 @@
 package rest
 
 import (
+	"cmp"
+	"fmt"
+	"net"
 	"net/http"
 	"slices"
 	"strconv"
 	"time"
 
 	"mqbridge/internal/apiclient"
+	"mqbridge/internal/replay"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )
@@ -43,11 +47,56 @@ func replayRecords(c *call) error {
 	if err != nil {
 		return err
 	}
+	if !o.DryRun {
+		c.auditReplay(o, records[:result.Put+result.Skipped], result.ReplayCounts)
+	}
 	return c.sendJSON(http.StatusOK, result)
+}
+
+func (c *call) auditReplay(o apiclient.ReplayOptions, settled []*message.Record, counts apiclient.ReplayCounts) {
+	var queues []string
+	for _, r := range settled {
+		queues = append(queues, cmp.Or(o.To, r.SourceQueue))
+	}
+	host, _, _ := net.SplitHostPort(c.r.RemoteAddr)
+	who := replay.Requester{User: c.user, Address: host, Selection: fmt.Sprintf("%.1000s", o.Selection), Again: o.Repeat != ""}
+	c.h.replayAudit.Note(who, queues, counts)
+}
+
+const maxRunIDBytes = 128
+
+func checkRunID(id string) error {
+	if len(id) > maxRunIDBytes {
+		return badRequest("a run's id is limited to %d bytes", maxRunIDBytes)
+	}
+	return nil
+}
+
+func beginRun(c *call) error {
+	id := c.r.PathValue("run")
+	if err := cmp.Or(c.mayReplay(), checkRunID(id)); err != nil {
+		return err
+	}
+	if err := c.h.replays.BeginRun(id); err != nil {
+		return err
+	}
+	return c.sendNothing()
+}
+
+func endRun(c *call) error {
+	if err := c.mayReplay(); err != nil {
+		return err
+	}
+	c.h.replays.EndRun(c.r.PathValue("run"))
+	return c.sendNothing()
 }
 
 func (c *call) replayOptions() (o apiclient.ReplayOptions, err error) {
 	o.To, o.Repeat = c.query.Get("to"), c.query.Get("repeat")
+	o.Run, o.Selection = c.query.Get("run"), c.query.Get("selection")
+	if err := checkRunID(o.Run); err != nil {
+		return o, err
+	}
 	for name, value := range map[string]*bool{"stream": &o.Stream, "dryRun": &o.DryRun} {
 		if text := c.query.Get(name); text != "" {
 			if *value, err = strconv.ParseBool(text); err != nil {

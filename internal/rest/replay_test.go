@@ -182,7 +182,12 @@ func TestARepeatIsResumedUntilItIsFinished(t *testing.T) {
 	begin := func(names ...string) apiclient.Repeat {
 		return must(f.client.BeginRepeat(t.Context(), apiclient.RepeatRequest{Names: names}))
 	}
+	consume := func(ids ...string) {
+		f.wantBodies("Q", ids...)
+		f.mqsc("CLEAR QLOCAL(Q)")
+	}
 	f.wantReplay(plainReplay, ids[:3], 3, 0)
+	consume(ids[:3]...)
 	first, other := begin("typed", "absolute"), begin("other")
 	f.wantReplay(apiclient.ReplayOptions{Repeat: first.ID}, ids[:2], 2, 0)
 	f.cutPower(1)
@@ -198,8 +203,46 @@ func TestARepeatIsResumedUntilItIsFinished(t *testing.T) {
 		t.Fatalf("the repeat's sets remain: %v", err)
 	}
 	f.do("POST /api/v1/replay?to=Q&repeat="+first.ID, `{"id":"run-0"}`).want(400, "has finished")
+	consume(ids...)
 	f.wantReplay(apiclient.ReplayOptions{Repeat: begin("typed").ID}, ids, 4, 0)
-	f.wantBodies("Q", slices.Concat(ids[:3], ids, ids)...)
+	consume(ids...)
+}
+
+func TestQueuedTwinsAnswerForOneRecordEachAcrossRestarts(t *testing.T) {
+	f := start(t, "ALTER QMGR MAXUMSGS(7)")
+	twin := message.NewText("twin")
+	twin.MsgID, twin.PutTime, twin.Persistence = message.ID{1}, time.Unix(1e9, 0), message.Persistent
+	for range 20 {
+		must(f.client.Put(t.Context(), "Q", []*message.Record{{Message: *twin}}, apiclient.PutOptions{KeepContext: true}))
+	}
+	var totals apiclient.ReplayCounts
+	for _, upTo := range []int{12, 30, 50} {
+		records := func(yield func(*message.Record, error) bool) {
+			for _, id := range recordIDs(0, upTo) {
+				if !yield(&message.Record{ID: id, SourceQueue: "Q", Message: *twin}, nil) {
+					return
+				}
+			}
+		}
+		totals.Add(must(replay.Run(t.Context(), f.client, records, replay.Options{})).ReplayCounts)
+		f.cutPower(uint64(upTo))
+	}
+	if depth := len(f.queued("Q")); totals.Queued != 20 || totals.Put != 30 || depth != 50 {
+		t.Errorf("got %+v, and %d on the queue", totals, depth)
+	}
+}
+
+func TestWhatIsPutAndConsumedDuringARunIsNotReplayed(t *testing.T) {
+	f := start(t, "DEFINE QLOCAL(COPY)", "ALTER QLOCAL(Q) STREAMQ(COPY)")
+	if err := f.client.BeginRun(t.Context(), "run"); err != nil {
+		t.Fatal(err)
+	}
+	must(f.client.Put(t.Context(), "Q", []*message.Record{{Message: *message.NewText("live")}}, apiclient.PutOptions{}))
+	f.mqsc("CLEAR QLOCAL(Q)")
+	result := must(f.client.Replay(t.Context(), f.queued("COPY")[0].AppendJSON(nil), apiclient.ReplayOptions{Run: "run"}))
+	if result.Put != 0 || result.Queued != 1 {
+		t.Errorf("got %+v", result)
+	}
 }
 
 func TestADryRunCountsWhatARealOneThenDoes(t *testing.T) {
@@ -236,7 +279,7 @@ func TestTheRateLimitsPutsAndNotSkips(t *testing.T) {
 
 func TestOnlyAnAdministratorMayReplay(t *testing.T) {
 	f := startWith(t, auth.New("secret", "secret"))
-	for request, body := range map[string]string{"POST %s?to=Q": `{"id":"a"}`, "POST %s/repeats": `{"names":["a"]}`, "DELETE %s/repeats/a": ""} {
+	for request, body := range map[string]string{"POST %s?to=Q": `{"id":"a"}`, "POST %s/repeats": `{"names":["a"]}`, "DELETE %s/repeats/a": "", "POST %s/runs/a": "", "DELETE %s/runs/a": ""} {
 		f.do(fmt.Sprintf(request, "/api/v1/replay"), body, "User: app:secret").want(403, "may not replay")
 	}
 	f.wantBodies("Q")

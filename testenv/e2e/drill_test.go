@@ -87,12 +87,12 @@ func mixedMessage(i, total int, random *rand.ChaCha8) *message.Record {
 	return &message.Record{Message: *m}
 }
 
-// fingerprints returns a hash of each message on a queue. It covers everything but the record's id.
+// fingerprints returns a hash of each message on a queue. It covers everything but the record's ids.
 func fingerprints(t *testing.T, server *bridge.Server, queue string) (sums [][sha256.Size]byte) {
 	t.Helper()
 	var line []byte
 	testenv.Require(t, server.Client.Browse(t.Context(), queue, apiclient.GetOptions{}, func(r *message.Record) error {
-		r.ID = ""
+		r.ID, r.ReplayOf = "", ""
 		line = r.AppendJSON(line[:0])
 		sums = append(sums, sha256.Sum256(line))
 		return nil
