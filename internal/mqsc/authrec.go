@@ -109,6 +109,9 @@ func (c *Command) setAuthRec(conn *mqcore.Conn) Result {
 			return err
 		}
 		held := union(without(authorities(old.Attributes["AUTHLIST"], ""), removed), added)
+		if err := c.checkRemoval(held); err != nil {
+			return err
+		}
 		record["AUTHLIST"] = cmp.Or(strings.Join(held, ","), "NONE")
 		return conn.Define(c.Type, name, record, mqcore.DefineOptions{Replace: true})
 	}), "set")

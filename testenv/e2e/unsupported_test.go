@@ -19,6 +19,7 @@ func wantRefused(t *testing.T, server *bridge.Server, command, text string) {
 func TestASettingThatCannotBeEnforcedFails(t *testing.T) {
 	server := bridge.Run(t, bridge.Options{MQSC: `
 DEFINE QLOCAL(Q)
+SET AUTHREC PROFILE(Q) OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(ALLMQI)
 DEFINE CHANNEL(C) CHLTYPE(SVRCONN)
 DEFINE CHANNEL(R) CHLTYPE(RCVR)
 DEFINE CHANNEL(S) CHLTYPE(SDR) XMITQ(X) CONNAME('127.0.0.1(1)')
@@ -58,13 +59,14 @@ DEFINE SUB(S) TOPICSTR('t') DEST(Q)`})
 		"ALTER SUB(S) REQONLY(YES)":                 "set REQONLY(NO)",
 		"ALTER SUB(S) SUBLEVEL(5)":                  "set SUBLEVEL(1)",
 
-		"SET AUTHREC PROFILE(Q) OBJTYPE(QUEUE) PRINCIPAL(app) AUTHRMV(ALL)":     "letter case counts in the names of users and groups, and without quotes app means APP",
-		"SET AUTHREC PROFILE(Q) OBJTYPE(QUEUE) PRINCIPAL(APP) AUTHRMV(ALL)":     "write 'app' or 'APP'",
-		"SET AUTHREC PROFILE(Q) OBJTYPE(QUEUE) GROUP('a',Staff) AUTHRMV(ALL)":   "write 'Staff' or 'STAFF'",
-		"DELETE AUTHREC PROFILE(Q) OBJTYPE(QUEUE) PRINCIPAL(app) IGNSTATE(YES)": "letter case",
-		"ALTER CHANNEL(C) CHLTYPE(SVRCONN) MCAUSER(app)":                        "letter case",
-		"SET CHLAUTH(C) TYPE(BLOCKUSER) USERLIST(joe)":                          "letter case",
-		"SET CHLAUTH(C) TYPE(USERMAP) CLNTUSER(joe) USERSRC(NOACCESS)":          "letter case",
+		"SET AUTHREC PROFILE(Q) OBJTYPE(QUEUE) PRINCIPAL(app) AUTHRMV(ALL)":       "letter case counts in the names of users and groups, and without quotes app means APP",
+		"SET AUTHREC PROFILE(Q) OBJTYPE(QUEUE) PRINCIPAL(APP) AUTHRMV(ALL)":       "write 'app' or 'APP'",
+		"SET AUTHREC PROFILE(Q) OBJTYPE(QUEUE) GROUP('a',Staff) AUTHRMV(ALL)":     "write 'Staff' or 'STAFF'",
+		"SET AUTHREC PROFILE(Q) OBJTYPE(QUEUE) PRINCIPAL('app') AUTHRMV(PASSALL)": "remove PUT too",
+		"DELETE AUTHREC PROFILE(Q) OBJTYPE(QUEUE) PRINCIPAL(app) IGNSTATE(YES)":   "letter case",
+		"ALTER CHANNEL(C) CHLTYPE(SVRCONN) MCAUSER(app)":                          "letter case",
+		"SET CHLAUTH(C) TYPE(BLOCKUSER) USERLIST(joe)":                            "letter case",
+		"SET CHLAUTH(C) TYPE(USERMAP) CLNTUSER(joe) USERSRC(NOACCESS)":            "letter case",
 	} {
 		wantRefused(t, server, command, text)
 	}
