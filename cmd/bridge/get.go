@@ -38,6 +38,10 @@ func (c *getCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
+	if wanted == 0 && !c.All && isPipe(g.stdout) {
+		return errors.New("nothing was removed, as the reader of a pipe may keep only a part of it; " +
+			"say how many to remove with --count N or --all, look with `bridge browse`, or use `bridge move`")
+	}
 	client, err := g.client()
 	if err != nil {
 		return err
