@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mqbridge/internal/apiclient"
+	"mqbridge/internal/replay"
 	"mqbridge/mqcore/message"
 )
 
@@ -20,6 +21,7 @@ func NewStandby(o Options, qmgr string, why func() error) *Handler {
 		users: o.Users, version: o.Version, log: cmp.Or(o.Logger, slog.Default()),
 		mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), units: newUnits(time.Now), logins: newLogins(time.Now),
 	}
+	h.replayAudit = replay.NewAudit(h.log, time.Now)
 	h.closing, h.cancel = context.WithCancel(context.Background())
 	h.mount(apiRoot, []route{{method: http.MethodGet, path: "/status", handle: func(c *call) error {
 		return c.sendJSON(http.StatusOK, apiclient.Status{
