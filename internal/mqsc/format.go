@@ -12,7 +12,7 @@ import (
 // no effect here, it gives only the verb and the object.
 func (c *Command) String() string {
 	words := []string{head(c.Verb, c.Type, c.Name)}
-	words = append(words, parameters(catalog.Attributes(c.Type), c.Attributes)...)
+	words = append(words, parameters(attributeRows()[c.Type], c.Attributes)...)
 	words = append(words, parameters(c.form.options, c.Options)...)
 	return strings.Join(words, " ")
 }

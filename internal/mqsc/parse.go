@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 
 	"mqbridge/internal/catalog"
 	"mqbridge/mqcore/message"
@@ -214,11 +215,20 @@ func (c *Command) bindName(t term) *SyntaxError {
 	return nil
 }
 
+// attributeRows saves copying a type's table for each parameter of a long script. Nothing may change the rows.
+var attributeRows = sync.OnceValue(func() map[catalog.Type][]catalog.Attribute {
+	rows := map[catalog.Type][]catalog.Attribute{}
+	for _, info := range catalog.Types() {
+		rows[info.Type] = catalog.Attributes(info.Type)
+	}
+	return rows
+})
+
 // bindParameter reads an option, or an attribute to set.
 func (c *Command) bindParameter(t term) *SyntaxError {
 	var settable []catalog.Attribute
 	if c.form.sets {
-		settable = catalog.Attributes(c.Type)
+		settable = attributeRows()[c.Type]
 	}
 	into := c.Options
 	a, negated, ok := findParameter(c.form.options, t.keyword)

@@ -13,6 +13,7 @@ import (
 
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
+	"mqbridge/testenv/nats"
 )
 
 // scripted is a server whose start-up scripts are a folder that a test edits.
@@ -318,6 +319,34 @@ func TestTheFirstStartWithoutARecordOfTheScriptsKeepsWhatDiffers(t *testing.T) {
 
 	s.restartWith(others, "DEFINE QLOCAL(ORDERS) MAXDEPTH(100) STREAMQ(COPY) BOTHRESH(2)")
 	s.shows("QLOCAL(ORDERS)", "BOTHRESH(2)", "MAXDEPTH(200)")
+}
+
+func TestARollingUpdateBringsInAnEditThatCheckForetellsOnAStandby(t *testing.T) {
+	t.Parallel()
+	url, archive := nats.Start(t).URL, t.TempDir()
+	instance := func(name, attributes string) scripted {
+		s := scripted{newInstance(t, url, name, archive), t}
+		s.Setenv("BRIDGE_NATS_REPLICAS", "1")
+		testenv.Require(t, os.Mkdir(filepath.Join(s.Dir, "mqsc"), 0o700))
+		s.Setenv("BRIDGE_MQSC", filepath.Join(s.Dir, "mqsc"))
+		s.write("10.mqsc", "DEFINE QLOCAL("+streamQueue+")", "DEFINE QLOCAL(APP) "+attributes)
+		return s
+	}
+	old, updated := instance("old", ""), instance("updated", "STREAMQ("+streamQueue+")")
+	old.Do("", "cluster", "init")
+	old.Start()
+	old.mqsc("ALTER QLOCAL(APP) GET(DISABLED)")
+	updated.Join()
+	testenv.Eventually(t, "the standby's copy to have the operator's change", func() error {
+		if report := updated.Do("", "check"); !strings.Contains(report, "Will keep QLOCAL(APP): GET(DISABLED)") {
+			return fmt.Errorf("check says %s", report)
+		}
+		return nil
+	})
+	wantIn(t, updated.Do("", "check"), "Will change QLOCAL(APP): STREAMQ( ) to STREAMQ("+streamQueue+")")
+	old.Stop()
+	updated.AwaitLead()
+	updated.shows("QLOCAL(APP)", "STREAMQ("+streamQueue+")", "GET(DISABLED)")
 }
 
 func TestAConnectorsFileIsMergedWithWhatTheAPISet(t *testing.T) {
