@@ -52,6 +52,9 @@ func (c *drainCmd) print(g *globals, result apiclient.DrainResult) error {
 			fmt.Fprintf(g.stderr, "bridge: sink %s is not drained: %s\n", s.Name, printable(s.Problem))
 		}
 	}
+	for _, lost := range result.LostCopies {
+		fmt.Fprintf(g.stderr, "bridge: not everything reached the sinks. %s\n", describeLostCopies(lost))
+	}
 	if c.JSON {
 		return json.NewEncoder(g.stdout).Encode(result)
 	}

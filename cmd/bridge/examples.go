@@ -93,6 +93,7 @@ var examples = map[string][]example{
 		{"Move every message", "bridge move ORDERS.HELD ORDERS"},
 		{"Move ten that match", `bridge move ORDERS ORDERS.EU --selector "region = 'EU'" --count 10`},
 	},
+	"acknowledge": {{"Acknowledge a loss, with the reason and the total that status shows", "bridge acknowledge ORDERS --reason 2053 --total 1000"}},
 	"requeue": {
 		{"Send dead letters back, once the cause is mended", "bridge requeue DEV.DEAD.LETTER.QUEUE"},
 		{"Move ten elsewhere", "bridge requeue ORDERS.REJECTED --to ORDERS.REVIEW --count 10"},

@@ -48,6 +48,8 @@ type commands struct {
 	Archive archiveCmd `cmd:"" group:"Messages" help:"Read an archive."`
 	Replay  replayCmd  `cmd:"" group:"Messages" help:"Put archived messages back on their queues, each once."`
 
+	Acknowledge acknowledgeCmd `cmd:"" group:"Server" help:"Acknowledge the lost copies that status shows."`
+
 	Completion completionCmd `cmd:"" group:"Program" help:"Print a script that makes a shell complete commands and flags."`
 	Version    versionCmd    `cmd:"" group:"Program" help:"Print the version."`
 }

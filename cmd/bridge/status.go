@@ -72,9 +72,9 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 			stream = fmt.Sprintf("%s (%s)", q.StreamQueue, q.StreamQoS)
 		}
 		fmt.Fprintf(out, "%s\t%d\t%d\t%s\t%d\t%d\t%s\n", q.Name, q.Depth, q.MaxDepth, age(q.OldestPut), q.Puts, q.Gets, stream)
-		for _, lost := range q.LostCopies {
-			notes = append(notes, fmt.Sprintf("Queue %s: lost copies: %d (reason %d, %s).", q.Name, lost.Count, lost.Reason, lost.ReasonName))
-		}
+	}
+	for _, lost := range status.LostCopies {
+		notes = append(notes, describeLostCopies(lost))
 	}
 
 	if status.Dropped > 0 {
@@ -92,10 +92,6 @@ func printStatus(w io.Writer, status *apiclient.Status, now time.Time) error {
 			s.Backlog, age(s.OldestPut), s.Delivered, s.DeadLettered, s.Skipped, s.Expired, s.Filtered, s.Overflowed)
 		if s.Problem != "" && s.Kind != mca.Kind { // A sender's is told with its channel.
 			notes = append(notes, fmt.Sprintf("Sink %s has been %s for %s: %s\n  Next: %s", s.Name, s.State, age(s.Since), printable(s.Problem), s.NextStep))
-		}
-		if s.NonPersistent > 0 || s.LostAtStop > 0 {
-			notes = append(notes, fmt.Sprintf("Sink %s: non-persistent messages, which a restart loses if still queued: %d seen, %d lost at orderly stops.",
-				s.Name, s.NonPersistent, s.LostAtStop))
 		}
 	}
 	return printNotes(out, append(notes, printChannels(out, status.Channels, age)...))

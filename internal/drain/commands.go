@@ -209,6 +209,7 @@ func (r *runner) forget() error {
 	if err := r.ledger.remove(); err != nil {
 		return err
 	}
+	r.manager.ExpectSink(r.spec.Name, "")
 	r.closed = true
 	_ = r.ledger.conn.Close() // it has no work to back out
 	return nil

@@ -182,7 +182,7 @@ func (d *dumper) remove(o mqcore.Object) {
 }
 
 func (d *dumper) define(o mqcore.Object) {
-	if system := d.fresh[keyOf(o.Type, o.Name)]; system.Type == o.Type && settings(o, system.Attributes) == nil {
+	if system := d.fresh[keyOf(o.Type, o.Name)]; system.Type == o.Type && settings(o, system.Attributes) == nil && o.Stated == nil {
 		return
 	}
 	switch o.Type {
@@ -215,6 +215,9 @@ func (d *dumper) ancestors(o mqcore.Object) []mqcore.Attributes {
 		attributes := maps.Clone(ancestor.Attributes)
 		if info, _ := catalog.LookupType(o.Type); info.Variant != "" {
 			attributes[info.Variant] = "" // it must always be given
+		}
+		for _, keyword := range o.Stated {
+			attributes[keyword] = "" // A stated limit is given even if it is the default, as it then binds copies for a sink.
 		}
 		all = append(all, attributes)
 		if o.Type == catalog.Topic {

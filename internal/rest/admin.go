@@ -3,7 +3,6 @@ package rest
 import (
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"net/http"
 	"slices"
@@ -72,6 +71,9 @@ func showStatus(c *call) error {
 		}
 	}
 	status.Channels = c.channelStatuses()
+	if err := addLostCopies(&status, c.conn); err != nil {
+		return err
+	}
 	return c.sendJSON(http.StatusOK, status)
 }
 
@@ -102,10 +104,6 @@ func queueStatus(q mqcore.QueueStatus, visible map[string]bool) apiclient.QueueS
 	}
 	if q.Usage == "XMITQ" {
 		status.Type = "transmission"
-	}
-	for _, reason := range slices.Sorted(maps.Keys(q.LostCopies)) {
-		status.LostCopies = append(status.LostCopies,
-			apiclient.LostCopies{Reason: int32(reason), ReasonName: reason.Name(), Count: q.LostCopies[reason]})
 	}
 	return status
 }

@@ -17,7 +17,7 @@ func TestStatusCountsLostCopiesByReason(t *testing.T) {
 	f.do(putBatch, lines("a", "b", "c")).want(201)
 	status := must(f.client.Status(t.Context()))
 	q := status.Queues[slices.IndexFunc(status.Queues, func(q apiclient.QueueStatus) bool { return q.Name == "Q" })]
-	lost := []apiclient.LostCopies{{Reason: 2053, ReasonName: "MQRC_Q_FULL", Count: 2}}
+	lost := []apiclient.LostCopies{{Queue: q.Name, Reason: 2053, ReasonName: "MQRC_Q_FULL", Count: 2, Total: 2}}
 	if !status.Ready || status.Storage.Syncs == 0 || q.Depth != 3 || q.Copies != 1 || !slices.Equal(q.LostCopies, lost) {
 		t.Errorf("got %+v", status)
 	}

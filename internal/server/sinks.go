@@ -129,6 +129,11 @@ func (s *server) sinkSpecs(m *mqcore.Manager, sinks []config.Sink) ([]drain.Spec
 	if s.settings.File == "" {
 		return placeDefaultSinks(m, specs), nil
 	}
+	for _, spec := range specs {
+		if spec.From == nil {
+			m.ExpectSink(spec.Name, spec.Queue) // It has no claim yet, and a take-over may leave it out.
+		}
+	}
 	return specs, s.withLine(sinks, drain.Check(m, specs))
 }
 

@@ -3,10 +3,10 @@
 import { h } from "./dom.js";
 import { age, count, number, rate } from "./format.js";
 import { queueLink } from "./links.js";
+import { troubleView } from "./lost-copies.js";
 import { historyOf, rateOf } from "./rates.js";
 import { sinkActions } from "./sink-actions.js";
 import { channelTrouble, queueTrouble, sinkTrouble, tone } from "./trouble.js";
-import { troubleNote } from "./widgets.js";
 
 const SOURCES_SHOWN = 3;
 export const TROUBLES_SHOWN = 3;
@@ -30,7 +30,7 @@ export function flowCard(flow, live, fold) {
         !flow.sources.length && h("div.lane", {}, ghost(flow.from ? "Another queue manager" : "No local queue streams here"), wire(0))),
       h("div.hub", {}, flow.hub ? queueNode(flow.hub) : distantNode(flow)),
       h("div.lanes.out", {}, outlets.length ? outlets : h("div.lane", {}, wire(0), ghost("No sink drains it")))),
-    flow.troubles.length > 0 && h("div.troubles", {}, troubles.shown.map(troubleNote), troubles.toggle));
+    flow.troubles.length > 0 && h("div.troubles", {}, troubles.shown.map(troubleView(live)), troubles.toggle));
 }
 
 const ghost = (text) => h("div.node.ghost", {}, text);

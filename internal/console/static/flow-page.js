@@ -5,9 +5,10 @@ import { flowCard, TROUBLES_SHOWN } from "./flow-card.js";
 import { arrange, narrow, queueBusy, sinksOf } from "./flows.js";
 import { age, bytes, count, number, rate, sentence } from "./format.js";
 import { flowLink, queueLink } from "./links.js";
+import { troubleView } from "./lost-copies.js";
 import { rateOf } from "./rates.js";
 import { replicationSection } from "./replication.js";
-import { queueTrouble, replicationTrouble, tone } from "./trouble.js";
+import { deletedSourceTrouble, queueTrouble, replicationTrouble, tone } from "./trouble.js";
 import { emptyNote, figureList, troubleNote } from "./widgets.js";
 
 /** Quiet flows and queues are folded once a list is longer than this, and even busy ones past the second. */
@@ -52,12 +53,13 @@ export function flowPage(query, live) {
   function update() {
     const all = arrange(live.status), text = filter.value.trim();
     const { flows, others } = narrow(all, text);
-    const { replication } = live.status, troubles = [...replicationTrouble(replication), ...others.flatMap(queueTrouble)];
+    const { replication } = live.status;
+    const troubles = [...replicationTrouble(replication), ...deletedSourceTrouble(live.status), ...others.flatMap(queueTrouble)];
     const { shown: loose, toggle: more } = fold("problems", troubles, TROUBLES_SHOWN, (n) => count(n, "more problem"));
     patch(summary, verdict(live.status, all), totals(live.status));
     patch(body,
       !live.status.ready && troubleNote({ level: "bad", title: "Durable puts would fail", detail: sentence(live.status.problem ?? ""), next: "see the server's log" }),
-      loose.length > 0 && h("section", { "data-key": "troubles" }, loose.map(troubleNote), more),
+      loose.length > 0 && h("section", { "data-key": "troubles" }, loose.map(troubleView(live)), more),
       flows.length > 0 && flowSection(flows, live, fold),
       others.length > 0 && queueSection(others, text !== "", fold),
       !flows.length && !others.length && (text
@@ -70,7 +72,9 @@ export function flowPage(query, live) {
 }
 
 function verdict(status, { flows, others }) {
-  const troubles = [...replicationTrouble(status.replication), ...flows.flatMap((f) => f.troubles), ...others.flatMap(queueTrouble)];
+  const troubles = [
+    ...replicationTrouble(status.replication), ...deletedSourceTrouble(status), ...flows.flatMap((f) => f.troubles), ...others.flatMap(queueTrouble),
+  ];
   const problems = new Set(troubles.map((t) => t.title)).size;
   const words = problems ? `${count(problems, "thing needs", "things need")} attention` : "All is well";
   return h("div", {},

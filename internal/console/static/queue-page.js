@@ -7,8 +7,9 @@ import { queueLink, searchLink } from "./links.js";
 import { messageView } from "./message.js";
 import { askToPut } from "./put.js";
 import { rateOf } from "./rates.js";
+import { troubleView } from "./lost-copies.js";
 import { queueTrouble, sinkTrouble } from "./trouble.js";
-import { emptyNote, errorNote, figureList, troubleNote } from "./widgets.js";
+import { emptyNote, errorNote, figureList } from "./widgets.js";
 
 const FIRST_PAGE = 50;
 const MOST = 1000;
@@ -61,7 +62,7 @@ export function queuePage(query, live, signal) {
         ["Depth", number(q.depth)], ["In", rate(rateOf("puts", name))], ["Out", rate(rateOf("gets", name))],
         ["Oldest", q.oldestPut ? age(q.oldestPut) : "–"],
       ]));
-    patch(troubles, [...(q ? queueTrouble(q) : []), ...sinks.flatMap(sinkTrouble)].map(troubleNote));
+    patch(troubles, [...(q ? queueTrouble(q) : []), ...sinks.flatMap(sinkTrouble)].map(troubleView(live)));
   }
 
   const reload = () => Promise.all([load(), live.refresh()]);

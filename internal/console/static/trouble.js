@@ -2,7 +2,8 @@
 
 import { age, count, number, sentence } from "./format.js";
 
-/** @typedef {{level: "bad" | "warn", title: string, detail?: string | string[], next?: string}} Trouble */
+/** @typedef {{level: "bad" | "warn", title: string, detail?: string | string[], next?: string,
+ *   lost?: import("./api.js").LostCopies[], actions?: import("./dom.js").Child}} Trouble */
 
 const NEARLY_FULL = 0.8;
 
@@ -57,16 +58,23 @@ export function queueTrouble(q) {
       next: "define what is missing, or change `STREAMQ`",
     });
   }
-  if (q.lostCopies?.length) {
-    const total = q.lostCopies.reduce((sum, lost) => sum + lost.count, 0);
-    troubles.push({
-      level: "bad",
-      title: `${q.name} has lost ${count(total, "copy", "copies")} since the server started`,
-      detail: `Its stream queue answered ${q.lostCopies.map((lost) => lost.reasonName).join(", ")}. The originals were put.`,
-      next: "mend the stream queue; with `STRMQOS(MUSTDUP)` a put fails rather than lose its copy",
-    });
-  }
+  if (q.lostCopies?.length) troubles.push(lossTrouble(q.lostCopies));
   return troubles;
+}
+
+/** @param {import("./api.js").LostCopies[]} lost The counts of one source. @returns {Trouble} */
+const lossTrouble = (lost) => ({
+  level: "bad",
+  title: `${lost[0].queue} has lost ${count(lost.reduce((sum, l) => sum + l.count, 0), "copy", "copies")}`,
+  detail: `The originals were put. The copies were refused with ${lost.map((l) => `${l.reasonName} (${number(l.count)})`).join(", ")}.`,
+  next: "mend the cause, reconcile, and acknowledge the loss; with `STRMQOS(MUSTDUP)` a put fails rather than lose its copy",
+  lost,
+});
+
+/** The losses of sources that no longer exist. @param {import("./api.js").Status} status @returns {Trouble[]} */
+export function deletedSourceTrouble({ lostCopies = [], queues }) {
+  const orphans = lostCopies.filter((lost) => !queues.some((q) => q.name === lost.queue));
+  return [...Map.groupBy(orphans, (lost) => lost.queue).values()].map(lossTrouble);
 }
 
 /** @param {import("./api.js").Replication} [r] @returns {Trouble[]} */

@@ -10,7 +10,8 @@ const prose = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, 
 export const troubleNote = (t) => h("div.trouble", { class: t.level },
   h("strong", {}, t.title),
   t.detail && [t.detail].flat().map((text) => h("p", {}, prose(text))),
-  t.next && h("p", {}, h("b", {}, "Next: "), prose(t.next), "."));
+  t.next && h("p", {}, h("b", {}, "Next: "), prose(t.next), "."),
+  t.actions);
 
 /** @param {string} title @param {Error} error */
 export const errorNote = (title, error) => troubleNote({ level: "bad", title, detail: sentence(error.message) });
