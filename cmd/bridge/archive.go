@@ -92,7 +92,9 @@ func (c *archiveCatCmd) Run(ctx context.Context, g *globals) error {
 	for entry, err := range archive.Entries(ctx, folder, selection, trouble.observer()) {
 		switch {
 		case err == nil:
-			if _, err := out.Write(entry.Line); err != nil {
+			// Written afresh, a record of an earlier version has its text in "body" too.
+			line := append(entry.Record.AppendJSON(out.AvailableBuffer()), '\n')
+			if _, err := out.Write(line); err != nil {
 				return err
 			}
 			printed = true

@@ -46,9 +46,7 @@ func (o Observer) warnIfTorn(f File, torn int64) {
 // Entry is a selected record and where it is stored.
 type Entry struct {
 	Record *message.Record
-	// Line is the record as stored, with its newline, valid until the next entry.
-	Line []byte
-	File File
+	File   File
 	// Number is the record's place in its file, from 1.
 	Number int64
 }
@@ -192,7 +190,7 @@ func (m *merge) readHead(c *cursor) (err error) {
 		return err
 	}
 	record, err := c.reader.parse(line)
-	c.head = Entry{Record: record, Line: line, File: c.files[0], Number: c.reader.number()}
+	c.head = Entry{Record: record, File: c.files[0], Number: c.reader.number()}
 	return err
 }
 

@@ -155,7 +155,7 @@ func (b batch) stage(conn *mqcore.Conn) (receipt, error) {
 	}
 	defer finish()
 	for _, r := range b.records {
-		o := mqcore.PutOptions{Syncpoint: true, KeepContext: b.keepContext && !r.PutTime.IsZero()}
+		o := mqcore.PutOptions{Syncpoint: true, KeepContext: b.keepContext && !r.PutTime.IsZero(), Masked: r.Masked}
 		if r.Persistence == persistenceUnstated {
 			r.Persistence, o.PreferPersistent = message.PersistenceAsQueue, true
 		}

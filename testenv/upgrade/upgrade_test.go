@@ -38,6 +38,7 @@ func TestADataFolderOfVersion1OpensWholeWithItsBatchesInDoubt(t *testing.T) {
 	s := bridge.New(t, bridge.Options{MQSC: script, Config: f.webhookSinks()})
 	f.unpack("data", s.DataDir)
 	f.upgrade(s, "archive", "kafka", "masked-nats", "nats")
+	checkMixedArchive(t, s, "1112")
 	expectOrders(t, "Kafka", inKafka(t, broker), released+group)
 }
 
@@ -46,6 +47,7 @@ func TestAReplicatedStreamOfVersion1OpensWholeWithItsBatchesInDoubt(t *testing.T
 	f := openFixture(t, "version1-replicated.zip")
 	s := bridge.New(t, bridge.Options{MQSC: script, Config: f.webhookSinks(), Env: replicatedOver(f.natsURL)})
 	f.upgrade(s, "archive", "masked-nats", "nats")
+	checkMixedArchive(t, s, "1122") // A new leader keeps only what was settled, and writes the batch in doubt itself.
 }
 
 // fixture is a zip file, and destinations that hold what they held when it was written.
@@ -113,14 +115,15 @@ func (f *fixture) upgrade(s *bridge.Server, inDoubt ...string) {
 			t.Errorf("the request in doubt to %s was not repeated as it was", path)
 		}
 	}
-	checkMixedArchive(t, s, all)
 }
 
-func checkMixedArchive(t *testing.T, s *bridge.Server, count int) {
+// checkMixedArchive takes the record version in which each group should be stored.
+func checkMixedArchive(t *testing.T, s *bridge.Server, versions string) {
+	const count = released + group
 	s.Do("", "archive", "verify", "archive")
 	testenv.RequireTools(t, "zstdcat", "jq")
 	const versionsOfJMSText = `zstdcat archive/*/*/*.jsonl.zst | jq 'select(.headers.Format == "MQHRF2") | .version // 1' | sort | tr -d '\n'`
-	if got := s.Shell(versionsOfJMSText); got != "1112" {
+	if got := s.Shell(versionsOfJMSText); got != versions {
 		t.Errorf("the archive's JMS messages have the versions %s", got)
 	}
 	for number, body := range lines(s.Shell("bridge archive cat archive | jq -r .body")) {

@@ -28,7 +28,8 @@ import (
 
 var releasedBinary = flag.String("released", "", "write testdata/new-*.zip with this binary")
 
-// The kill races the archive's settlement. If it loses, the fixture fails its test: write it again.
+// The kill races the archive's settlement, and a put may split a group. A fixture that
+// either has spoilt fails its test: write it again.
 func TestWriteFixtures(t *testing.T) {
 	if *releasedBinary == "" {
 		t.Skip("-released names no binary")
