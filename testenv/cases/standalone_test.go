@@ -24,9 +24,10 @@ func TestAStandaloneConnectorDeliversAndLaterDrainsWithItsWorkerFile(t *testing.
 	expect(t, "Kafka", values(r.delivered("orders")), "served")
 	mention(t, r.call(http.StatusOK, "GET", "/connectors", nil), "orders")
 
-	r.Do("ALTER QLOCAL(IN) GET(DISABLED)\n", "mqsc") // until the next start replaces the definition
+	r.Do("ALTER QLOCAL(IN) GET(DISABLED)\n", "mqsc")
 	r.put("IN", message.NewText("drained"))
 	r.Stop()
+	r.Shell(`printf "\nALTER QLOCAL(IN) GET(ENABLED)\n" >> startup.mqsc`) // which drain applies, as any start does
 	mention(t, r.Do("", "drain"), "connect-orders: 1 delivered")
 	expect(t, "Kafka", values(r.committed("orders")), "served", "drained")
 }

@@ -96,7 +96,8 @@ func TestAChannelInDoubtCannotBeDeletedUntilItIsResolved(t *testing.T) {
 	mqsc(t, p.a, "DELETE CHANNEL(A.TO.B)", "AMQ8015I")
 	mqsc(t, p.a, showStatus, "AMQ8420I")
 	p.a.Stop()
-	p.a.Start() // Its script defines and starts the channel again.
+	p.a.Shell("sed -i.old 's/BATCHSZ(7)/BATCHSZ(8)/' startup.mqsc")
+	p.a.Start() // The edit defines the channel again, and the script starts it.
 	p.awaitSent(t)
 	p.requireArrived(t, "one", "two", "three")
 }
