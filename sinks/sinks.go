@@ -48,8 +48,8 @@ type Session struct {
 	// State is what the sink last saved or returned in a receipt. It is nil for
 	// a new Identity.
 	State []byte
-	// InDoubt is the batch whose outcome is unknown, or nil. After a restart it
-	// lacks its non-persistent members, and so may hold no records. Of a queue on
+	// InDoubt is the batch whose outcome is unknown, or nil. One that the first release
+	// left lacks its non-persistent members, and so may hold no records. Of a queue on
 	// another queue manager it has all, but with no body for those that have gone.
 	// A record's ID depends on the sink's mask, which may have changed: match a saved one with IsFrom.
 	InDoubt *Batch

@@ -84,7 +84,7 @@ func TestABatchInDoubtKeepsItsMembersWhenTheFilterChanges(t *testing.T) {
 	}
 }
 
-// The first release lost such members at a restart, and another queue manager still does.
+// The first release lost such members at a restart.
 func TestABatchInDoubtIsRecalledWithoutItsLostNonPersistentMembers(t *testing.T) {
 	held := []*message.Record{{ID: "b"}, {ID: "c"}, {ID: "e"}, {ID: "f"}}
 	batch, err := sieve{}.recall(held, "fSFfSF")

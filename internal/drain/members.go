@@ -10,7 +10,7 @@ import (
 
 // What became of each held message is journaled with the intent as one letter,
 // since the filter may have changed by the time that the doubt is settled. The
-// letter is in lower case for a non-persistent message, which another queue manager may lose.
+// letter is in lower case for a non-persistent message, which the first release lost at a restart.
 const (
 	fateSent     = 'S'
 	fateFiltered = 'F'

@@ -16,8 +16,8 @@ const (
 
 // position is how far a batch has been put. It is stored as JSON, under the sink's name.
 //
-// It names records rather than counting them, because a restart takes the
-// non-persistent members out of the batch in doubt.
+// It names records rather than counting them, because a batch that the first
+// release left in doubt lacks its non-persistent members.
 type position struct {
 	Version        int    `json:"v"`
 	Token          string `json:"token"`
