@@ -29,6 +29,7 @@ const (
 	tagOriginal                     // the original's report options
 	tagExpiry                       // the original's end, in hundredths of a second after the put time
 	tagMasked
+	tagOriginalIDs // the original's MsgId and CorrelId
 )
 
 // topicProperty is where IBM MQ puts a publication's topic string.
@@ -66,6 +67,9 @@ func firstSteps(o *PutOptions, putTime time.Time) (r route) {
 	if !o.Original.Expires.IsZero() {
 		r += expiryStep(putTime, o.Original.Expires.UnixMilli())
 	}
+	if !o.Original.MsgID.IsZero() {
+		r += step([]byte{tagOriginalIDs}, string(o.Original.MsgID[:]), string(o.Original.CorrelID[:]))
+	}
 	return r
 }
 
@@ -99,6 +103,7 @@ func (m *Manager) derivedID(origin store.Origin, r route) message.ID {
 func (m *Manager) follow(r route, origin store.Origin, record *message.Record) error {
 	fields := pack.NewReader([]byte(r))
 	soFar := func() route { return r[:len(r)-fields.Len()] }
+	copied := false
 	for fields.More() {
 		switch fields.Byte() {
 		case tagSource:
@@ -106,17 +111,25 @@ func (m *Manager) follow(r route, origin store.Origin, record *message.Record) e
 		case tagCopy:
 			record.SourceQueue = fields.Text()
 			makeCopy(record)
+			copied = true
 		case tagOriginal:
 			record.Original = &message.Original{Report: int32(fields.Varint())}
 		case tagExpiry:
 			noteOriginal(record)
 			record.Original.Expires = time.UnixMilli(record.PutTime.UnixMilli() + fields.Varint()*10).UTC()
+		case tagOriginalIDs:
+			noteOriginal(record)
+			copy(record.Original.MsgID[:], fields.Bytes())
+			copy(record.Original.CorrelID[:], fields.Bytes())
 		case tagMasked:
 			record.Masked = true
 		case tagPublication:
 			var correlID message.ID
 			_, _ = fields.Bytes(), copy(correlID[:], fields.Bytes())
 			topic := fields.Text()
+			if copied {
+				noteOriginalIDs(record)
+			}
 			m.makePublication(&record.Message, m.derivedID(origin, soFar()), correlID, topic)
 		case tagDeadLetter:
 			record.AddDeadLetterHeader(message.DeadLetterHeader{
@@ -146,6 +159,14 @@ func makeCopy(record *message.Record) {
 func noteOriginal(record *message.Record) {
 	if record.Original == nil {
 		record.Original = &message.Original{Report: record.Report}
+	}
+}
+
+// noteOriginalIDs keeps the ids by which a replay looks for the original, before a topic replaces them.
+func noteOriginalIDs(record *message.Record) {
+	noteOriginal(record)
+	if o := record.Original; o.MsgID.IsZero() {
+		o.MsgID, o.CorrelID = record.MsgID, record.CorrelID
 	}
 }
 

@@ -247,7 +247,7 @@ func (v *revision) apply(r *message.Record) {
 	switch {
 	case v.expiry != 0:
 		if r.Original != nil {
-			r.Report = r.Original.Report
+			r.Original.Restore(&r.Descriptor)
 		}
 		r.Expiry, r.Original = v.expiry, nil
 	case r.Original == nil && r.Expiry != message.ExpiryUnlimited && !v.keep:

@@ -10,18 +10,29 @@ import (
 
 // recordNote is what a record has besides its message, as the JSON of a comment.
 type recordNote struct {
-	ID       string            `json:"id"`
-	ReplayOf string            `json:"replayOf,omitempty"`
-	Masked   bool              `json:"masked,omitempty"`
-	Original *message.Original `json:"original,omitempty"`
+	ID       string        `json:"id"`
+	ReplayOf string        `json:"replayOf,omitempty"`
+	Masked   bool          `json:"masked,omitempty"`
+	Original *originalNote `json:"original,omitempty"`
 	// Digest shows whether the message has been edited since, and so is another.
 	Digest string `json:"digest"`
 }
 
+// originalNote leaves out the original's ids, which the written message has.
+type originalNote struct {
+	Expires time.Time
+	Report  int32
+}
+
 func digestOf(m *message.Message) string { return fmt.Sprintf("%x", m.Digest()) }
 
-func noteOf(r *message.Record) recordNote {
-	return recordNote{r.ID, r.ReplayOf, r.Masked, r.Original, digestOf(&r.Message)}
+// noteOf describes a record whose message is written as m.
+func noteOf(r *message.Record, m *message.Message) recordNote {
+	note := recordNote{r.ID, r.ReplayOf, r.Masked, nil, digestOf(m)}
+	if r.Original != nil {
+		note.Original = &originalNote{r.Original.Expires, r.Original.Report}
+	}
+	return note
 }
 
 func parseRecordNote(text string) (*recordNote, error) {
@@ -33,18 +44,22 @@ func parseRecordNote(text string) (*recordNote, error) {
 }
 
 func (n *recordNote) applyTo(r *message.Record) {
-	r.Masked, r.Original = n.Masked, n.Original
+	r.Masked = n.Masked
+	if n.Original != nil {
+		r.Original = &message.Original{Expires: n.Original.Expires, Report: n.Original.Report}
+	}
 	if n.Digest == digestOf(&r.Message) {
 		r.ID, r.ReplayOf = n.ID, n.ReplayOf
 	}
 }
 
-// asOriginal gives a copy its original's report options and what is left of its life,
+// asOriginal gives a copy its original's ids, its report options and what is left of its life,
 // since IBM's program puts what the file says. One with none left gets the least there is.
 func asOriginal(m *message.Message, o *message.Original, now time.Time) {
 	expiry, alive := o.ExpiryAt(now)
 	if !alive {
 		expiry = 1
 	}
-	m.Expiry, m.Report = expiry, o.Report
+	m.Expiry = expiry
+	o.Restore(&m.Descriptor)
 }

@@ -37,16 +37,16 @@ func (w *Writer) Write(r *message.Record) error {
 	}
 	_ = w.out.WriteByte('\n') // A bufio.Writer repeats its first error.
 
+	m := r.Message
+	if r.Original != nil {
+		asOriginal(&m, r.Original, w.created)
+	}
 	if r.ID != "" {
-		note, err := json.Marshal(noteOf(r))
+		note, err := json.Marshal(noteOf(r, &m))
 		if err != nil {
 			return err
 		}
 		w.note(noteRecord, string(note))
-	}
-	m := r.Message
-	if r.Original != nil {
-		asOriginal(&m, r.Original, w.created)
 	}
 	var header []byte
 	if len(m.Properties) > 0 {

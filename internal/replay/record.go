@@ -43,7 +43,7 @@ func restore(r *message.Record, id string, now time.Time) (_ *message.Message, a
 	msg := r.Message
 	alive = true
 	if r.Original != nil {
-		msg.Report = r.Original.Report
+		r.Original.Restore(&msg.Descriptor)
 		msg.Expiry, alive = r.Original.ExpiryAt(now)
 	}
 	// That it was replayed outlasts a restart, so the message must too.

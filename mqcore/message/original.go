@@ -11,6 +11,17 @@ type Original struct {
 	Expires time.Time
 	// Report is all of the original's report options.
 	Report int32
+	// MsgID is zero unless the copy went through a topic, which gave it ids of its own.
+	// CorrelID is then the original's too.
+	MsgID, CorrelID ID
+}
+
+// Restore gives a copy's descriptor the original's report options and ids.
+func (o *Original) Restore(d *Descriptor) {
+	d.Report = o.Report
+	if !o.MsgID.IsZero() {
+		d.MsgID, d.CorrelID = o.MsgID, o.CorrelID
+	}
 }
 
 // ExpiryAt returns what is left of the original's life, as a descriptor's Expiry.

@@ -16,7 +16,7 @@ var (
 		"bodyHeadersBase64", "body", "bodyBase64", "bodyExactBase64",
 	}
 	propertyFields = []string{"name", "type", "value", "valueBase64", "explicit"}
-	originalFields = []string{"Expires", "Report"}
+	originalFields = []string{"Expires", "Report", "MsgId", "CorrelId"}
 	headerFields   = func() (names []string) {
 		for _, h := range &headers {
 			names = append(names, h.name)
@@ -143,10 +143,8 @@ func (in *recordInput) readOriginal(index int) error {
 	if in.original == nil {
 		in.original = new(Original)
 	}
-	if originalFields[index] == "Expires" {
-		return setField(&in.original.Expires, value.text)
-	}
-	return setField(&in.original.Report, value.text)
+	o := in.original
+	return setField([]any{&o.Expires, &o.Report, &o.MsgID, &o.CorrelID}[index], value.text)
 }
 
 func (in *recordInput) readProperty() error {

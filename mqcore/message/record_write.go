@@ -41,7 +41,12 @@ func (r Record) MarshalJSON() ([]byte, error) { return r.AppendJSON(nil), nil }
 
 func (o *Original) appendJSON(dst []byte) []byte {
 	dst = appendTimeOrNull(append(dst, `{"Expires":`...), o.Expires)
-	return append(appendField(append(dst, `,"Report":`...), &o.Report), '}')
+	dst = appendField(append(dst, `,"Report":`...), &o.Report)
+	if !o.MsgID.IsZero() {
+		dst = appendField(append(dst, `,"MsgId":"`...), &o.MsgID)
+		dst = append(appendField(append(dst, `","CorrelId":"`...), &o.CorrelID), '"')
+	}
+	return append(dst, '}')
 }
 
 func appendTimeOrNull(dst []byte, t time.Time) []byte {
