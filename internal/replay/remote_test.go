@@ -218,9 +218,9 @@ func TestADoubtThatTheQueueCannotSettleIsTheOperators(t *testing.T) {
 func TestAnEarlierTwinDoesNotSettleADoubt(t *testing.T) {
 	f := newFar(t)
 	twins := func(yield func(*message.Record, error) bool) {
-		for r := range numbered(remoteBatch+1, func(int) {}) {
+		for r, err := range numbered(remoteBatch+1, func(int) {}) {
 			r.MsgID, r.Body = message.ID{1}, []byte("twin")
-			if !yield(r, nil) {
+			if !yield(r, err) {
 				return
 			}
 		}
