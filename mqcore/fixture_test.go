@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
@@ -51,6 +52,22 @@ func fillFixture(f *fixture) {
 	f.must(f.conn.Publish(mqcore.TopicName{String: "a/b"}, published, mqcore.PutOptions{}))
 }
 
+// fillFormat2 adds what format 2 can store beyond format 1.
+func fillFormat2(f *fixture) {
+	f.define("EXTRA.COPY", "")
+	f.define("EXTRA", "STREAMQ=EXTRA.COPY")
+	m := message.NewText("extra")
+	m.Persistence, m.Expiry, m.IrregularPutTime, m.PutTime = message.Persistent, 6000, "20260521", f.now()
+	m.Report, m.ReplyToQ = message.ReportCOD, "CLEARED"
+	f.must(f.conn.Put("EXTRA", m, mqcore.PutOptions{KeepContext: true, Masked: true, ReplayOf: "archived-1"}))
+}
+
+func checkFormat2(f *fixture) {
+	got := f.browse("EXTRA.COPY")[0]
+	equal(f, "the copy", fmt.Sprint([]any{got.IrregularPutTime, got.Masked, got.ReplayOf, got.Original.Report, got.Original.Expires.Sub(f.now())}),
+		fmt.Sprint([]any{"20260521", true, "archived-1", message.ReportCOD, 10 * time.Minute}))
+}
+
 func checkFixture(f *fixture) {
 	long := strings.Repeat("long ", 200)
 	f.holds("CLEARED")
@@ -84,15 +101,24 @@ func checkFixture(f *fixture) {
 
 func TestADataFolderOfEachFormatOpensWhole(t *testing.T) {
 	if *writeFixture != "" {
-		fillFixture(newFixture(t, func(f *fixture) { f.dir, f.logOptions.SegmentBytes = *writeFixture, 4<<10 }))
+		f := newFixture(t, func(f *fixture) { f.dir, f.logOptions.SegmentBytes = *writeFixture, 4<<10 })
+		fillFormat2(f)
+		fillFixture(f)
 		return
 	}
-	for _, name := range []string{"format1"} {
+	for name, checks := range map[string][]func(*fixture){"format1": {checkFixture}, "format2": {checkFormat2, checkFixture}} {
 		t.Run(name, func(t *testing.T) {
-			checkFixture(newFixture(t, func(f *fixture) {
+			f := newFixture(t, func(f *fixture) {
 				f.dir = t.TempDir()
 				f.must(os.CopyFS(f.dir, os.DirFS(filepath.Join("testdata", name))))
-			}))
+			})
+			for _, check := range checks {
+				check(f)
+			}
+			// An earlier release must refuse the folder from now on.
+			f.restart()
+			identity, _ := f.m.Key("mq.store", "identity")
+			equal(f, "the version", strings.Contains(string(identity), `"version":2`), true)
 		})
 	}
 }

@@ -124,7 +124,8 @@ func (m *Manager) recover(name string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.measureDisk()
-	if err := m.loadIdentity(name); err != nil {
+	version, err := m.loadIdentity(name)
+	if err != nil {
 		return err
 	}
 	if err := m.loadObjects(); err != nil {
@@ -133,12 +134,19 @@ func (m *Manager) recover(name string) error {
 	if err := m.loadClaims(); err != nil {
 		return err
 	}
+	if version < formatVersion {
+		// This comes before anything new in the log, and may use the reserve of a full disk.
+		if err := m.writeRecord(&store.Commit{Keys: []store.KeyChange{m.identityKey()}}, false); err != nil {
+			return err
+		}
+	}
 	return m.addCompatibilityObjects()
 }
 
 // formatVersion is that of the manager's records and keys. It rises when a
-// release stores something that an older one would misread.
-const formatVersion = 1
+// release stores something that an older one would misread. Version 2 adds steps
+// of routes and optional fields of a content's header; all of version 1 is valid in it.
+const formatVersion = 2
 
 // identity is the first key of every store.
 type identity struct {
@@ -147,26 +155,31 @@ type identity struct {
 	StoreID string `json:"storeId"`
 }
 
-const identityKey = "identity"
+const identityKeyName = "identity"
 
-func (m *Manager) loadIdentity(name string) error {
-	stored, exists := m.state.Key(spaceStore, identityKey)
+func (m *Manager) identityKey() store.KeyChange {
+	return jsonKey(spaceStore, identityKeyName, identity{formatVersion, m.name, m.storeID})
+}
+
+// loadIdentity returns the store's format version. It creates a store that is empty.
+func (m *Manager) loadIdentity(name string) (version int, err error) {
+	stored, exists := m.state.Key(spaceStore, identityKeyName)
 	if !exists {
-		return m.createStore(cmp.Or(name, "QM1"))
+		return formatVersion, m.createStore(cmp.Or(name, "QM1"))
 	}
 	var id identity
 	if err := json.Unmarshal(stored, &id); err != nil {
-		return fmt.Errorf("%w: the store's identity: %w", journal.ErrDamaged, err)
+		return 0, fmt.Errorf("%w: the store's identity: %w", journal.ErrDamaged, err)
 	}
 	if id.Version > formatVersion {
-		return fmt.Errorf("format %d: %w", id.Version, store.ErrNewerFormat)
+		return 0, fmt.Errorf("format %d: %w", id.Version, store.ErrNewerFormat)
 	}
 	if name != "" && name != id.Name {
-		return message.Errorf(message.ReasonQMgrNameError,
+		return 0, message.Errorf(message.ReasonQMgrNameError,
 			"the data folder belongs to queue manager %s, not %s; use that name or another folder", id.Name, name)
 	}
 	m.name, m.storeID = id.Name, id.StoreID
-	return nil
+	return id.Version, nil
 }
 
 func (m *Manager) createStore(name string) error {
@@ -175,7 +188,7 @@ func (m *Manager) createStore(name string) error {
 	}
 	m.name, m.storeID = name, hexOf(randomRun())
 	commit := store.Commit{Keys: []store.KeyChange{
-		jsonKey(spaceStore, identityKey, identity{formatVersion, m.name, m.storeID}),
+		m.identityKey(),
 		m.newDefinition(QMgr, name).key(),
 	}}
 	for _, object := range catalog.CoreObjects() {
