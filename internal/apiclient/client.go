@@ -295,6 +295,11 @@ func stranger(resp *http.Response) error {
 	if resp.StatusCode >= http.StatusInternalServerError {
 		outcome = OutcomeUnknown
 	}
+	advice := "check that BRIDGE_URL names the server's BRIDGE_HTTP_ADDR"
+	// This is how an HTTPS port answers plain HTTP.
+	if resp.StatusCode == http.StatusBadRequest && resp.TLS == nil {
+		advice += ", and starts with https:// if the server has a certificate"
+	}
 	return &Error{Status: resp.StatusCode, Outcome: outcome, Message: fmt.Sprintf(
-		"%s answered %s, but not as a bridge does; check that BRIDGE_URL names the server's BRIDGE_HTTP_ADDR", origin(resp), resp.Status)}
+		"%s answered %s, but not as a bridge does; %s", origin(resp), resp.Status, advice)}
 }
