@@ -70,7 +70,7 @@ func PlanConnectors(settings *config.Settings) (worker *conf.Worker, connectors 
 }
 
 func allowed(settings *config.Settings) conf.Allowed {
-	return conf.Allowed{Paths: settings.Connect.AllowedPaths, Env: settings.Connect.AllowedEnv}
+	return conf.Allowed{Paths: settings.Connect.AllowedPaths, Env: settings.Connect.AllowedEnv, Plaintext: settings.Plaintext}
 }
 
 // loadConnect reads the files, and settles where the Connect API will be.
@@ -106,9 +106,14 @@ func (s *server) loadConnect() (err error) {
 		setting = "the REST listener of " + s.settings.Connect.Worker + ", which BRIDGE_CONNECT_ADDR overrides,"
 		addr = standaloneAddr(s.worker)
 	}
-	if addr != "" {
-		s.connectAddr, err = s.guardedAddr(plaintext.HTTP, setting, addr)
+	if addr == "" {
+		return nil
 	}
+	if s.worker != nil && s.worker.AsksForLogin() && s.users.TrustsLocal() {
+		return fmt.Errorf("%s: rest.extension.classes asks for a login to the REST API, and no password is set; "+
+			"set BRIDGE_ADMIN_PASSWORD, or remove the key", s.settings.Connect.Worker)
+	}
+	s.connectAddr, err = s.guardedAddr(plaintext.HTTP, setting, addr)
 	return err
 }
 

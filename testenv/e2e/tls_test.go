@@ -92,6 +92,9 @@ func TestCommandsTrustTheServersOwnCertificateAndNoOther(t *testing.T) {
 	testenv.Require(t, err)
 	s.Setenv("BRIDGE_TLS_CERT", sibling.CertFile)
 	refuses(t, s, "status", "is not trusted")
+	_, addr, _ := strings.Cut(s.URL, "://")
+	s.Setenv("BRIDGE_URL", "http://"+addr)
+	refuses(t, s, "status", "starts with https://")
 }
 
 func TestPlainPasswordsBesideACertificateAreAllowedPortByPort(t *testing.T) {
@@ -155,6 +158,34 @@ func TestNoSinkSendsAPasswordBeyondLoopbackWithoutTLS(t *testing.T) {
 		bridge.New(t, options(elsewhere, "true", "https")).Do("", "check")
 		bridge.New(t, options("127.0.0.1", "false", "http")).Do("", "check")
 	}
+}
+
+func TestAConnectorSendsNoPasswordBeyondLoopbackWithoutTLS(t *testing.T) {
+	const connector = `name=orders
+connector.class=MQSourceConnector
+topic=orders
+mq.record.builder=com.ibm.eventstreams.connect.mqsource.builders.DefaultRecordBuilder
+value.converter=org.apache.kafka.connect.storage.StringConverter
+mq.queue.manager=FAR
+mq.queue=ORDERS
+mq.channel.name=C
+mq.user.name=app
+mq.password=hush
+mq.connection.name.list=` + elsewhere
+	s := bridge.New(t, bridge.Options{})
+	testenv.Require(t, os.WriteFile(filepath.Join(s.Dir, "worker.properties"), []byte("bootstrap.servers="+testenv.FreeAddr(t)), 0o600))
+	testenv.Require(t, os.WriteFile(filepath.Join(s.Dir, "orders.properties"), []byte(connector), 0o600))
+	refuses(t, s, "check worker.properties orders.properties", "add remote to BRIDGE_PLAINTEXT_PASSWORDS")
+	s.Setenv("BRIDGE_PLAINTEXT_PASSWORDS", "remote")
+	s.Do("", "check", "worker.properties", "orders.properties")
+}
+
+func TestAWorkerThatAsksForALoginNeedsAPassword(t *testing.T) {
+	o := bridge.Options{Worker: "bootstrap.servers=" + testenv.FreeAddr(t) +
+		"\nrest.extension.classes=org.apache.kafka.connect.rest.basic.auth.extension.BasicAuthSecurityRestExtension"}
+	refuses(t, bridge.New(t, o), "serve", "set BRIDGE_ADMIN_PASSWORD")
+	o.AdminPassword = "admin-secret"
+	bridge.New(t, o).Do("", "check")
 }
 
 func TestReplicationSendsNoPasswordBeyondLoopbackWithoutTLS(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"mqbridge/internal/connect/record"
+	"mqbridge/internal/plaintext"
 	"mqbridge/internal/secret"
 	"mqbridge/sinks/kafka"
 )
@@ -32,12 +33,14 @@ type File struct {
 	Warnings []string
 }
 
-// Allowed is what a config that came over the REST API may read.
+// Allowed is what the server's settings let configs do.
 type Allowed struct {
-	// Paths are files, and folders with all that is below them.
+	// Paths are the files, and folders with all that is below them, that a config from the REST API may read.
 	Paths []string
-	// Env are names of variables, in which * stands for any text.
+	// Env are the variables that it may read. In a name, * stands for any text.
 	Env []string
+	// Plaintext are the links on which any config may send a password without TLS.
+	Plaintext plaintext.Allowed
 }
 
 // Listener reports whether an address is the bridge's own MQ listener.

@@ -23,7 +23,7 @@ const (
 	suiteKey      = "mq.ssl.cipher.suite"
 )
 
-func (p *planner) input(own Listener) Input {
+func (p *planner) input(own Listener, allowed plaintext.Allowed) Input {
 	in := Input{Local: true, Queue: checkedQueue(setting{p.source, "mq.queue"}), QMgr: p.get("mq.queue.manager")}
 	if in.StateQueue = checkedQueue(setting{p.source, stateQueueKey}); in.StateQueue != "" && in.StateQueue == in.Queue {
 		p.refuse(stateQueueKey, "it is the queue to drain; name the state queue that Kafka Connect used, or remove the key")
@@ -54,22 +54,23 @@ func (p *planner) input(own Listener) Input {
 		p.refuse("mq.channel.name", "%s names another queue manager, which needs a channel; set one, or remove the list to read a local queue", nameListKey)
 	}
 	p.checkClient(in)
-	p.checkPlaintextPassword(in)
+	p.checkPlaintext(in, allowed)
 	if !p.trusted {
 		p.guardLogin(in)
 	}
 	return in
 }
 
-// checkPlaintextPassword lets a config that says nothing of TLS run as it does under IBM's
-// connector. One that names a store or a peer was meant to protect its password.
-func (p *planner) checkPlaintextPassword(in Input) {
-	switch {
-	case !slices.ContainsFunc(in.Client().PlaintextPasswordAddrs(), plaintext.BeyondLoopback):
-	case p.expectsTLS():
-		p.refuse(suiteKey, "without it the other mq.ssl keys have no effect, and mq.password would be sent without TLS; set it, or remove them")
-	default:
-		p.warn("mq.password is sent without TLS; set %s to turn it on", suiteKey)
+// checkPlaintext refuses a channel to another machine without TLS, if the config was meant to have TLS or has a password.
+// IBM's client would scramble that password, and this one cannot.
+func (p *planner) checkPlaintext(in Input, allowed plaintext.Allowed) {
+	if in.TLS == nil && p.expectsTLS() && slices.ContainsFunc(in.Addrs, plaintext.BeyondLoopback) {
+		p.refuse(suiteKey, "without it the other mq.ssl keys have no effect, and the channel would run without TLS; set it, or remove them")
+		return
+	}
+	err := allowed.CheckSend(plaintext.Remote, "set "+suiteKey, in.Client().PlaintextPasswordAddrs()...)
+	if err != nil {
+		p.refuse("mq.password", "%s", p.concealAll(err.Error()))
 	}
 }
 

@@ -38,7 +38,7 @@ func (w *Worker) Plan(c Config, own Listener, trusted bool) *Plan {
 	p.check()
 	p.checkAcrossKeys()
 
-	plan.Input = p.input(own)
+	plan.Input = p.input(own, w.plaintext)
 	plan.Tasks, plan.BatchSize = p.number("tasks.max"), p.number("mq.batch.size")
 	plan.MinBackoff, plan.MaxBackoff = p.delay("mq.reconnect.delay.min.ms"), p.delay("mq.reconnect.delay.max.ms")
 	plan.DeadLetterQueue = checkedQueue(p.inherited("mqbridge.dead.letter.queue"))

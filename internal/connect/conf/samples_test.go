@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"mqbridge/internal/plaintext"
 )
 
 // Real configs belong to others, so they are kept outside the repository: in CONNECTOR_SAMPLES, or in a folder beside it.
@@ -22,7 +24,8 @@ func TestPublishedConfigsLoadOrNameTheCause(t *testing.T) {
 		"xml-builder-to-json.yaml":           {"mq.record.builder", "XmlMQRecordBuilder"},
 		"tutorial-mtls-config-provider.yaml": {"mq.password", "allowed paths"},
 	}
-	w := worker(t, withProviders, Allowed{})
+	// Several log in to another machine without TLS.
+	w := worker(t, withProviders, Allowed{Plaintext: plaintext.Allowed{plaintext.Remote}})
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			files, err := ReadConnectors(path)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mqbridge/internal/plaintext"
 	"mqbridge/sinks/kafka"
 )
 
@@ -19,6 +20,7 @@ type Worker struct {
 	storePaths []string
 	// overridable reports whether the override policy lets a connector set a producer's key.
 	overridable func(name string) bool
+	plaintext   plaintext.Allowed
 
 	restAddr, groupID string
 	kafka             kafka.Settings
@@ -63,7 +65,7 @@ func DefaultWorker(brokers []string, a Allowed) *Worker {
 }
 
 func newWorker(c Config, a Allowed) (*Worker, *findings) {
-	w := &Worker{config: c, storePaths: slices.Clone(a.Paths)}
+	w := &Worker{config: c, storePaths: slices.Clone(a.Paths), plaintext: a.Plaintext}
 	s := w.source(&findings{})
 	w.providers = readProviders(s, a)
 	for _, p := range w.providers {
@@ -87,6 +89,11 @@ func newWorker(c Config, a Allowed) (*Worker, *findings) {
 
 // RESTAddr is where Kafka Connect would serve its API with this file: ":8083" unless the file says otherwise.
 func (w *Worker) RESTAddr() string { return w.restAddr }
+
+// AsksForLogin reports whether Kafka Connect would guard its API with passwords under this file.
+func (w *Worker) AsksForLogin() bool {
+	return strings.Contains(w.config["rest.extension.classes"], "BasicAuthSecurityRestExtension")
+}
 
 // GroupID is the worker's group.id, or "".
 func (w *Worker) GroupID() string { return w.groupID }
