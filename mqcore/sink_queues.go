@@ -56,6 +56,19 @@ func (q *queue) limitsForSink() (maxDepth, maxLength int) {
 	return maxDepth, maxLength
 }
 
+// CopiesWaitFor reports whether a copy from another queue manager must wait while its destination is full.
+// It is bound for a sink and nobody stated that limit, so a dead-letter queue is no place for it. Nor does it
+// pass the limit as a local copy would: its transmission queue holds it without using this disk.
+func (m *Manager) CopiesWaitFor(name, qmgr string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var to destination
+	if err := m.resolve(&to, name, qmgr); err != nil || to.isTopic() {
+		return false
+	}
+	return (to.queue.hasSink() || to.queue.transmission) && !to.queue.statesDepth
+}
+
 // depthLimit is the depth that the queue can reach: MAXDEPTH, unless copies may pass that.
 func (m *Manager) depthLimit(q *queue) int {
 	if q.statesDepth || !q.hasSink() && !q.transmission {

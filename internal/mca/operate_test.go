@@ -56,6 +56,29 @@ func TestWhatCannotBePutIsDeadLetteredReportedOrDiscarded(t *testing.T) {
 	p.settled()
 }
 
+func TestACopyWaitsForASinkUnlessTheDepthWasStated(t *testing.T) {
+	const defaultDepth = 5000
+	p := newPair(t, "", "MRRTY=0")
+	p.a.define(catalog.QLocal, "ORDERS", "STREAMQ=FAR.COPY")
+	p.a.define(catalog.QRemote, "FAR.COPY", "RNAME=COPY RQMNAME=B")
+	p.b.deadLetters()
+	p.b.define(catalog.QLocal, "COPY", "")
+	p.b.Manager.ExpectSink("archive", "COPY")
+	for range defaultDepth {
+		must(t, p.b.conn.Put("COPY", message.NewText("earlier"), mqcore.PutOptions{Syncpoint: true}))
+	}
+	must(t, p.b.conn.Commit())
+	for _, body := range []string{"waits", "overflows"} {
+		must(t, p.a.conn.Put("ORDERS", message.NewText(body), mqcore.PutOptions{}))
+	}
+	p.a.start()
+	p.a.await(Paused, "COPY is full")
+
+	p.b.alter(catalog.QLocal, "COPY", "MAXDEPTH=5001")
+	p.b.expectDeadLetter("overflows", message.ReasonQFull)
+	p.settled()
+}
+
 func TestWithoutADeadLetterQueueTheChannelRetriesAndLosesNothing(t *testing.T) {
 	p := newPair(t, "", "MRRTY=0 USEDLQ=NO")
 	p.b.deadLetters()

@@ -20,6 +20,9 @@ const batchPatience = 5 * time.Minute
 // memoryPause is how long a sender waits when other large bodies have the memory.
 const memoryPause = time.Second
 
+// copyPause is how long a sender waits when a copy finds its sink's queue full.
+const copyPause = 200 * time.Millisecond
+
 // receiver is one sender's connection to a RCVR channel.
 type receiver struct {
 	*Channels
@@ -218,6 +221,9 @@ func (r *receiver) put(a arrival) *report {
 	switch {
 	case r.uncommitted > 0 && (passing || reason == message.ReasonSyncpointLimitReached):
 		return obstacle // The batch itself may be what is in the way, so it is committed first.
+	case reason == message.ReasonQFull && a.SourceQueue != "" && r.Manager.CopiesWaitFor(a.to.RemoteQ, a.to.RemoteQMgr):
+		obstacle.pause = copyPause
+		return obstacle
 	case passing && r.retries < integer(attributes, "MRRTY"):
 		r.retries++
 		obstacle.pause = time.Duration(integer(attributes, "MRTMR")) * time.Millisecond
