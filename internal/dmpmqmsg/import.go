@@ -20,6 +20,9 @@ import (
 // ErrNoQueue means that a file does not say which queue its messages are from.
 var ErrNoQueue = errors.New(`it has no "* Queue =" comment to say which queue it is from`)
 
+// SeriesPrefix starts the name of an imported series, and so the ids that Import makes.
+const SeriesPrefix = "dmp"
+
 // Imported says what Import did.
 type Imported struct {
 	Count int
@@ -115,7 +118,7 @@ func (s source) scan(ctx context.Context, visit func(number int, r *message.Reco
 			return c, err
 		}
 	}
-	c.series = fmt.Sprintf("dmp%x", hash.Sum(nil)[:12])
+	c.series = fmt.Sprintf("%s%x", SeriesPrefix, hash.Sum(nil)[:12])
 	return c, nil
 }
 

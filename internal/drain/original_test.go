@@ -13,13 +13,13 @@ func TestWhatIsKeptBesideACopySurvivesDeadLetteringRequeueAndRestarts(t *testing
 	r := newRig(t)
 	m := message.NewText("bad")
 	m.Persistence, m.Expiry, m.Report, m.ReplyToQ = message.Persistent, 36000, message.ReportCOD, "IN"
-	r.must(r.conn.Put("IN", m, mqcore.PutOptions{Masked: true}))
+	r.must(r.conn.Put("IN", m, mqcore.PutOptions{Masked: true, ReplayOf: "run-7"}))
 	want := &message.Original{Expires: m.PutTime.Add(time.Hour), Report: message.ReportCOD}
 	check := func(queue string) {
 		t.Helper()
 		r.restart()
 		got := r.browse(queue)[0]
-		if !reflect.DeepEqual(got.Original, want) || !got.Masked || got.Expiry != message.ExpiryUnlimited || got.Report != 0 {
+		if !reflect.DeepEqual(got.Original, want) || !got.Masked || got.ReplayOf != "run-7" || got.Expiry != message.ExpiryUnlimited || got.Report != 0 {
 			t.Errorf("%s holds %s", queue, got.AppendJSON(nil))
 		}
 	}

@@ -16,11 +16,13 @@ type batch struct {
 	ledger       *Ledger
 	open         Opener
 	conn         *mqcore.Conn
-	census       *mqcore.Census
+	run          *run
 	destinations map[string]destination
 	result       apiclient.ReplayResult
 
 	replayed, repeated, matched *idSet
+	// puts are those of this batch, which no census sees before the commit.
+	puts puts
 }
 
 type destination struct {
@@ -67,7 +69,8 @@ func (b *batch) settle(r *message.Record) error {
 		b.result.Add(apiclient.ReplayCounts{Skipped: 1, Expired: 1})
 		return nil
 	}
-	queued, err := b.findQueued(to, r, id, msg)
+	key := putKey{to.scope, msg.Digest()}
+	queued, err := b.findQueued(to, r, id, msg, slices.Concat(b.run.recent.find(key), b.puts[key]))
 	if err != nil {
 		return err
 	}
@@ -86,6 +89,7 @@ func (b *batch) settle(r *message.Record) error {
 		}
 	}
 	b.markSettled(to, id, true)
+	b.puts[key] = append(b.puts[key], mqcore.Sighting{ReplayOf: id, Persistent: true})
 	b.result.Put++
 	b.result.Queues[name]++
 	return nil
@@ -123,28 +127,30 @@ func (b *batch) markSettled(to destination, id string, persistent bool) {
 	b.replayed.find(to.scope, id).set()
 }
 
-// findQueued returns the queued message that a record stands for, or nil.
+// findQueued returns the queued message that a record stands for, or nil. justPut are
+// the equal messages that this run has put, which count as queued.
 //
 // Two records of one series are two messages, even if they are alike in every way.
 // So a queued message answers for only one record of each series.
-func (b *batch) findQueued(to destination, r *message.Record, id string, msg *message.Message) (*mqcore.Sighting, error) {
-	if queue, _ := to.Resolved(); queue == r.SourceQueue && b.census.Precedes(id) {
+func (b *batch) findQueued(to destination, r *message.Record, id string, msg *message.Message, justPut []mqcore.Sighting) (*mqcore.Sighting, error) {
+	if queue, _ := to.Resolved(); queue == r.SourceQueue && b.run.census.Precedes(id) {
 		return &mqcore.Sighting{Persistent: r.Persistence == message.Persistent}, nil
 	}
-	alike, err := b.census.Find(to.Queue, msg)
+	alike, err := b.run.census.Find(to.Queue, msg)
 	if err != nil {
 		return nil, err
 	}
+	alike = append(alike, justPut...)
 	if i := slices.IndexFunc(alike, func(s mqcore.Sighting) bool { return s.ReplayOf == id }); i >= 0 {
 		return &alike[i], nil
 	}
-	series := seriesOf(id)
+	series := seriesOf(id, msg)
 	for i, s := range alike {
-		if s.ReplayOf != "" && seriesOf(s.ReplayOf) == series {
+		if s.ReplayOf != "" && seriesOf(s.ReplayOf, msg) == series {
 			continue
 		}
 		_, scope := b.progress(to)
-		if taken := b.matched.find(scope+"+"+series, s.ID); !taken.isSet() {
+		if taken := b.matched.find(scope+"+"+series, cmp.Or(s.ReplayOf, s.ID)); !taken.isSet() {
 			taken.set()
 			return &alike[i], nil
 		}

@@ -43,12 +43,6 @@ func split(id string) (run string, number uint64, numbered bool) {
 	return run, number, true
 }
 
-// seriesOf returns what the ids from one source share. All ids of other forms are one series.
-func seriesOf(id string) string {
-	run, _, _ := split(id)
-	return run
-}
-
 // idSet is a view of stored sets, with changes that are not stored yet.
 type idSet struct {
 	load   func(key string) []byte

@@ -70,7 +70,7 @@ type Opener func(conn *mqcore.Conn, queue string) (*mqcore.Queue, error)
 // that much. Every record must have an ID. A batch without a Run is a run of its own.
 func (l *Ledger) Put(ctx context.Context, records []*message.Record, o apiclient.ReplayOptions, open Opener) (apiclient.ReplayResult, error) {
 	b := batch{
-		ReplayOptions: o, ledger: l, open: open, destinations: map[string]destination{},
+		ReplayOptions: o, ledger: l, open: open, destinations: map[string]destination{}, puts: puts{},
 		replayed: l.stored(spaceReplayed), repeated: l.stored(spaceRepeated),
 		result: apiclient.ReplayResult{Queues: map[string]int{}, Store: l.manager.StoreID()},
 	}
@@ -88,7 +88,7 @@ func (l *Ledger) Put(ctx context.Context, records []*message.Record, o apiclient
 		if o.Run == "" {
 			defer l.endRun(o.Run)
 		}
-		b.conn, b.census = conn, r.census
+		b.conn, b.run = conn, r
 		switch {
 		case o.DryRun:
 			b.matched = r.dryMatched
@@ -98,7 +98,11 @@ func (l *Ledger) Put(ctx context.Context, records []*message.Record, o apiclient
 			b.matched = l.stored(spaceMatched)
 		}
 		b.stage(records)
-		return b.commit()
+		if err := b.commit(); err != nil {
+			return err
+		}
+		r.recent.add(b.puts)
+		return nil
 	})
 	return b.result, err
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"strings"
 	"time"
 
+	"mqbridge/internal/dmpmqmsg"
 	"mqbridge/mqcore/message"
 )
 
@@ -20,6 +22,20 @@ func identity(r *message.Record) string {
 		return message.MaskedID(unmarkedMask, id)
 	}
 	return id
+}
+
+// seriesOf returns what the records from one source share: a start of a queue manager, or
+// an imported file. Equal records of one series are so many messages, and those of two
+// series are the same ones. All ids of other forms are one series.
+//
+// It is the put time that shows a message from another start to be the same one.
+// So for messages without one, all starts are one series.
+func seriesOf(id string, msg *message.Message) string {
+	run, _, _ := split(id)
+	if msg.PutTime.IsZero() && !strings.HasPrefix(run, dmpmqmsg.SeriesPrefix) {
+		return ""
+	}
+	return run
 }
 
 // isMasked also knows a masked record from before there was a mark, by what a mask

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"time"
 
 	"mqbridge/internal/apiclient"
@@ -63,6 +64,9 @@ func RunRemote(ctx context.Context, conn *mqclient.Conn, records iter.Seq2[*mess
 	if conn.Err() == nil {
 		err = errors.Join(err, p.commit(ctx))
 	}
+	if err == nil && p.late > 0 {
+		err = fmt.Errorf("left out %d that reached the archive during the replay, as they may have reached their queues since those were browsed", p.late)
+	}
 	return p.totals, err
 }
 
@@ -71,9 +75,17 @@ type remotePutter struct {
 	conn   *mqclient.Conn
 	queues farQueues
 	totals Totals
-	twins  map[message.Digest]twins
-	// dryChanges is what a dry run would have stored of an earlier run's unit.
+	// dryChanges is what a dry run would have stored.
 	dryChanges map[string]history
+
+	began time.Time
+	twins map[twinKey]twins
+	// mostTwins is the most with a digest that the preview found in one series.
+	mostTwins map[message.Digest]int32
+	// previewErr is why the preview ended early.
+	previewErr error
+	// late counts the older messages that were archived after the preview.
+	late int
 
 	unit      intent
 	unitBytes int
@@ -85,11 +97,17 @@ func newRemotePutter(conn *mqclient.Conn, o RemoteOptions) *remotePutter {
 	return &remotePutter{
 		RemoteOptions: o, conn: conn, totals: Totals{Queues: map[string]int{}},
 		queues: farQueues{conn, map[string]*farQueue{}, map[string]*farQueue{}},
-		twins:  map[message.Digest]twins{}, unit: intent{Changes: map[string]history{}},
+		began:  time.Now(), twins: map[twinKey]twins{}, mostTwins: map[message.Digest]int32{},
+		unit: intent{Changes: map[string]history{}}, dryChanges: map[string]history{},
 	}
 }
 
-// twins counts the records with one digest: those of the preview, and those that the run has come to.
+type twinKey struct {
+	digest message.Digest
+	series string
+}
+
+// twins counts the records of a series with one digest: those of the preview, and those that the run has come to.
 type twins struct{ selected, met int32 }
 
 func (p *remotePutter) resolveDoubt(ctx context.Context) error {
@@ -108,7 +126,7 @@ func (p *remotePutter) resolveDoubt(ctx context.Context) error {
 		return &Doubt{len(unit.Members), unit.LastMsgID, unit.Members[len(unit.Members)-1].Queue}
 	}
 	if p.DryRun {
-		p.dryChanges = unit.Changes
+		maps.Copy(p.dryChanges, unit.Changes)
 		return nil
 	}
 	return p.Ledger.storeOutcome(unit.Changes)
@@ -135,19 +153,23 @@ func (p *remotePutter) isAnyQueued(ctx context.Context, members []member) (bool,
 func (p *remotePutter) preview(ctx context.Context) {
 	seen := newIDSet(noStoredIDs)
 	for r, err := range p.Preview {
-		if err != nil || ctx.Err() != nil {
+		p.previewErr = cmp.Or(err, ctx.Err())
+		if p.previewErr != nil {
 			return
 		}
 		id := identity(r)
 		if p.To == "" && isMasked(r) || !seen.add(cmp.Or(p.To, r.SourceQueue), id) {
 			continue
 		}
-		if _, err := p.queues.open(ctx, cmp.Or(p.To, r.SourceQueue)); err != nil {
+		_, p.previewErr = p.queues.open(ctx, cmp.Or(p.To, r.SourceQueue))
+		if p.previewErr != nil {
 			return
 		}
 		msg, _ := restore(r, id, time.Time{})
-		digest := msg.Digest()
-		p.twins[digest] = twins{selected: p.twins[digest].selected + 1}
+		key := twinKey{msg.Digest(), seriesOf(id, msg)}
+		selected := p.twins[key].selected + 1
+		p.twins[key] = twins{selected: selected}
+		p.mostTwins[key.digest] = max(p.mostTwins[key.digest], selected)
 	}
 }
 
@@ -170,7 +192,7 @@ func (p *remotePutter) settleAll(ctx context.Context, records iter.Seq2[*message
 }
 
 // settle puts a record, or counts why not. Twins cannot be told apart on a queue,
-// so the first so many of them stand for those that are settled or queued.
+// so the first so many of each series stand for those that are settled or queued.
 func (p *remotePutter) settle(ctx context.Context, r *message.Record, seen *idSet) error {
 	name, id := cmp.Or(p.To, r.SourceQueue), identity(r)
 	if p.To == "" && isMasked(r) {
@@ -191,9 +213,13 @@ func (p *remotePutter) settle(ctx context.Context, r *message.Record, seen *idSe
 	if err != nil {
 		return err
 	}
-	count := p.twins[digest]
+	key := twinKey{digest, seriesOf(id, msg)}
+	count := p.twins[key]
 	count.met++
-	p.twins[digest] = count
+	if count.met > count.selected && p.previewErr != nil {
+		return p.previewErr
+	}
+	p.twins[key] = count
 	turn, held := int(count.met), q.held[digest]
 	// Beyond the twins that there were, that queue manager's records are copies of what was put to it since.
 	copiedSince := r.QMgr == p.conn.QMgr() && turn > h.Twins
@@ -202,6 +228,8 @@ func (p *remotePutter) settle(ctx context.Context, r *message.Record, seen *idSe
 		p.totals.Skipped++
 	case !alive:
 		p.totals.Add(apiclient.ReplayCounts{Skipped: 1, Expired: 1})
+	case copiedSince && turn > int(held.queued) && r.PutTime.Before(p.began.Truncate(10*time.Millisecond)):
+		p.late++
 	case copiedSince, turn <= int(held.queued):
 		p.totals.Add(apiclient.ReplayCounts{Skipped: 1, Queued: 1})
 		// A restart there, which cannot be seen from here, would take a non-persistent one.
@@ -225,7 +253,7 @@ func (p *remotePutter) history(digest message.Digest) (history, error) {
 			return h, nil
 		}
 	}
-	h := history{Twins: int(p.twins[digest].selected), Settled: map[string]int{}}
+	h := history{Twins: int(p.mostTwins[digest]), Settled: map[string]int{}}
 	err := p.Ledger.read(spaceSent, key, &h)
 	return h, err
 }
@@ -300,10 +328,10 @@ func (p *remotePutter) commit(ctx context.Context) error {
 		return nil
 	}
 	p.forgetUnit()
-	if !p.DryRun {
-		if err := p.commitUnit(ctx, unit); err != nil {
-			return err
-		}
+	if p.DryRun {
+		maps.Copy(p.dryChanges, unit.Changes)
+	} else if err := p.commitUnit(ctx, unit); err != nil {
+		return err
 	}
 	if p.Rate > 0 {
 		p.notBefore = began.Add(time.Duration(float64(len(unit.Members)) / p.Rate * float64(time.Second)))

@@ -23,6 +23,7 @@ import (
 // far is a queue manager with a queue Q, behind a listener.
 type far struct {
 	*testing.T
+	manager *mqcore.Manager
 	conn    *mqcore.Conn
 	server  *channel.Server
 	addr    string
@@ -35,7 +36,7 @@ func newFar(t *testing.T) *far {
 	m, err := mqcore.Open(t.TempDir(), mqcore.Options{Logger: logger})
 	testenv.Require(t, err)
 	t.Cleanup(func() { _ = m.Close() })
-	f := &far{T: t, ledgers: t.TempDir(), server: channel.New(channel.Options{Manager: m, Gate: auth.NewGate(m, auth.New("", ""), logger), Logger: logger})}
+	f := &far{T: t, manager: m, ledgers: t.TempDir(), server: channel.New(channel.Options{Manager: m, Gate: auth.NewGate(m, auth.New("", ""), logger), Logger: logger})}
 	f.conn, err = m.Connect(mqcore.Identity{Privileged: true})
 	testenv.Require(t, err)
 	testenv.Require(t, f.conn.Define(mqcore.LocalQueue, "Q", nil, mqcore.DefineOptions{}))

@@ -18,6 +18,7 @@ type run struct {
 	used   time.Time
 	// dryMatched takes the place of the stored set in a dry run.
 	dryMatched *idSet
+	recent     recentPuts
 }
 
 // BeginRun starts a run, if it has not begun. Whatever is on a queue now counts as
