@@ -64,8 +64,11 @@ func (l layout) part(r *message.Record) (part, error) {
 	sent := member{ID: r.ID, Expiry: r.Expiry, RecordVersion: message.RecordVersion}
 	if l.version1 {
 		sent.RecordVersion = 0
-		if l.options.Value == envelope.Record {
+		switch l.options.Value {
+		case envelope.Record:
 			value = r.AppendVersion1JSON(nil)
+		case envelope.Text:
+			value = version1Text(value, r.Payload().Data)
 		}
 	}
 	header, size := http.Header{}, 0
@@ -83,6 +86,22 @@ func (l layout) part(r *message.Record) (part, error) {
 		p.header, p.body = header, value
 	}
 	return p, err
+}
+
+// version1Text returns data's text as the release with version 1 records converted it.
+// That had only single-byte EBCDIC, whose NL it read as U+0085 and not as a line feed.
+func version1Text(text, data []byte) []byte {
+	const ebcdicNL, nextLine = 0x15, '\u0085'
+	characters := []rune(string(text))
+	if len(characters) != len(data) {
+		return text
+	}
+	for i, b := range data {
+		if b == ebcdicNL && characters[i] == '\n' {
+			characters[i] = nextLine
+		}
+	}
+	return []byte(string(characters))
 }
 
 func (l layout) element(r *message.Record, header http.Header, value []byte) element {

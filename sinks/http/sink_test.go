@@ -186,6 +186,21 @@ func TestStateOfFormatOneGivesTheSameRequest(t *testing.T) {
 	}
 }
 
+func TestOnlyTheRequestInFlightAtAnUpgradeKeepsItsEBCDICLineEnds(t *testing.T) {
+	server := newReceiver(t, status(http.StatusOK))
+	r := &rig{t: t, settings: server.settings(Settings{Value: "text"}), state: []byte(`{"v":1,"sending":[{"id":"id-0","expiry":-1}]}`)}
+	records := texts("\x51\x15\xC2\x25", "\x51\x15\xC2\x25")
+	for _, record := range records {
+		record.CCSID = 37
+	}
+	r.mustDeliver(records[r.held(records...):]...)
+	for i, want := range []string{"é\u0085B\n", "é\nB\n"} {
+		if got := string(server.seen()[i].body); got != want {
+			t.Errorf("request %d has %q, want %q", i, got, want)
+		}
+	}
+}
+
 func BenchmarkDeliver(b *testing.B) {
 	records := texts(slices.Repeat([]string{strings.Repeat("x", 1024)}, 1000)...)
 	for _, batchMessages := range []int{0, 500} {

@@ -33,7 +33,10 @@ func (s Settings) layout() (envelope.Options, error) {
 
 // messageID has the sink's name since two sinks may send one record to one
 // stream, and not its identity, so that it still deduplicates after a reset.
-func (s *sink) messageID(r *message.Record) string { return s.session.Name + "/" + r.ID }
+// It leaves out the mask, which may change while a batch is in doubt.
+func (s *sink) messageID(r *message.Record) string {
+	return s.session.Name + "/" + message.UnmaskedID(r.ID)
+}
 
 // recordID undoes messageID, for a message that the stream holds.
 func (s *sink) recordID(headers nats.Header) string {
