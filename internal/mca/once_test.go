@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"mqbridge/internal/catalog"
 	"mqbridge/internal/mqwire"
@@ -51,6 +52,26 @@ func TestACopyArrivesWholeWithItsSourceQueueAndStreamsOn(t *testing.T) {
 	p.a.send(1, 1, func(_ int, m *message.Message) { m.Expiry = 6000 })
 	if direct := p.b.get("IN"); direct.SourceQueue != "IN" || direct.Expiry < 1 || direct.Expiry > 6000 {
 		t.Errorf("a direct put has source %s and expiry %d", direct.SourceQueue, direct.Expiry)
+	}
+}
+
+func TestWhatAReplayNeedsCrossesAChannelAndItsDeadLetterQueue(t *testing.T) {
+	p := newPair(t, "", "MRRTY=0")
+	p.a.define(catalog.QLocal, "ORDERS", "STREAMQ=FAR STRMQOS=MUSTDUP")
+	p.b.deadLetters()
+	p.b.alter(catalog.QLocal, "IN", "MAXDEPTH=1")
+	for range 2 {
+		m := message.NewText("pay")
+		m.Expiry = 36000
+		must(t, p.a.conn.Put("ORDERS", m, mqcore.PutOptions{ReplayOf: "run-7", Masked: true}))
+	}
+	p.a.start()
+	for _, queue := range []string{"DLQ", "IN"} {
+		got := p.b.get(queue)
+		want := &message.Original{Expires: got.PutTime.Add(time.Hour)}
+		if got.ReplayOf != "run-7" || !got.Masked || !reflect.DeepEqual(got.Original, want) {
+			t.Errorf("%s holds %s", queue, got.AppendJSON(nil))
+		}
 	}
 }
 
