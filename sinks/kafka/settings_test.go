@@ -79,8 +79,8 @@ func TestNotesFollowTheSettings(t *testing.T) {
 		`transactionalIdPrefix: a-`:       {"--transactional-id a-analytics- --resource-pattern-type prefixed", "mqbridge-"},
 		`delivery: at-least-once`:         {"MQ-Id", "mqbridge.state"},
 		`topicCreation: {disabled: true}`: {"--operation Write --topic orders", "Create"},
-		`tls: {insecureSkipVerify: true}`: {"pose as a broker", "unencrypted"},
-		`sasl: {mechanism: plain, password: hunter2}`: {"unencrypted", "hunter2"},
+		`tls: {insecureSkipVerify: true}`: {"pose as a broker", "MQ-Id"},
+		`sasl: {mechanism: plain, password: hunter2}`: {"--operation Write", "hunter2"},
 	} {
 		notes := strings.Join(decode(t, text).Notes(sinkName), "\n")
 		if !strings.Contains(notes, c.want) || strings.Contains(notes, c.unwanted) {

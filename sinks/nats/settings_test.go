@@ -66,8 +66,8 @@ func TestNotesFollowTheSettings(t *testing.T) {
 	for text, c := range map[string]struct{ want, unwanted string }{
 		``: {"$JS.API.STREAM.CREATE.ORDERS", "Warning"},
 		`stream: A, streamCreation: {disabled: true}`: {"$JS.API.STREAM.MSG.GET.A", "CREATE"},
-		`token: hunter2`: {"unencrypted", "hunter2"},
-		`token: a, tls: {insecureSkipVerify: true}`: {"pose as NATS", "unencrypted"},
+		`token: hunter2`: {"_INBOX.>", "hunter2"},
+		`token: hunter2, tls: {insecureSkipVerify: true}`: {"pose as NATS", "hunter2"},
 	} {
 		notes := strings.Join(decode(t, text).Notes("events"), "\n")
 		if !strings.Contains(notes, c.want) || strings.Contains(notes, c.unwanted) {

@@ -55,8 +55,7 @@ DEFINE QLOCAL(DEV.SHUT) GET(DISABLED)`})
 		browsed   = "open, browse, close, backout, disconnect"
 	)
 	relay, nobody := startRelay(t, server.MQAddr, nil, nil), testenv.FreeAddr(t)
-	// A flag that is given again takes its last value.
-	usual := []string{"ping", "--conn-name", server.MQAddr, "--channel", ibmclient.PlainChannel, "--user", "app", "--password-file", right}
+	usual := map[string]string{"--conn-name": server.MQAddr, "--channel": ibmclient.PlainChannel, "--user": "app", "--password-file": right}
 	for _, c := range []struct{ args, steps, says string }{
 		{"", connected + "backout, disconnect", "QM1"},
 		{"DEV.ORDERS --exclusive --conn-name " + relay.addr, connected + browsed, "15 bytes"},
@@ -73,7 +72,13 @@ DEFINE QLOCAL(DEV.SHUT) GET(DISABLED)`})
 		{"DEV.BUSY --exclusive", connected + "FAIL open", "2042"},
 		{"DEV.SHUT", connected + "open, FAIL browse", "GET(ENABLED)"},
 	} {
-		result := server.Try("", append(slices.Clone(usual), strings.Fields(c.args)...)...)
+		args := strings.Fields("ping " + c.args)
+		for flag, value := range usual {
+			if !slices.Contains(args, flag) {
+				args = append(args, flag, value)
+			}
+		}
+		result := server.Try("", args...)
 		if steps(result.Stdout) != c.steps || !strings.Contains(result.Stdout, c.says) || (result.ExitCode == 1) != strings.Contains(c.steps, "FAIL") {
 			t.Errorf("ping %s exits %d with\n%s%swant %s, and a word of %q", c.args, result.ExitCode, result.Stdout, result.Stderr, c.steps, c.says)
 		}
