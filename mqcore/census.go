@@ -34,8 +34,9 @@ type Census struct {
 
 // Sighting is a message that a census has seen on a queue.
 type Sighting struct {
-	// ID and ReplayOf are those of its record.
+	// ID, ReplayOf and Moves are those of its record.
 	ID, ReplayOf string
+	Moves        int32
 	Persistent   bool
 }
 
@@ -56,7 +57,7 @@ type sighted struct {
 
 func sight(q *queue, r *message.Record) sighted {
 	persistent := r.Persistence == message.Persistent && !q.definition.transient
-	return sighted{sightingKey{q.entries.ID, r.Digest()}, Sighting{r.ID, r.ReplayOf, persistent}}
+	return sighted{sightingKey{q.entries.ID, r.Digest()}, Sighting{r.ID, r.ReplayOf, r.Moves, persistent}}
 }
 
 // BeginCensus starts a census of all queues. It counts the messages that open units
@@ -180,7 +181,7 @@ func (c *Census) read(entries []queuedEntry) ([]sighted, error) {
 			if err != nil {
 				return err
 			}
-			seen[i].digest, seen[i].ID, seen[i].ReplayOf = r.Digest(), r.ID, r.ReplayOf
+			seen[i].digest, seen[i].ID, seen[i].ReplayOf, seen[i].Moves = r.Digest(), r.ID, r.ReplayOf, r.Moves
 		}
 		return nil
 	})

@@ -55,9 +55,9 @@ func (c *Conn) hasRoomToMove() bool {
 func (q *Queue) passOn(r *message.Record, to *Queue) error {
 	u := &q.conn.unit
 	before := len(u.puts)
-	o := PutOptions{Syncpoint: true, PassContext: q, Masked: r.Masked, Original: r.Original, ReplayOf: r.ReplayOf, moved: true}
+	o := PutOptions{Syncpoint: true, PassContext: q, Masked: r.Masked, Original: r.Original, ReplayOf: r.ReplayOf, Moves: r.NextMoves(), moved: true}
 	if r.SourceQueue != q.destination.queue.name {
-		o.SourceQueue = r.SourceQueue // A copy stays a copy of its original.
+		o.SourceQueue, o.Moves = r.SourceQueue, r.Moves // A copy stays a copy of its original.
 	}
 	if err := to.Put(&r.Message, o); err != nil {
 		return err

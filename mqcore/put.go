@@ -43,6 +43,8 @@ type PutOptions struct {
 	Original *message.Original
 	// ReplayOf is recorded for a message that is being replayed, or moved after that.
 	ReplayOf string
+	// Moves is recorded for a message that has been moved, and for its copies.
+	Moves int32
 	// DeadLetter is for a program that forwards messages, and has nobody to return
 	// an error to. A message that is refused goes to the queue manager's DEADQ behind
 	// an MQDLH, or is discarded if it has ReportDiscardMsg, and causes an exception
@@ -133,7 +135,7 @@ func (c *Conn) put(name string, msg *message.Message, o PutOptions, find func(*d
 
 func (c *Conn) checkPut(u *unit, r *request) error {
 	forwards := c.who.Privileged || c.who.Forwarder
-	if (r.forwards() || r.Original != nil || r.ReplayOf != "") && !forwards && !r.moved {
+	if (r.forwards() || r.Original != nil || r.ReplayOf != "" || r.Moves != 0) && !forwards && !r.moved {
 		return message.Errorf(message.ReasonNotAuthorized,
 			"user %q may not bypass streaming, name a source queue or forward messages; use an administrator's account", c.who.User)
 	}

@@ -30,6 +30,7 @@ const (
 	tagExpiry                       // the original's end, in hundredths of a second after the put time
 	tagMasked
 	tagOriginalIDs // the original's MsgId and CorrelId
+	tagMoves       // their number
 )
 
 // topicProperty is where IBM MQ puts a publication's topic string.
@@ -56,6 +57,9 @@ func expiryStep(putTime time.Time, expires int64) route {
 func firstSteps(o *PutOptions, putTime time.Time) (r route) {
 	if o.SourceQueue != "" {
 		r = sourceStep(o.SourceQueue)
+	}
+	if o.Moves != 0 {
+		r += route(binary.AppendVarint([]byte{tagMoves}, int64(o.Moves)))
 	}
 	if o.Masked {
 		r += step([]byte{tagMasked})
@@ -121,6 +125,8 @@ func (m *Manager) follow(r route, origin store.Origin, record *message.Record) e
 			noteOriginal(record)
 			copy(record.Original.MsgID[:], fields.Bytes())
 			copy(record.Original.CorrelID[:], fields.Bytes())
+		case tagMoves:
+			record.Moves = int32(fields.Varint())
 		case tagMasked:
 			record.Masked = true
 		case tagPublication:

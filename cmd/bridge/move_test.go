@@ -15,6 +15,7 @@ func TestMoveKeepsIDsContextAndOrder(t *testing.T) {
 	place := regexp.MustCompile(`"(id|SourceQueue)":"[^"]*"`)
 	want := place.ReplaceAllString(outputOf(t, "", "browse Q --json"), "")
 	wantMentions(t, want, "clerk", "till", "2026-01-02")
+	want = strings.ReplaceAll(want, `,"headers":`, `,"version":2,"moves":1,"headers":`)
 
 	wantOutput(t, "move Q TO", "")
 	if got := place.ReplaceAllString(outputOf(t, "", "browse TO --json"), ""); got != want {

@@ -12,6 +12,7 @@ import (
 type recordNote struct {
 	ID       string        `json:"id"`
 	ReplayOf string        `json:"replayOf,omitempty"`
+	Moves    int32         `json:"moves,omitempty"`
 	Masked   bool          `json:"masked,omitempty"`
 	Original *originalNote `json:"original,omitempty"`
 	// Digest shows whether the message has been edited since, and so is another.
@@ -28,7 +29,7 @@ func digestOf(m *message.Message) string { return fmt.Sprintf("%x", m.Digest()) 
 
 // noteOf describes a record whose message is written as m.
 func noteOf(r *message.Record, m *message.Message) recordNote {
-	note := recordNote{r.ID, r.ReplayOf, r.Masked, nil, digestOf(m)}
+	note := recordNote{r.ID, r.ReplayOf, r.Moves, r.Masked, nil, digestOf(m)}
 	if r.Original != nil {
 		note.Original = &originalNote{r.Original.Expires, r.Original.Report}
 	}
@@ -49,7 +50,7 @@ func (n *recordNote) applyTo(r *message.Record) {
 		r.Original = &message.Original{Expires: n.Original.Expires, Report: n.Original.Report}
 	}
 	if n.Digest == digestOf(&r.Message) {
-		r.ID, r.ReplayOf = n.ID, n.ReplayOf
+		r.ID, r.ReplayOf, r.Moves = n.ID, n.ReplayOf, n.Moves
 	}
 }
 

@@ -83,7 +83,7 @@ func (r *runner) putDeadLetter(queue string, record *message.Record, cause strin
 		message.Property{Name: propertyTime, Value: time.Now().UTC().Format(time.RFC3339)})
 	err := r.ledger.conn.Put(queue, &letter, mqcore.PutOptions{
 		Syncpoint: true, KeepContext: true, SourceQueue: record.SourceQueue, Masked: record.Masked, Original: record.Original,
-		ReplayOf: record.ReplayOf,
+		ReplayOf: record.ReplayOf, Moves: record.Moves,
 	})
 	if err != nil {
 		return fmt.Errorf("dead-letter queue %s cannot take it: %w", queue, err)

@@ -108,7 +108,9 @@ func idsOf(r *message.Record) [2]message.ID { return [2]message.ID{r.MsgID, r.Co
 // put sends a letter on as it was before it was dead-lettered, and names where to.
 func (r *requeuer) put(letter *message.Record) (string, error) {
 	m, to := letter.Message, r.to
-	o := mqcore.PutOptions{Syncpoint: true, KeepContext: true, Masked: letter.Masked, Original: letter.Original, ReplayOf: letter.ReplayOf}
+	o := mqcore.PutOptions{
+		Syncpoint: true, KeepContext: true, Masked: letter.Masked, Original: letter.Original, ReplayOf: letter.ReplayOf, Moves: letter.Moves,
+	}
 	if sink, _, rejected := Rejection(&m); rejected {
 		m.Properties, o.SourceQueue = withoutRejection(m.Properties), letter.SourceQueue
 		home, others := r.queueOf(sink)
@@ -132,6 +134,10 @@ func (r *requeuer) put(letter *message.Record) (string, error) {
 		}
 		if to == "" {
 			to, o.QMgr = header.DestQ, header.DestQMgr
+		}
+		// What a queue manager dead-letters never arrived. An application got its message from a queue.
+		if header.PutApplType != message.ApplTypeQMgr {
+			o.Moves = letter.NextMoves()
 		}
 	}
 	if r.staying[idsOf(letter)] {

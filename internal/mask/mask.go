@@ -104,7 +104,7 @@ func (m *Mask) Apply(r *message.Record) (*message.Record, error) {
 // Outline returns the masked copy without its properties and body. Every record has one.
 func (m *Mask) Outline(r *message.Record) *message.Record {
 	masked := &message.Record{
-		ID: message.MaskedID(m.name, r.ID), QMgr: r.QMgr, SourceQueue: r.SourceQueue, Masked: true,
+		ID: message.MaskedID(m.name, r.ID), QMgr: r.QMgr, SourceQueue: r.SourceQueue, Moves: r.Moves, Masked: true,
 		Message: message.Message{Descriptor: m.maskDescriptor(r.Descriptor)},
 	}
 	if r.ReplayOf != "" {

@@ -107,7 +107,10 @@ func (r *refusal) Error() string {
 // MQXQH has no place for, so that the message itself need not change: properties, SourceQueue,
 // the mark of a masked message, and what is kept of a copy's original.
 func appendMessage(dst []byte, seq int32, record *message.Record, sourceQueue string) []byte {
-	trailer := message.Record{SourceQueue: sourceQueue, Masked: record.Masked, Original: record.Original, ReplayOf: record.ReplayOf, Message: record.Message}
+	trailer := message.Record{
+		SourceQueue: sourceQueue, Masked: record.Masked, Original: record.Original, ReplayOf: record.ReplayOf, Moves: record.Moves,
+		Message: record.Message,
+	}
 	trailer.Body = nil
 	start := len(dst)
 	dst = order.Append(append(dst, "MSH "...), seq, int32(len(record.Body)), 0, 0)

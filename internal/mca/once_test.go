@@ -63,13 +63,13 @@ func TestWhatAReplayNeedsCrossesAChannelAndItsDeadLetterQueue(t *testing.T) {
 	for range 2 {
 		m := message.NewText("pay")
 		m.Expiry = 36000
-		must(t, p.a.conn.Put("ORDERS", m, mqcore.PutOptions{ReplayOf: "run-7", Masked: true}))
+		must(t, p.a.conn.Put("ORDERS", m, mqcore.PutOptions{ReplayOf: "run-7", Moves: 2, Masked: true}))
 	}
 	p.a.start()
 	for _, queue := range []string{"DLQ", "IN"} {
 		got := p.b.get(queue)
 		want := &message.Original{Expires: got.PutTime.Add(time.Hour)}
-		if got.ReplayOf != "run-7" || !got.Masked || !reflect.DeepEqual(got.Original, want) {
+		if got.ReplayOf != "run-7" || got.Moves != 2 || !got.Masked || !reflect.DeepEqual(got.Original, want) {
 			t.Errorf("%s holds %s", queue, got.AppendJSON(nil))
 		}
 	}

@@ -209,7 +209,7 @@ func (r *receiver) take(f frame) error {
 func (r *receiver) put(a arrival) *report {
 	o := mqcore.PutOptions{
 		Syncpoint: true, KeepContext: true, QMgr: a.to.RemoteQMgr, SourceQueue: a.SourceQueue, Masked: a.Masked, Original: a.Original,
-		ReplayOf: a.ReplayOf,
+		ReplayOf: a.ReplayOf, Moves: a.Moves,
 	}
 	err := r.conn.Put(a.to.RemoteQ, &a.Message, o)
 	if err == nil {

@@ -83,13 +83,15 @@ func (b *batch) settle(r *message.Record) error {
 		return errEnough
 	}
 	if !b.DryRun {
-		o := mqcore.PutOptions{Syncpoint: true, KeepContext: true, NoStream: !b.Stream, SourceQueue: r.SourceQueue, ReplayOf: id, Masked: r.Masked}
+		o := mqcore.PutOptions{
+			Syncpoint: true, KeepContext: true, NoStream: !b.Stream, SourceQueue: r.SourceQueue, ReplayOf: id, Moves: r.Moves, Masked: r.Masked,
+		}
 		if err := putLasting(msg, func() error { return to.Put(msg, o) }); err != nil {
 			return err
 		}
 	}
 	b.markSettled(to, id, true)
-	b.puts[key] = append(b.puts[key], mqcore.Sighting{ReplayOf: id, Persistent: true})
+	b.puts[key] = append(b.puts[key], mqcore.Sighting{ReplayOf: id, Moves: r.Moves, Persistent: true})
 	b.result.Put++
 	b.result.Queues[name]++
 	return nil
@@ -144,9 +146,9 @@ func (b *batch) findQueued(to destination, r *message.Record, id string, msg *me
 	if i := slices.IndexFunc(alike, func(s mqcore.Sighting) bool { return s.ReplayOf == id }); i >= 0 {
 		return &alike[i], nil
 	}
-	series := seriesOf(id, msg)
+	series := seriesOf(id, r.Moves, msg)
 	for i, s := range alike {
-		if s.ReplayOf != "" && seriesOf(s.ReplayOf, msg) == series {
+		if s.ReplayOf != "" && seriesOf(s.ReplayOf, s.Moves, msg) == series {
 			continue
 		}
 		_, scope := b.progress(to)

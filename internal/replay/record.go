@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,16 +25,20 @@ func identity(r *message.Record) string {
 	return id
 }
 
-// seriesOf returns what the records from one source share: a start of a queue manager, or
-// an imported file. Equal records of one series are so many messages, and those of two
-// series are the same ones. All ids of other forms are one series.
+// seriesOf returns what the records from one source share, be it a start of a queue manager
+// or an imported file, if their messages have been moved equally often. Equal records of one
+// series are so many messages, and those of two series are the same ones. All ids of other
+// forms have one source.
 //
 // It is the put time that shows a message from another start to be the same one.
-// So for messages without one, all starts are one series.
-func seriesOf(id string, msg *message.Message) string {
+// So for messages without one, all starts are one source.
+func seriesOf(id string, moves int32, msg *message.Message) string {
 	run, _, _ := split(id)
 	if msg.PutTime.IsZero() && !strings.HasPrefix(run, dmpmqmsg.SeriesPrefix) {
-		return ""
+		run = ""
+	}
+	if moves != 0 {
+		run += "~" + strconv.Itoa(int(moves))
 	}
 	return run
 }

@@ -166,7 +166,7 @@ func (p *remotePutter) preview(ctx context.Context) {
 			return
 		}
 		msg, _ := restore(r, id, time.Time{})
-		key := twinKey{msg.Digest(), seriesOf(id, msg)}
+		key := twinKey{msg.Digest(), seriesOf(id, r.Moves, msg)}
 		selected := p.twins[key].selected + 1
 		p.twins[key] = twins{selected: selected}
 		p.mostTwins[key.digest] = max(p.mostTwins[key.digest], selected)
@@ -213,7 +213,7 @@ func (p *remotePutter) settle(ctx context.Context, r *message.Record, seen *idSe
 	if err != nil {
 		return err
 	}
-	key := twinKey{digest, seriesOf(id, msg)}
+	key := twinKey{digest, seriesOf(id, r.Moves, msg)}
 	count := p.twins[key]
 	count.met++
 	if count.met > count.selected && p.previewErr != nil {

@@ -529,6 +529,7 @@ components:
         id: {type: string, description: Unique among stored messages; ignored by a put.}
         version: {type: integer, description: Absent from a record that version 1 can hold.}
         replayOf: {type: string, description: The id of the archived record that a replayed message came from; ignored by a put.}
+        moves: {type: integer, description: "How often the message, or a copy's original, has been moved; ignored by a put."}
         masked: {type: boolean}
         original: {type: object, description: "Expires and Report of a stream copy's original; ignored by a put."}
         headers: {type: object, description: "The descriptor's fields, such as MsgId, CorrelId and Persistence."}

@@ -73,7 +73,10 @@ type Record struct {
 	// ReplayOf is set for a message that a replay has put, and for its copies. It is
 	// the ID of the record that was first archived.
 	ReplayOf string
-	QMgr     string
+	// Moves is how often the message, or the original of a copy, has been moved to another queue.
+	// A queue copies a message each time that it arrives, and this tells those copies from twins.
+	Moves int32
+	QMgr  string
 	// SourceQueue is the queue that the message, or the original of a copy, was put to.
 	SourceQueue string
 	// Masked says that a mask has removed or replaced some of the message's data.
@@ -81,6 +84,15 @@ type Record struct {
 	// Original is set for a stream copy, unless the copy has its original's Expiry and Report.
 	Original *Original
 	Message
+}
+
+// NextMoves returns the Moves of the message after one more. Those of a replayed
+// message stay, since its ReplayOf already says which message it is.
+func (r *Record) NextMoves() int32 {
+	if r.ReplayOf != "" {
+		return r.Moves
+	}
+	return r.Moves + 1
 }
 
 // Values of the descriptor's fields, as in IBM's MQI.

@@ -12,7 +12,7 @@ import (
 
 var (
 	recordFields = []string{
-		"id", "version", "replayOf", "masked", "headers", "headersBase64", "original", "properties",
+		"id", "version", "replayOf", "moves", "masked", "headers", "headersBase64", "original", "properties",
 		"bodyHeadersBase64", "body", "bodyBase64", "bodyExactBase64",
 	}
 	propertyFields = []string{"name", "type", "value", "valueBase64", "explicit"}
@@ -52,6 +52,7 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 type recordInput struct {
 	jsonReader
 	id, replayOf           scalar
+	moves                  int32
 	masked                 bool
 	original               *Original
 	headers                [len(headers)]scalar
@@ -93,6 +94,8 @@ func (in *recordInput) readField(index int) (err error) {
 		err = in.readVersion()
 	case "replayOf":
 		in.replayOf, err = in.scalar()
+	case "moves":
+		err = in.readMoves()
 	case "masked":
 		in.masked, err = in.boolean()
 	case "original":
@@ -120,6 +123,14 @@ func (in *recordInput) readField(index int) (err error) {
 		in.body.data, in.hasData, err = in.base64()
 	}
 	return err
+}
+
+func (in *recordInput) readMoves() error {
+	value, err := in.scalar()
+	if !value.given() {
+		return err
+	}
+	return setField(&in.moves, value.text)
 }
 
 // readVersion only checks it, as the fields of each version mean the same in the next.
@@ -208,7 +219,7 @@ func restore(text scalar, exact []byte) scalar {
 }
 
 func (in *recordInput) record() (_ *Record, err error) {
-	r := &Record{ID: in.id.text, ReplayOf: in.replayOf.text, Masked: in.masked, Original: in.original, Message: *New(nil)}
+	r := &Record{ID: in.id.text, ReplayOf: in.replayOf.text, Moves: in.moves, Masked: in.masked, Original: in.original, Message: *New(nil)}
 	if in.body.isText {
 		if in.hasData {
 			return nil, errors.New("it has both body and bodyBase64; remove one")

@@ -60,7 +60,7 @@ func mustParse(t *testing.T, line string) *Record {
 // dump shows every value and type, and makes NaN equal to itself and nil to empty.
 func dump(r *Record) string {
 	text := fmt.Sprintf("%q %q %q %#v %q", r.ID, r.QMgr, r.SourceQueue, r.Descriptor, r.Body)
-	text += fmt.Sprint(r.Masked, r.Original, r.ReplayOf)
+	text += fmt.Sprint(r.Masked, r.Original, r.ReplayOf, r.Moves)
 	for _, p := range r.Properties {
 		text += fmt.Sprintf(" %q=%T(%#v)", p.Name, p.Value, p.Value)
 	}

@@ -3,6 +3,7 @@ package message
 import (
 	"encoding/base64"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -19,11 +20,14 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	dst = slices.Grow(dst, usualHeaderBytes+body.size())
 	dst = appendString(append(dst, `{"id":`...), readable(r.ID))
 	// A record that has nothing of version 2 is a version 1 record, which every release reads.
-	if r.ReplayOf != "" || r.Masked || r.Original != nil || len(body.headers) > 0 || body.converted {
+	if r.ReplayOf != "" || r.Moves != 0 || r.Masked || r.Original != nil || len(body.headers) > 0 || body.converted {
 		dst = append(dst, `,"version":2`...)
 	}
 	if r.ReplayOf != "" {
 		dst = appendString(append(dst, `,"replayOf":`...), readable(r.ReplayOf))
+	}
+	if r.Moves != 0 {
+		dst = strconv.AppendInt(append(dst, `,"moves":`...), int64(r.Moves), 10)
 	}
 	if r.Masked {
 		dst = append(dst, `,"masked":true`...)

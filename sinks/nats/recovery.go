@@ -99,7 +99,7 @@ func (s *sink) searchFor(doubt *sinks.Batch, stream *jetstream.StreamInfo) (int,
 		}
 		found.position = sequence
 		found.passed++
-		switch place, inDoubt := places[message.UnmaskedID(s.recordID(headers))]; {
+		switch place, inDoubt := places[s.recordID(headers)]; {
 		case !own || !inDoubt:
 		case token == doubt.Token:
 			// An attempt stores in order, so this vouches for all before it, even if they are gone.
