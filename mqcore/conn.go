@@ -116,6 +116,7 @@ func (c *Conn) finishing(call func() error) error {
 // After any other error the unit of work has been backed out.
 func (c *Conn) Commit() error {
 	return c.finishing(func() error {
+		c.m.awaitReserve()
 		if err := c.m.confirmSettlements(&c.unit); err != nil {
 			return err
 		}

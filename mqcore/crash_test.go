@@ -196,6 +196,54 @@ func TestAFullDiskRefusesPutsWhileGetsAndSinksFreeIt(t *testing.T) {
 	f.holds("OLD", "pins nothing")
 }
 
+func TestGetsAndSinksOnAFullDiskWaitForReclaiming(t *testing.T) {
+	for name, o := range map[string]mqcore.GetOptions{"outside syncpoint": {}, "under syncpoint": {Syncpoint: true}} {
+		t.Run(name, func(t *testing.T) {
+			disk := simdisk.New()
+			disk.SetCapacity(2 << 20)
+			f := streaming(t, "MAXDEPTH=999999 STRMQOS=MUSTDUP", "MAXDEPTH=999999", simulated(disk), func(f *fixture) { f.options.ReclaimByHand() })
+			claim := f.claim("sink", "COPY")
+			stored := 0
+			for f.tryPut("ORDERS", "a") == nil {
+				stored++
+			}
+			f.m.ReclaimOnlyWhenAwaited()
+			for range stored {
+				f.get("ORDERS", o)
+				f.takes(claim, 1, "a")
+				f.settle(claim, 1)
+			}
+			f.holds("ORDERS")
+			f.holds("COPY")
+		})
+	}
+}
+
+// Copying such messages forward writes far more for their entries than for their contents.
+func TestADiskFullOfShortPublicationsCanBeEmptied(t *testing.T) {
+	disk := simdisk.New()
+	disk.SetCapacity(2 << 20)
+	f := newFixture(t, simulated(disk), func(f *fixture) { f.options.ReclaimByHand() })
+	f.defineObject(mqcore.Topic, "T", "TOPICSTR=t")
+	f.defineObject(mqcore.AliasQueue, "WAY", "TARGET=T TARGTYPE=TOPIC DEFPSIST=YES")
+	queues := []string{"A", "B", "C", "D", "E", "F"}
+	for _, name := range queues {
+		f.define(name, "MAXDEPTH=999999")
+		f.defineObject(mqcore.Subscription, name, "TOPICSTR=t DEST="+name)
+	}
+	stored := 0
+	for f.tryPut("WAY", "a") == nil {
+		stored++
+	}
+	f.m.ReclaimOnlyWhenAwaited()
+	for _, name := range queues {
+		for range stored {
+			f.get(name, mqcore.GetOptions{})
+		}
+	}
+	f.holds("F")
+}
+
 // Reclaiming here runs by itself, among open units of work, readers and a sink.
 func TestReclaimingBesideBusyConnectionsLosesNothing(t *testing.T) {
 	f := streaming(t, "MAXDEPTH=999999 STRMQOS=MUSTDUP", "MAXDEPTH=999999", func(f *fixture) {

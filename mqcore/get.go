@@ -21,6 +21,7 @@ func (q *Queue) Get(ctx context.Context, o GetOptions) (*message.Record, error) 
 		if err := m.checkUnitLimit(q.conn.unitFor(o.Syncpoint)); err != nil {
 			return err
 		}
+		m.awaitReserve()
 		var u *unit
 		err := q.await(ctx, o.Wait, func() (done bool, err error) {
 			got, u, err = q.getNext(&o)
@@ -35,6 +36,7 @@ func (q *Queue) Get(ctx context.Context, o GetOptions) (*message.Record, error) 
 		}
 		switch {
 		case u != &q.conn.unit:
+			m.awaitReserve()
 			return m.commit(u)
 		case o.Batch:
 			return nil
@@ -98,6 +100,7 @@ func (q *Queue) readThenTake(s *search) (found, *unit, error) {
 		if err != nil || !got.exists() {
 			return found{}, nil, s.orNoneUnderCursor(err)
 		}
+		q.conn.m.awaitReserve()
 		if err := q.destination.queue.checkUnclaimed(); err != nil {
 			return found{}, nil, err
 		}

@@ -33,7 +33,7 @@ type Manager struct {
 	now         func() time.Time
 	authorizer  Authorizer
 	maxMessages int64
-	// reclaims is unset in the tests that reclaim by hand.
+	// reclaims is set once reclaiming runs by itself, so that a call can wait for it.
 	reclaims bool
 
 	done        chan struct{}

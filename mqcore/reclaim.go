@@ -59,7 +59,7 @@ func (m *Manager) reclaim() {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	defer m.disk.wakeWaiters()
+	defer m.disk.endRound()
 	m.measureDisk()
 	// What is copied forward waits for another round, so each round ends.
 	use := m.log.Usage()
@@ -83,8 +83,10 @@ func (m *Manager) reclaim() {
 // kept for that lap.
 func reserveIsLow(use journal.Usage) bool { return use.Full && use.SpareBytes < 2*use.SegmentBytes }
 
+func reserveIsSpent(use journal.Usage) bool { return use.SpareBytes < use.SegmentBytes*3/2 }
+
 func (m *Manager) checkReserve() error {
-	if use := m.log.Usage(); use.Full && use.SpareBytes < use.SegmentBytes*3/2 {
+	if use := m.log.Usage(); use.Full && reserveIsSpent(use) {
 		m.wantSpace()
 		return message.Errorf(message.ReasonQSpaceNotAvailable,
 			"%w and its reserve is being won back; try again soon, or give the data folder more space", journal.ErrFull)
@@ -111,8 +113,8 @@ func (m *Manager) reclaimable(end journal.Segment, lap bool) (through journal.Se
 		budget = use.SegmentBytes / 16
 	}
 	for segment := use.Oldest; segment <= end && segment < use.Head; segment++ {
-		content, keys := m.state.LiveIn(segment)
-		if budget -= content + keys; budget < 0 && (through != 0 || !pressing) {
+		budget -= m.state.BytesToMove(segment)
+		if budget < 0 && (through != 0 || !pressing) {
 			break
 		}
 		through = segment

@@ -61,7 +61,6 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 		now:         o.Now,
 		authorizer:  o.Authorizer,
 		maxMessages: o.MaxMessages,
-		reclaims:    !o.reclaimByHand,
 		disk:        diskRoom{bytes: math.MaxInt64},
 		done:        make(chan struct{}),
 		spaceWanted: make(chan struct{}, 1),
@@ -97,6 +96,7 @@ func OpenLog(log journal.Log, o Options) (*Manager, error) {
 	}
 	m.mu.Lock()
 	m.raiseStartOrStop(pcf.QMgrActive)
+	m.reclaims = !o.reclaimByHand
 	m.mu.Unlock()
 	if m.reclaims {
 		m.background.Go(m.reclaimLoop)

@@ -12,7 +12,7 @@ import (
 // only four fifths of the disk and of the memory limit. On disk the last fifth holds the
 // originals and their garbage, which reclaiming reaches by copying the backlog forward.
 
-// reclaimWait bounds how long a put waits for reclaiming to free a full disk.
+// reclaimWait bounds how long a call waits for reclaiming to free a full disk.
 const reclaimWait = 10 * time.Second
 
 var (
@@ -31,6 +31,13 @@ type diskRoom struct {
 	bytes int64
 	// released, unless nil, is closed when reclaiming next releases a segment or ends a round.
 	released chan struct{}
+	// rounds counts the rounds of reclaiming that have ended.
+	rounds int
+}
+
+func (r *diskRoom) endRound() {
+	r.rounds++
+	r.wakeWaiters()
 }
 
 func (r *diskRoom) wakeWaiters() {
@@ -105,6 +112,35 @@ func (m *Manager) nextRelease() <-chan struct{} {
 	if !m.reclaims || !m.worthCompacting(m.log.Usage()) {
 		return nil
 	}
+	return m.askForRelease()
+}
+
+// awaitReserve holds a get or a commit back while reclaiming wins back the reserve that it needs, since
+// those are the calls that empty a full disk. Only reclaiming finds out whether the disk is full, so
+// this does not ask. It lets go of the lock meanwhile.
+func (m *Manager) awaitReserve() {
+	if !m.reclaims || !reserveIsSpent(m.log.Usage()) {
+		return
+	}
+	timeout := time.NewTimer(reclaimWait)
+	defer timeout.Stop()
+	// The round under way may have begun before the reserve ran low, so the next counts too.
+	lastRound := m.disk.rounds + 2
+	for waiting := true; waiting && m.disk.rounds < lastRound && reserveIsSpent(m.log.Usage()); {
+		released := m.askForRelease()
+		m.unlocked(func() {
+			select {
+			case <-released:
+			case <-m.done:
+				waiting = false
+			case <-timeout.C:
+				waiting = false
+			}
+		})
+	}
+}
+
+func (m *Manager) askForRelease() <-chan struct{} {
 	if m.disk.released == nil {
 		m.disk.released = make(chan struct{})
 	}

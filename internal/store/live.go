@@ -44,6 +44,14 @@ func (s *State) LiveIn(segment journal.Segment) (content, keys int64) {
 	return s.Contents.use.bySegment[segment], s.keyUse.bySegment[segment]
 }
 
+// BytesToMove estimates what must be written before a segment can be released. Its
+// contents' entries are written again too, and with short messages they are most of it.
+func (s *State) BytesToMove(segment journal.Segment) int64 {
+	content, keys := s.LiveIn(segment)
+	share := float64(content) / float64(max(s.Contents.use.total, 1))
+	return content + keys + int64(share*float64(s.entries*entryBytes))
+}
+
 // KeysThrough returns the keys last set in or before a segment, as the changes
 // that would set them again.
 func (s *State) KeysThrough(segment journal.Segment) iter.Seq[KeyChange] {
