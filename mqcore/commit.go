@@ -52,7 +52,7 @@ func (m *Manager) writeRecord(c *store.Commit, evenIfEmpty bool) error {
 	if last.Segment() != m.lastCommit.Segment() {
 		m.wantSpace()
 	}
-	m.lastCommit, m.syncDue = last, last
+	m.lastCommit = last
 	m.state.Apply(c, first.Segment())
 	return nil
 }
@@ -60,7 +60,7 @@ func (m *Manager) writeRecord(c *store.Commit, evenIfEmpty bool) error {
 // awaitDurable returns once every commit written so far is durable and visible.
 // It lets go of the lock meanwhile.
 func (m *Manager) awaitDurable() error {
-	through, seq := m.syncDue, m.state.LastSeq()
+	through, seq := m.lastCommit, m.state.LastSeq()
 	// With nothing to sync, a replicated log still has to show that no other leads.
 	if m.gathered == nil && (through != 0 || m.replicated != nil) {
 		var err error
@@ -72,34 +72,6 @@ func (m *Manager) awaitDurable() error {
 	}
 	m.visible = max(m.visible, seq)
 	return nil
-}
-
-// A commit that only puts non-persistent messages is journaled if their queue keeps them.
-// Nobody has asked to wait for the disk, so it is handed to the kernel, which is enough for a
-// crash of the process. The next sync stores it, and syncDeferred makes sure that one comes.
-
-// writeUnit is write for a unit of work.
-func (m *Manager) writeUnit(u *unit) error {
-	m.addLostCopies(u)
-	onlyPuts := len(u.commit.Removals)+len(u.commit.Backouts)+len(u.commit.Keys) == 0
-	last, due := m.lastCommit, m.syncDue
-	if err := m.write(&u.commit); err != nil {
-		return err
-	}
-	if m.lastCommit != last && onlyPuts && !u.persistent && m.replicated == nil {
-		m.syncDue, u.deferred = due, m.lastCommit
-	}
-	return nil
-}
-
-// awaitUnit is awaitDurable for the commit that writeUnit wrote.
-func (m *Manager) awaitUnit(u *unit) error {
-	if u.deferred != 0 {
-		if err := m.flush(u.deferred); err != nil {
-			return inDoubt(err)
-		}
-	}
-	return m.awaitDurable()
 }
 
 // flush returns once a record would outlast this process. It lets go of the lock meanwhile.
@@ -114,19 +86,6 @@ func (m *Manager) flush(through journal.Position) (err error) {
 		m.fail(err)
 	}
 	return err
-}
-
-// syncDeferred syncs the commits that nobody waits for. It lets go of the lock meanwhile.
-func (m *Manager) syncDeferred() {
-	through := m.lastCommit
-	if through == m.syncDue {
-		return
-	}
-	var err error
-	m.unlocked(func() { err = m.log.Sync(through) })
-	if err != nil {
-		m.fail(err)
-	}
 }
 
 func inDoubt(cause error) error {

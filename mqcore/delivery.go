@@ -233,7 +233,6 @@ func (p *delivery) arrives() bool {
 // stage adds the entries to a unit of work.
 func (p *delivery) stage(u *unit, content store.ContentID) {
 	state, persistent := p.m.state, p.descriptor.Persistence == message.Persistent
-	u.persistent = u.persistent || persistent
 	for i := range p.placements {
 		placed := &p.placements[i]
 		q := placed.queue

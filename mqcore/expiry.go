@@ -139,5 +139,4 @@ func (m *Manager) expireAll() {
 	}
 	m.storeOverflow()
 	m.putEvents()
-	m.syncDeferred()
 }

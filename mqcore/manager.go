@@ -48,9 +48,9 @@ type Manager struct {
 	state *store.State
 	// uncommittedPuts is the sum of the queues'.
 	uncommittedPuts int64
-	// lastCommit is the position of the last commit appended, and syncDue that of the last which callers wait for.
-	lastCommit, syncDue journal.Position
-	disk                diskRoom
+	// lastCommit is the position of the last commit appended.
+	lastCommit journal.Position
+	disk       diskRoom
 	// visible is the highest entry number whose commit is known to be durable.
 	// Later entries are on their queues already, but no reader may take them.
 	visible uint64

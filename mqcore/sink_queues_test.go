@@ -123,11 +123,40 @@ func TestNonPersistentMessagesQueuedBeforeTheirQueueKeptThemAreKept(t *testing.T
 	f.holds("HIGH")
 }
 
-func TestAKeptNonPersistentPutWaitsForNoSync(t *testing.T) {
+func TestAKeptNonPersistentMessageOutlastsAPowerCut(t *testing.T) {
+	for kept, put := range map[string]func(*fixture){
+		"COPY": func(f *fixture) { f.put("APP", "m", nonPersistent) },
+		"HIGH": func(f *fixture) { f.put("HIGH", "m", nonPersistent) },
+		"DEAD": func(f *fixture) {
+			f.put("APP", "m", nonPersistent)
+			claim := f.claim("sink", "COPY")
+			records, err := claim.Take(f.Context(), 1, 1<<20)
+			f.must(err)
+			claim.Settle(f.conn, 1)
+			f.must(f.conn.Put("DEAD", &records[0].Message, syncpoint))
+			f.must(f.conn.Commit())
+		},
+	} {
+		t.Run(kept, func(t *testing.T) {
+			disk := simdisk.New()
+			f := newFixture(t, simulated(disk))
+			f.define("COPY", "")
+			f.define("APP", "STREAMQ=COPY")
+			f.define("HIGH", "NPMCLASS=HIGH")
+			f.define("DEAD", "")
+			f.claim("sink", "COPY")
+			put(f)
+			after := newFixture(t, simulated(disk.PowerCut(0)))
+			after.holds(kept, "m")
+			after.holds("APP")
+		})
+	}
+}
+
+func TestAnyOtherNonPersistentPutWaitsForNoSync(t *testing.T) {
 	f := newFixture(t, func(f *fixture) { f.site = logs.Local(simdisk.New(), logs.Options{SegmentBytes: 1 << 20}) })
 	f.define("COPY", "")
 	f.define("APP", "STREAMQ=COPY")
-	f.claim("sink", "COPY")
 	const puts = 200
 	before := f.m.Storage().Syncs
 	for range puts {

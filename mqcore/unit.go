@@ -21,10 +21,6 @@ type unit struct {
 	// unflushed the position of the last that may still be only in memory.
 	counting  store.Commit
 	unflushed journal.Position
-	// persistent is set by the put of a persistent message. Without one the commit
-	// may need no sync, and deferred is then its position.
-	persistent bool
-	deferred   journal.Position
 	// counted is what counts towards MAXUMSGS.
 	counted  int
 	keyBytes int
@@ -39,6 +35,12 @@ func (u *unit) reset() {
 // that could not store them could not free the full disk either.
 func (u *unit) class() journal.Class { return journal.Class(len(u.steps) > 0) }
 
+// keeps reports whether a non-persistent message that the unit puts to a queue is journaled.
+// A sink's dead letter is, as it takes the place of a message that was.
+func (u *unit) keeps(q *queue) bool {
+	return q.keepsNonPersistent() || len(u.steps) > 0 && !q.definition.transient
+}
+
 func (m *Manager) checkUnitLimit(u *unit) error {
 	if u.counted < m.limits.maxUncommitted {
 		return nil
@@ -52,11 +54,12 @@ func (m *Manager) commit(u *unit) error {
 	for i := range u.commit.Adds {
 		add := &u.commit.Adds[i]
 		add.Place |= store.Place(m.state.NextSeq())
-		add.Persistent = add.Persistent || u.puts[i].keepsNonPersistent()
+		add.Persistent = add.Persistent || u.keeps(u.puts[i])
 	}
 	u.omitTakenPuts()
 	undoSteps := m.applySteps(u)
-	if err := m.writeUnit(u); err != nil {
+	m.addLostCopies(u)
+	if err := m.write(&u.commit); err != nil {
 		undoSteps()
 		_ = m.backout(u) // It only fails if the manager has, which err says.
 		return err
@@ -68,7 +71,7 @@ func (m *Manager) commit(u *unit) error {
 	m.commitOwnPuts(u)
 	m.countGets(u, now)
 
-	err := m.awaitUnit(u)
+	err := m.awaitDurable()
 	m.end(u)
 	return err
 }
