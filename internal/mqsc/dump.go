@@ -182,7 +182,7 @@ func (d *dumper) remove(o mqcore.Object) {
 }
 
 func (d *dumper) define(o mqcore.Object) {
-	if system := d.fresh[keyOf(o.Type, o.Name)]; system.Type == o.Type && settings(o, system.Attributes) == nil && o.Stated == nil {
+	if d.isUnchanged(o) {
 		return
 	}
 	switch o.Type {
@@ -196,8 +196,47 @@ func (d *dumper) define(o mqcore.Object) {
 		// Its destination may have stopped resolving since it was defined.
 		d.command(head("DEFINE", o.Type, o.Name)+" REPLACE FORCE", settings(o, d.ancestors(o)...)...)
 	default:
-		d.command(head("DEFINE", o.Type, o.Name)+" REPLACE", settings(o, d.ancestors(o)...)...)
+		start, ancestors := head("DEFINE", o.Type, o.Name)+" REPLACE", d.ancestors(o)
+		if pattern, needed := d.patternWithoutLimits(o); needed {
+			start, ancestors = start+" LIKE("+quote(pattern.Name)+")", []mqcore.Attributes{withoutStated(pattern.Attributes, o)}
+		}
+		d.command(start, settings(o, ancestors...)...)
 	}
+}
+
+// patternWithoutLimits finds a system queue to inherit from, where the default queue states a limit that o does
+// not. Whether o then inherited that limit or gave its own value, it would bind copies for a sink.
+func (d *dumper) patternWithoutLimits(o mqcore.Object) (pattern mqcore.Object, needed bool) {
+	if o.Type != catalog.QLocal && o.Type != catalog.QModel {
+		return pattern, false
+	}
+	statesMore := func(other mqcore.Object) bool {
+		return other.States("MAXDEPTH") && !o.States("MAXDEPTH") || other.States("MAXMSGL") && !o.States("MAXMSGL")
+	}
+	if parent := d.current[keyOf(o.Type, catalog.DefaultObject(o.Type, o.Attributes))]; parent.Type != o.Type || !statesMore(parent) {
+		return pattern, false
+	}
+	for _, system := range d.fresh.ofType(o.Type) {
+		if !statesMore(system) && d.isUnchanged(d.current[keyOf(system.Type, system.Name)]) {
+			return system, true
+		}
+	}
+	return pattern, false
+}
+
+// isUnchanged reports whether o is a system object as a new queue manager has it.
+func (d *dumper) isUnchanged(o mqcore.Object) bool {
+	system, supplied := d.fresh[keyOf(o.Type, o.Name)]
+	return supplied && system.Type == o.Type && settings(o, system.Attributes) == nil && o.Stated == nil
+}
+
+// withoutStated blanks the limits that o states, so that they are given even if they have the inherited value.
+func withoutStated(inherited mqcore.Attributes, o mqcore.Object) mqcore.Attributes {
+	inherited = maps.Clone(inherited)
+	for _, keyword := range o.Stated {
+		inherited[keyword] = ""
+	}
+	return inherited
 }
 
 // ancestors returns each set of attributes that a definition could inherit while the script runs, or runs again.
@@ -206,18 +245,15 @@ func (d *dumper) ancestors(o mqcore.Object) []mqcore.Attributes {
 	system, now := d.fresh[key], d.current[key]
 	var all []mqcore.Attributes
 	if system.Type == "" || d.isGone(system) {
-		all = append(all, catalog.Defaults(o.Type))
+		all = append(all, withoutStated(catalog.Defaults(o.Type), o))
 	}
 	for _, ancestor := range []mqcore.Object{system, now} {
 		if ancestor.Type != o.Type {
 			continue
 		}
-		attributes := maps.Clone(ancestor.Attributes)
+		attributes := withoutStated(ancestor.Attributes, o)
 		if info, _ := catalog.LookupType(o.Type); info.Variant != "" {
 			attributes[info.Variant] = "" // it must always be given
-		}
-		for _, keyword := range o.Stated {
-			attributes[keyword] = "" // A stated limit is given even if it is the default, as it then binds copies for a sink.
 		}
 		all = append(all, attributes)
 		if o.Type == catalog.Topic {

@@ -34,7 +34,7 @@ func (b *bench) definitions() map[string]string {
 		for _, o := range must(b.admin.Objects(info.Type)) {
 			for keyword := range catalog.Defaults(o.Type) {
 				if value := o.Attributes[keyword]; !isGenerated(o) && !strings.HasPrefix(value, "SYSTEM.MANAGED.") {
-					all[o.Type+" "+o.Name+" "+keyword] = value
+					all[o.Type+" "+o.Name+" "+keyword] = fmt.Sprint(value, o.States(keyword))
 				}
 			}
 		}
@@ -56,6 +56,25 @@ func checkRebuilds(t *testing.T, original *bench) string {
 		t.Fatalf("the definitions differ after:\n%s", script)
 	}
 	return script
+}
+
+func TestADumpStatesOnlyTheLimitsThatWereStated(t *testing.T) {
+	for _, limit := range []string{"MAXDEPTH(7)", "MAXDEPTH(5000)", "MAXMSGL(100)"} {
+		b := newBench(t)
+		if failures := b.load(`
+			DEFINE QLOCAL(COPY)
+			DEFINE QLOCAL(WAY.COPY) MAXMSGL(4194304)
+			DEFINE QMODEL(WAY.MODEL)
+			ALTER QLOCAL(SYSTEM.DEFAULT.LOCAL.QUEUE) ` + limit + `
+			ALTER QMODEL(SYSTEM.DEFAULT.MODEL.QUEUE) ` + limit + `
+			DEFINE QLOCAL(INHERITS)`); failures != nil {
+			t.Fatal(failures)
+		}
+		before := b.definitions()
+		if failures := b.load(checkRebuilds(t, b)); failures != nil || !maps.Equal(before, b.definitions()) {
+			t.Errorf("with %s, loading the dump into its own queue manager changed it: %v", limit, failures)
+		}
+	}
 }
 
 func TestADumpRebuildsAnAwkwardConfiguration(t *testing.T) {
@@ -118,7 +137,8 @@ var (
 		"ALTER QMGR DESCR(<text>) DEADQ(<queue>)", "DEFINE NAMELIST(N) NAMES(<text>,<text>) REPLACE",
 	}
 	randomChoices = [][]string{
-		{"<local>", "STREAMQ(<queue>)", "STREAMQ(' ')", "USAGE(XMITQ)", "NOSHARE", "DESCR(<text>)", "CAPEXPRY(5)", "CUSTOM('CAPEXPRY(7)')", ""},
+		{"<local>", "STREAMQ(<queue>)", "STREAMQ(' ')", "USAGE(XMITQ)", "NOSHARE", "DESCR(<text>)", "CAPEXPRY(5)", "CUSTOM('CAPEXPRY(7)')", "",
+			"MAXDEPTH(5000)", "MAXDEPTH(7)", "MAXMSGL(4194304)"},
 		{"<rule>", "SUB(DISABLED)", "SUB(ENABLED)", "DURSUB(NO)", "MDURMDL(<queue>)", "CAPEXPRY(9)", "CUSTOM('CAPEXPRY(7)')", ""},
 		{"<queue>", "A", "B", "'c'", "SYSTEM.DEFAULT.LOCAL.QUEUE", "SYSTEM.DEFAULT.MODEL.QUEUE", "SYSTEM.DEFAULT.ALIAS.QUEUE", durableModel},
 		{"<topic>", "T", "U", "SYSTEM.BASE.TOPIC", "SYSTEM.DEFAULT.TOPIC"},
