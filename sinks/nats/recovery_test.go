@@ -190,7 +190,7 @@ func TestTheSubjectMayChangeUnlessABatchIsInDoubtInAnotherStream(t *testing.T) {
 func TestAReplicatedStreamKeepsEachMessageOnceThroughFullnessAndTheLossOfItsLeader(t *testing.T) {
 	cluster := testnats.StartCluster(t, 3)
 	r := rigAt(t, cluster.URL)
-	r.js, r.settings.StreamCreation.Replicas = testnats.Connect(t, cluster.URL), 3
+	r.js = testnats.Connect(t, cluster.URL)
 	var held int
 	reopen := func(inDoubt *sinks.Batch) {
 		testenv.Eventually(t, "the sink to open", func() (err error) {
@@ -202,6 +202,9 @@ func TestAReplicatedStreamKeepsEachMessageOnceThroughFullnessAndTheLossOfItsLead
 		})
 	}
 	reopen(nil)
+	if replicas := r.handle().CachedInfo().Config.Replicas; replicas != 3 {
+		t.Fatalf("by default the sink made a stream of %d replicas in a cluster", replicas)
+	}
 	config := jetstream.StreamConfig{Replicas: 3, AllowAtomicPublish: true, Discard: jetstream.DiscardNew, MaxMsgs: 5}
 	r.configure(config)
 	r.deliver(batchOf("a", "b", "c"))

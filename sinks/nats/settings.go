@@ -54,7 +54,7 @@ type Settings struct {
 // StreamCreation says how the sink creates a stream when none stores its subject.
 type StreamCreation struct {
 	Disabled bool `yaml:"disabled"`
-	// Replicas is at most 5. The default is 1.
+	// Replicas is at most 5. The default is 3 in a cluster, and 1 on a lone server.
 	Replicas int `yaml:"replicas"`
 }
 

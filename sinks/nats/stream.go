@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,6 +46,12 @@ func (s *sink) redirected() bool {
 	return s.settings.Subject != s.state.Subject || s.settings.Stream != "" && s.settings.Stream != s.state.Stream
 }
 
+// clusterReplicas is the fewest with which a stream outlasts the loss of a server.
+const clusterReplicas = 3
+
+// errNotClustered is a lone server's answer to a request for replicas.
+var errNotClustered = &jetstream.APIError{ErrorCode: 10074}
+
 func (s *sink) createStream() error {
 	name, subject := s.settings.newStreamName(), s.settings.Subject
 	switch {
@@ -55,15 +62,25 @@ func (s *sink) createStream() error {
 	case s.settings.StreamCreation.Disabled:
 		return errNoStream(subject)
 	}
-	_, err := ask(s.conn, func(ctx context.Context) (jetstream.Stream, error) {
-		return s.conn.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: name, Subjects: []string{subject}, Replicas: s.settings.StreamCreation.Replicas,
-			Storage: jetstream.FileStorage, Retention: jetstream.LimitsPolicy, Discard: jetstream.DiscardNew, AllowAtomicPublish: true,
+	create := func(replicas int) error {
+		_, err := ask(s.conn, func(ctx context.Context) (jetstream.Stream, error) {
+			return s.conn.js.CreateStream(ctx, jetstream.StreamConfig{
+				Name: name, Subjects: []string{subject}, Replicas: replicas,
+				Storage: jetstream.FileStorage, Retention: jetstream.LimitsPolicy, Discard: jetstream.DiscardNew, AllowAtomicPublish: true,
+			})
 		})
-	})
+		return err
+	}
+	stated := s.settings.StreamCreation.Replicas
+	err := create(cmp.Or(stated, clusterReplicas))
+	if stated == 0 && errors.Is(err, errNotClustered) {
+		err = create(1)
+	}
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNameAlreadyInUse):
 		return fmt.Errorf("stream %s does not store subject %s; add the subject to it, or set stream to another name", name, subject)
+	case err != nil && stated == 0:
+		return fmt.Errorf("create stream %s: %w; if the cluster cannot hold %d replicas, set streamCreation.replicas", name, err, clusterReplicas)
 	case err != nil:
 		return fmt.Errorf("create stream %s: %w", name, err)
 	}
