@@ -35,12 +35,16 @@ func (c *call) handOver(status int, contentType string, body []byte) error {
 		c.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	}
 	c.w.WriteHeader(status)
-	last := max(len(body)-1, 0)
-	if err := c.write(body[:last]); err != nil {
-		return err
-	}
-	if !c.awaitClient(client) {
-		return errUnsent
+	// A client may take all that has come in one read, and then give up. Only by
+	// reading one more byte does it show that it is waiting for the end.
+	probe, last := max(len(body)-2, 0), max(len(body)-1, 0)
+	for _, part := range [][]byte{body[:probe], body[probe:last]} {
+		if err := c.write(part); err != nil {
+			return err
+		}
+		if !c.awaitClient(client) {
+			return errUnsent
+		}
 	}
 	if err := c.conn.Commit(); err != nil {
 		c.h.log.Warn("a get could not be committed, so its response was broken off", "user", c.user, "queue", c.queue(), "error", err)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"syscall"
 	"testing"
 
 	"mqbridge/mqcore"
@@ -35,4 +36,25 @@ func TestAMessageStaysQueuedIfItsClientLeavesInMidReply(t *testing.T) {
 			})
 		}
 	}
+}
+
+// This is what curl does when --max-time ends the pause that --limit-rate makes after a burst.
+func TestAMessageStaysQueuedIfItsClientReadsOnceAndGivesUp(t *testing.T) {
+	f := start(t)
+	f.do(putRaw, "a short message").want(201)
+
+	client := must(net.Dial("tcp", f.server.Listener.Addr().String())).(*net.TCPConn)
+	must(fmt.Fprintf(client, "%s HTTP/1.1\r\nHost: localhost\r\n\r\n", getRaw))
+	must(client.Read(make([]byte, 1<<16)))
+	moreHasArrived := func(fd uintptr) bool {
+		_, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
+		return err == nil
+	}
+	if err := must(client.SyscallConn()).Read(moreHasArrived); err != nil {
+		t.Fatal(err)
+	}
+	client.Close()
+
+	f.awaitQueue(func(s mqcore.QueueStatus) bool { return s.Uncommitted == 0 && s.InputHandles == 0 })
+	f.wantBodies("Q", "a short message")
 }
