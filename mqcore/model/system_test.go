@@ -206,15 +206,11 @@ func (s *system) compareQueues(w *world) error {
 		if err != nil {
 			return fmt.Errorf("browse %s: %w", name, err)
 		}
-		w.queues[name] = slices.DeleteFunc(w.queues[name], func(e entry) bool {
-			return e.mayBeGone && !slices.ContainsFunc(got, func(v view) bool { return v.Label == e.Label })
-		})
 		var want []view
 		for i, e := range w.visible(name) {
 			if e.backoutsUnsure && i < len(got) {
 				e.Backouts, e.backoutsUnsure = min(e.Backouts, got[i].Backouts), false
 			}
-			e.mayBeGone = false
 			want = append(want, w.viewOf(e))
 		}
 		if !slices.Equal(got, want) {

@@ -51,9 +51,8 @@ type entry struct {
 	takenBy int   // the connection with an uncommitted get, plus one
 	// backoutsUnsure is set by a power cut, which may lose the latest backouts.
 	backoutsUnsure bool
-	// forSink marks a copy on a transmission queue, which a restart keeps whatever its
-	// persistence. A power cut may take a non-persistent one, and sets mayBeGone.
-	forSink, mayBeGone bool
+	// forSink marks a copy on a transmission queue, which a restart keeps whatever its persistence.
+	forSink bool
 }
 
 type loss struct {
@@ -236,7 +235,6 @@ func (w *world) restart(powerCut bool) {
 				entries[i].Backouts++
 			}
 			entries[i].takenBy, entries[i].backoutsUnsure = 0, powerCut
-			entries[i].mayBeGone = powerCut && !entries[i].Persistent
 		}
 	}
 	for name, o := range w.config {
