@@ -73,8 +73,8 @@ func TestTheDescriptionHasExactlyTheFieldsOfTheWireTypes(t *testing.T) {
 	} {
 		kind := reflect.TypeOf(value)
 		var fields []string
-		for field := range kind.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
+		for _, field := range reflect.VisibleFields(kind) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && !field.Anonymous {
 				fields = append(fields, name)
 			}
 		}
