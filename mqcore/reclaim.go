@@ -80,10 +80,12 @@ func (m *Manager) reclaim() {
 // an original whose copy stays, or a sink's attempt that fails. Their records are
 // garbage, but at the far end of the log. So when the reserve runs low, reclaiming
 // makes a lap of the whole log, whatever that costs. The last of the reserve is
-// kept for that lap.
-func reserveIsLow(use journal.Usage) bool { return use.Full && use.SpareBytes < 2*use.SegmentBytes }
+// kept for that lap: two segments, since a step copies one segment's contents and
+// restates their entries before it releases anything, and several steps in a row
+// may each write more than they free.
+func reserveIsLow(use journal.Usage) bool { return use.Full && use.SpareBytes < use.SegmentBytes*5/2 }
 
-func reserveIsSpent(use journal.Usage) bool { return use.SpareBytes < use.SegmentBytes*3/2 }
+func reserveIsSpent(use journal.Usage) bool { return use.SpareBytes < 2*use.SegmentBytes }
 
 func (m *Manager) checkReserve() error {
 	if use := m.log.Usage(); use.Full && reserveIsSpent(use) {
