@@ -11,7 +11,9 @@ import (
 )
 
 const (
-	firstProgressPoll = 50 * time.Microsecond
+	// A client that is waiting reads within eagerPolling. Go's shortest sleep is longer than that.
+	eagerPolling      = 500 * time.Microsecond
+	firstProgressPoll = time.Millisecond
 	lastProgressPoll  = 20 * time.Millisecond
 )
 
@@ -59,8 +61,8 @@ func (c *call) handOver(status int, contentType string, body []byte) error {
 
 // awaitClient reports whether the client has taken all that was written, and is still there.
 func (c *call) awaitClient(client clientWatch) bool {
-	deadline := time.Now().Add(transferTime)
-	for pause := firstProgressPoll; time.Now().Before(deadline); pause = min(2*pause, lastProgressPoll) {
+	start := time.Now()
+	for pause := firstProgressPoll; time.Since(start) < transferTime; {
 		pending, connected := client.progress()
 		if !connected || c.ctx().Err() != nil {
 			return false
@@ -68,7 +70,12 @@ func (c *call) awaitClient(client clientWatch) bool {
 		if pending == 0 {
 			return true
 		}
+		if time.Since(start) < eagerPolling {
+			tcpstate.Yield()
+			continue
+		}
 		time.Sleep(pause)
+		pause = min(2*pause, lastProgressPoll)
 	}
 	return false
 }
@@ -99,6 +106,9 @@ func (w clientWatch) progress() (pending int, connected bool) {
 	// In this order, neither bytes that move on nor a close can slip between the looks.
 	ours, _, _ := tcpstate.Lookup(w.server, w.client)
 	theirs, _, _ := tcpstate.Lookup(w.client, w.server)
+	if pending = ours.Unsent + theirs.Unread; pending > 0 {
+		return pending, true // Only an established socket has any.
+	}
 	_, connected, err := tcpstate.Lookup(w.server, w.client)
-	return ours.Unsent + theirs.Unread, connected || err != nil
+	return 0, connected || err != nil
 }

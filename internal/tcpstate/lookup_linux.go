@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"net/netip"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -69,22 +70,34 @@ func newRequest(local, remote netip.AddrPort) request {
 	return r
 }
 
+// diag is the process's socket for these questions, opened at the first.
+// Opening one for each would cost more than the question does.
+var diag struct {
+	sync.Mutex
+	fd   int
+	open bool
+}
+
 // exchange never waits, as the kernel answers within the write.
 func exchange(r request) ([]byte, error) {
-	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, unix.NETLINK_SOCK_DIAG)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = unix.Close(fd) }()
 	var question bytes.Buffer
 	if err := binary.Write(&question, binary.NativeEndian, r); err != nil {
 		return nil, err
 	}
-	if _, err := unix.Write(fd, question.Bytes()); err != nil {
+	answer := make([]byte, 2048)
+	diag.Lock()
+	defer diag.Unlock()
+	if !diag.open {
+		fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, unix.NETLINK_SOCK_DIAG)
+		if err != nil {
+			return nil, err
+		}
+		diag.fd, diag.open = fd, true
+	}
+	if _, err := unix.Write(diag.fd, question.Bytes()); err != nil {
 		return nil, err
 	}
-	answer := make([]byte, 2048)
-	n, err := unix.Read(fd, answer)
+	n, err := unix.Read(diag.fd, answer)
 	if err != nil {
 		return nil, err
 	}
@@ -110,3 +123,6 @@ func unsentIn(attributes []byte) int {
 	}
 	return 0
 }
+
+// Yield offers the processor to another thread, such as the reader of a socket that is being watched.
+func Yield() { _, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0) } // It cannot fail.

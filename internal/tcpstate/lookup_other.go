@@ -11,3 +11,6 @@ import (
 func Lookup(_, _ netip.AddrPort) (s Socket, established bool, err error) {
 	return s, false, errors.ErrUnsupported
 }
+
+// Yield does nothing where no socket can be watched.
+func Yield() {}
