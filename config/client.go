@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"net"
 
-	"mqbridge/internal/auth"
-	"mqbridge/internal/plaintext"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/server/auth"
+	"mqbridge/internal/support/plaintext"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 // Client is how a command reaches a running server.

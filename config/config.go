@@ -17,9 +17,9 @@ import (
 
 	"github.com/caarlos0/env/v11"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/plaintext"
-	"mqbridge/internal/secret"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/support/plaintext"
+	"mqbridge/internal/support/secret"
 	"mqbridge/sinks/file"
 	"mqbridge/sinks/kafka"
 )

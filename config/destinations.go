@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/mq/mqclient"
 	"mqbridge/mqcore"
 	"mqbridge/sinks"
 	"mqbridge/sinks/file"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net/url"
 
-	"mqbridge/internal/plaintext"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/support/plaintext"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 // passwordSender is settings that may send a password, or a token as good as one, without TLS.

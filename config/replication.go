@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mqbridge/internal/secret"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/support/secret"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/drain"
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/mq/mqclient"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/sinks/file"
 	"mqbridge/sinks/http"
 	"mqbridge/sinks/kafka"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mqbridge/internal/plaintext"
+	"mqbridge/internal/support/plaintext"
 )
 
 // TLS is what the server's ports need for TLS. The files are PEM.

@@ -1,7 +1,7 @@
 package mqcore
 
 import (
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore/message"
 )
 

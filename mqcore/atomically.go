@@ -3,8 +3,8 @@ package mqcore
 import (
 	"errors"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/vfs"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

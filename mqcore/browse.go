@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

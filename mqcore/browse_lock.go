@@ -3,7 +3,7 @@ package mqcore
 import (
 	"strings"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

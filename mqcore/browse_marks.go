@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 )
 
 // Marks is a set of the kinds of browse mark. A mark hides a message only from a

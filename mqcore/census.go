@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/store"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

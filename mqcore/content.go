@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/logs"

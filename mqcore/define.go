@@ -3,8 +3,8 @@ package mqcore
 import (
 	"slices"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/store"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 	"mqbridge/streamq"
 )

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"strings"
 
-	"mqbridge/internal/pcf"
-	"mqbridge/internal/store"
+	"mqbridge/internal/mq/pcf"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

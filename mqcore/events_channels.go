@@ -1,7 +1,7 @@
 package mqcore
 
 import (
-	"mqbridge/internal/pcf"
+	"mqbridge/internal/mq/pcf"
 	"mqbridge/mqcore/message"
 )
 

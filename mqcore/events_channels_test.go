@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/pcf"
+	"mqbridge/internal/mq/pcf"
 	"mqbridge/mqcore"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/journal"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

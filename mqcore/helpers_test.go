@@ -12,7 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"mqbridge/internal/journal"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/logs"

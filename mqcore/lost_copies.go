@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"mqbridge/internal/pack"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/pack"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -15,9 +15,9 @@ import (
 	"sync"
 	"time"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/pcf"
-	"mqbridge/internal/store"
+	"mqbridge/internal/mq/pcf"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/store"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

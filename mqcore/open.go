@@ -3,8 +3,8 @@ package mqcore
 import (
 	"slices"
 
-	"mqbridge/internal/selector"
-	"mqbridge/internal/store"
+	"mqbridge/internal/qmgr/selector"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

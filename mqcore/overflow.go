@@ -3,7 +3,7 @@ package mqcore
 import (
 	"slices"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 )
 
 // SetMaxBacklog makes the claim best-effort: the commit that takes its backlog

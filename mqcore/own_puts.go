@@ -1,6 +1,6 @@
 package mqcore
 
-import "mqbridge/internal/store"
+import "mqbridge/internal/storage/store"
 
 // ownPuts lets a unit of work get and browse what it has put. Puts have no place
 // until their commit, so at the unit's first read after one it is listed here under

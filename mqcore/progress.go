@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/pack"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/pack"
+	"mqbridge/internal/storage/store"
 )
 
 // progress is a claim's account of its queue. The claim has settled every entry

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"time"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 	"mqbridge/streamq"
 )

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

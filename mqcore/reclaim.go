@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

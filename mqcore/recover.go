@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/pcf"
-	"mqbridge/internal/store"
+	"mqbridge/internal/mq/pcf"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -1,6 +1,6 @@
 package mqcore
 
-import "mqbridge/internal/store"
+import "mqbridge/internal/storage/store"
 
 // A get under syncpoint raises the stored backout count at once, and returns the
 // count from before. So however the unit of work ends short of a commit, by a

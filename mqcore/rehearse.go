@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"path/filepath"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 )
 
 // rehearsalAttempts bounds how often a journal is read again because its server released what was yet to be read.

@@ -1,8 +1,8 @@
 package mqcore
 
 import (
-	"mqbridge/internal/journal"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

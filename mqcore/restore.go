@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore/message"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"mqbridge/internal/journal"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore/message"
 )
 

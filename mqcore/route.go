@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"mqbridge/internal/pack"
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/pack"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 	"mqbridge/streamq"
 )

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -3,7 +3,7 @@ package mqcore
 import (
 	"strconv"
 
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore/message"
 	"mqbridge/streamq"
 )

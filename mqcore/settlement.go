@@ -3,7 +3,7 @@ package mqcore
 import (
 	"slices"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 )
 
 // claimStep is a change to a claim, made as its unit of work commits.

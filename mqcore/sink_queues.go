@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 )
 
 // A copy is bound for a sink if it goes to a queue that a sink has claimed or is

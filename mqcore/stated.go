@@ -3,7 +3,7 @@ package mqcore
 import (
 	"slices"
 
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 )
 
 // statedLimits are the limits that bind a copy for a sink only if an operator stated them.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore/message"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"mqbridge/internal/selector"
-	"mqbridge/internal/topic"
+	"mqbridge/internal/qmgr/selector"
+	"mqbridge/internal/qmgr/topic"
 	"mqbridge/mqcore/message"
 )
 

@@ -1,9 +1,9 @@
 package mqcore
 
 import (
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/store"
-	"mqbridge/internal/topic"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/qmgr/topic"
+	"mqbridge/internal/storage/store"
 )
 
 // compatibilityKey is in a store once it has been given catalog.CompatibilityObjects, so that one which is deleted

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

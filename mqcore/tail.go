@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"mqbridge/internal/store"
+	"mqbridge/internal/storage/store"
 	"mqbridge/mqcore/message"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/topic"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/qmgr/topic"
 	"mqbridge/mqcore/message"
 )
 

@@ -3,7 +3,7 @@ package mqcore
 import (
 	"slices"
 
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore/message"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"testing"
 
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore/message"
 )
 

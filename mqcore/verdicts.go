@@ -3,7 +3,7 @@ package mqcore
 import (
 	"slices"
 
-	"mqbridge/internal/selector"
+	"mqbridge/internal/qmgr/selector"
 	"mqbridge/mqcore/message"
 )
 

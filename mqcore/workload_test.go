@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore"
 )
 

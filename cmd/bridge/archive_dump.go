@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/dmpmqmsg"
+	"mqbridge/internal/archive/dmpmqmsg"
 )
 
 type archiveExportCmd struct {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/selector"
+	"mqbridge/internal/qmgr/selector"
 	"mqbridge/mqcore/message"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"mqbridge/config"
-	"mqbridge/internal/journal/jetstream"
 	"mqbridge/internal/server"
+	"mqbridge/internal/storage/jetstream"
 )
 
 type checkCmd struct {

@@ -8,8 +8,8 @@ import (
 	"text/tabwriter"
 
 	"mqbridge/config"
-	"mqbridge/internal/connect"
-	"mqbridge/internal/connect/conf"
+	"mqbridge/internal/kafka/connect"
+	"mqbridge/internal/kafka/connect/conf"
 	"mqbridge/internal/server"
 )
 

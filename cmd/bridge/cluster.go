@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"mqbridge/config"
-	"mqbridge/internal/journal/jetstream"
 	"mqbridge/internal/server"
+	"mqbridge/internal/storage/jetstream"
 )
 
 type clusterCmd struct {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/internal/server"
 )
 

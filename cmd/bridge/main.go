@@ -15,7 +15,7 @@ import (
 	"github.com/willabides/kongplete"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 )
 
 // stampedVersion is set by -ldflags "-X main.stampedVersion=v1.2.3". Without

@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 )
 

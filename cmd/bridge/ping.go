@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/mq/mqclient"
 	"mqbridge/mqcore/message"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"mqbridge/internal/drain"
-	"mqbridge/internal/pcf"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/mq/pcf"
 	"mqbridge/mqcore/message"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/pcf"
+	"mqbridge/internal/mq/pcf"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore/message"
 )
 

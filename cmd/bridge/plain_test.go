@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"mqbridge/internal/pcf"
+	"mqbridge/internal/mq/pcf"
 	"mqbridge/mqcore/message"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"mqbridge/internal/auth"
-	"mqbridge/internal/rest"
+	"mqbridge/internal/api/rest"
+	"mqbridge/internal/server/auth"
 	"mqbridge/mqcore"
 )
 

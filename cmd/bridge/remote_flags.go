@@ -5,10 +5,10 @@ import (
 	"errors"
 	"os"
 
-	"mqbridge/internal/mqclient"
-	"mqbridge/internal/plaintext"
-	"mqbridge/internal/secret"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/mq/mqclient"
+	"mqbridge/internal/support/plaintext"
+	"mqbridge/internal/support/secret"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 // remoteFlags name another queue manager. No flag takes the password itself,

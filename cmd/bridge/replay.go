@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/internal/archive"
-	"mqbridge/internal/replay"
+	"mqbridge/internal/flow/replay"
 	"mqbridge/mqcore/message"
 )
 

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/internal/archive"
-	"mqbridge/internal/mqclient"
-	"mqbridge/internal/replay"
+	"mqbridge/internal/flow/replay"
+	"mqbridge/internal/mq/mqclient"
 )
 
 // runRemote replays to another queue manager, with a ledger on this machine.

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/replay"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/flow/replay"
 )
 
 const (

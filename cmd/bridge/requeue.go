@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 )
 
 type requeueCmd struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 )
 

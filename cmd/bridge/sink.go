@@ -8,7 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 )
 
 type sinkCmd struct {

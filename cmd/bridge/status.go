@@ -11,8 +11,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/mca"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/mq/mca"
 	"mqbridge/sinks/file"
 )
 

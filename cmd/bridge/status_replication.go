@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/sinks/file"
 )
 

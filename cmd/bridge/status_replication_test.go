@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 )
 
 func TestStatusShowsRolesLagAndWhatIsAmiss(t *testing.T) {

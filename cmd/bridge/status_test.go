@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 )
 
 func TestStatusStaysAlignedWithLongNamesAndWideCounts(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 )
 
 type tailCmd struct {

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/term"
 
-	"mqbridge/internal/auth"
+	"mqbridge/internal/server/auth"
 )
 
 type userCmd struct {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/auth"
+	"mqbridge/internal/server/auth"
 	"mqbridge/testenv"
 )
 

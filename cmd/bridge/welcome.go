@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/auth"
-	"mqbridge/internal/plaintext"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/internal/server"
+	"mqbridge/internal/server/auth"
+	"mqbridge/internal/support/plaintext"
 )
 
 // welcome prints commands that work as they stand in another terminal, in the

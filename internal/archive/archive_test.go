@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/vfs"
 	"mqbridge/mqcore/message"
 )
 

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mqbridge/internal/s3"
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/archive/s3"
+	"mqbridge/internal/storage/vfs"
 )
 
 const locationHint = "name the dir of a file sink, by default archive/ in the data folder"

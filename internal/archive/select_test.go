@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/selector"
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/qmgr/selector"
+	"mqbridge/internal/storage/vfs"
 	"mqbridge/mqcore/message"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"mqbridge/internal/selector"
+	"mqbridge/internal/qmgr/selector"
 	"mqbridge/mqcore/message"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/vfs"
 )
 
 func problems(t *testing.T, dir string, collected bool) string {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/vfs"
 	"mqbridge/mqcore/message"
 )
 

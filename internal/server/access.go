@@ -6,9 +6,9 @@ import (
 	"net"
 
 	"mqbridge/config"
-	"mqbridge/internal/auth"
-	"mqbridge/internal/plaintext"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/server/auth"
+	"mqbridge/internal/support/plaintext"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 // loadAccess reads the users and certificates, and settles where the ports will be.

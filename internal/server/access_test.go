@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv/certs"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"mqbridge/internal/budget"
+	"mqbridge/internal/server/budget"
 )
 
 // maxTurnedAway is how many connections past a port's limit are kept until they

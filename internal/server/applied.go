@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"mqbridge/internal/connect/conf"
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/kafka/connect/conf"
 	"mqbridge/mqcore"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
 )
 
 func TestATextIsMergedUnlessItWasSucceededSinceItWasRead(t *testing.T) {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"mqbridge/internal/auth"
-	"mqbridge/internal/connect"
-	"mqbridge/internal/drain"
-	"mqbridge/internal/mca"
-	"mqbridge/internal/mqsc"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/kafka/connect"
+	"mqbridge/internal/mq/mca"
+	"mqbridge/internal/server/auth"
+	"mqbridge/internal/support/tlsconfig"
 	"mqbridge/mqcore"
 )
 

@@ -7,9 +7,9 @@ import (
 	"syscall"
 
 	"mqbridge/config"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/journal/jetstream"
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/storage/jetstream"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 )
 

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"mqbridge/config"
-	"mqbridge/internal/connect"
-	"mqbridge/internal/connect/conf"
-	"mqbridge/internal/drain"
-	"mqbridge/internal/mqsc"
-	"mqbridge/internal/plaintext"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/kafka/connect"
+	"mqbridge/internal/kafka/connect/conf"
+	"mqbridge/internal/support/plaintext"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/connect/conf"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/kafka/connect/conf"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/testenv"
 	"mqbridge/testenv/certs"
 )

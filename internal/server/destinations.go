@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mqbridge/internal/drain"
-	"mqbridge/internal/journal/jetstream"
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/mq/mqclient"
+	"mqbridge/internal/storage/jetstream"
 	"mqbridge/sinks"
 	"mqbridge/sinks/kafka"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"mqbridge/config"
-	"mqbridge/internal/auth"
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/server/auth"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"mqbridge/config"
-	"mqbridge/internal/auth"
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/mqsc"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/server/auth"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore"
 )
 

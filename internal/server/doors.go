@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"mqbridge/internal/connect"
-	"mqbridge/internal/console"
-	"mqbridge/internal/rest"
+	"mqbridge/internal/api/console"
+	"mqbridge/internal/api/rest"
+	"mqbridge/internal/kafka/connect"
 )
 
 // doors are the HTTP port and the Connect API's. On one machine they last as

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/drain"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/journal/jetstream"
-	"mqbridge/internal/rest"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/api/rest"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/storage/jetstream"
+	"mqbridge/internal/storage/journal"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"net"
 	"time"
 
-	"mqbridge/internal/auth"
-	"mqbridge/internal/drain"
-	"mqbridge/internal/metrics"
-	"mqbridge/internal/rest"
+	"mqbridge/internal/api/rest"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/server/auth"
+	"mqbridge/internal/server/metrics"
 	"mqbridge/mqcore"
 )
 

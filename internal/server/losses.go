@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"mqbridge/config"
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/drain"
-	"mqbridge/internal/envelope"
-	"mqbridge/internal/mask"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/payload/envelope"
+	"mqbridge/internal/payload/mask"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/connect"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/journal/jetstream"
-	"mqbridge/internal/mqsc"
-	"mqbridge/internal/rest"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/api/rest"
+	"mqbridge/internal/kafka/connect"
+	"mqbridge/internal/storage/jetstream"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 )
 

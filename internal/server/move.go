@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"mqbridge/config"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/journal/jetstream"
+	"mqbridge/internal/storage/jetstream"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

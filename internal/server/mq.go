@@ -5,8 +5,8 @@ import (
 	"net"
 	"sync"
 
-	"mqbridge/internal/auth"
-	"mqbridge/internal/channel"
+	"mqbridge/internal/mq/svrconn"
+	"mqbridge/internal/server/auth"
 	"mqbridge/mqcore"
 )
 
@@ -23,8 +23,8 @@ func (s *server) listenMQ() (listener *net.TCPListener, err error) {
 
 // serveMQ takes MQ clients and senders until stop is called, which cuts them off and backs out
 // their units of work. If the listener gives up before that, failed gets the error.
-func (s *server) serveMQ(listener *net.TCPListener, m *mqcore.Manager, gate *auth.Gate, receivers channel.Receivers) (failed <-chan error, stop func()) {
-	channels := channel.New(channel.Options{
+func (s *server) serveMQ(listener *net.TCPListener, m *mqcore.Manager, gate *auth.Gate, receivers svrconn.Receivers) (failed <-chan error, stop func()) {
+	channels := svrconn.New(svrconn.Options{
 		Manager: m, Gate: gate, TLS: s.tls, RequireTLS: s.clientsNeedTLS(), Receivers: receivers, Budget: s.budget, Logger: s.Logger,
 	})
 	failure := make(chan error, 1)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"mqbridge/config"
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
 	"mqbridge/mqcore"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"mqbridge/config"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs/simdisk"
 )
 
 func TestAPowerCutDuringAnEditLeavesAllOfItOrNone(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"mqbridge/internal/connect/conf"
+	"mqbridge/internal/kafka/connect/conf"
 )
 
 const lookupTimeout = 5 * time.Second

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
-	"mqbridge/internal/metrics"
-	"mqbridge/internal/rest"
+	"mqbridge/internal/api/rest"
+	"mqbridge/internal/server/metrics"
 )
 
 const (

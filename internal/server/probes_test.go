@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"mqbridge/config"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"mqbridge/config"
-	"mqbridge/internal/drain"
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/flow/drain"
 	"mqbridge/mqcore"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"mqbridge/config"
-	"mqbridge/internal/drain"
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/mq/mqclient"
 )
 
 // remoteInput returns the other queue manager that a sink drains, or nil.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/vfs"
 )
 
 // runFile, in the data folder, has the run id of the server that serves it. A

@@ -1,6 +1,6 @@
 package server
 
-import "mqbridge/internal/rest"
+import "mqbridge/internal/api/rest"
 
 // archives returns the folders of the file sinks that are configured now.
 func (s *server) archives() (archives []rest.Archive) {

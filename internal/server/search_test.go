@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/nats"

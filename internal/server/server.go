@@ -23,14 +23,14 @@ import (
 	"time"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/auth"
-	"mqbridge/internal/budget"
-	"mqbridge/internal/connect/conf"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/journal/jetstream"
-	"mqbridge/internal/metrics"
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/kafka/connect/conf"
+	"mqbridge/internal/server/auth"
+	"mqbridge/internal/server/budget"
+	"mqbridge/internal/server/metrics"
+	"mqbridge/internal/storage/jetstream"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 )
 

@@ -17,9 +17,9 @@ import (
 	"go.uber.org/goleak"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"mqbridge/config"
-	"mqbridge/internal/connect"
-	"mqbridge/internal/drain"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/kafka/connect"
 	"mqbridge/mqcore"
 )
 

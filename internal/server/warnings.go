@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/drain"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

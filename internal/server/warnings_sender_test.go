@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/catalog"
+	"mqbridge/internal/qmgr/catalog"
 	"mqbridge/mqcore"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/vfs"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

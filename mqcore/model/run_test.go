@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/logs"

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"mqbridge/internal/journal"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/logs"

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mqbridge/internal/mqsc"
+	"mqbridge/internal/admin/mqsc"
 	"mqbridge/mqcore/message"
 )
 

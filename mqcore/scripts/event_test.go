@@ -3,7 +3,7 @@ package scripts
 import (
 	"fmt"
 
-	"mqbridge/internal/pcf"
+	"mqbridge/internal/mq/pcf"
 )
 
 // eventParameters are IBM's selectors, under the names that scripts use.

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"mqbridge/internal/vfs"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 	"mqbridge/sinks/sinktest"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/sinks"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/s3"
+	"mqbridge/internal/archive/s3"
 	"mqbridge/sinks"
 )
 

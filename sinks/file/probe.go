@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mqbridge/internal/s3"
+	"mqbridge/internal/archive/s3"
 )
 
 // Probe looks at the folder, or the one that it would be made in, and lists the bucket. It writes to neither.

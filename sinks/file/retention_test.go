@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs/simdisk"
 )
 
 const day = 24 * time.Hour

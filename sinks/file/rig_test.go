@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/vfs"
 )
 
 // startFile creates the next file of the series.

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/s3"
-	"mqbridge/internal/secret"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/archive/s3"
+	"mqbridge/internal/support/secret"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 const (

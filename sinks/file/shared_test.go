@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/sinks/sinktest"
 )
 

@@ -21,8 +21,8 @@ import (
 	"time"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/s3"
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/archive/s3"
+	"mqbridge/internal/storage/vfs"
 	"mqbridge/sinks"
 )
 

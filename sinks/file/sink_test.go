@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/vfs"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )

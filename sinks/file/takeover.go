@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/vfs"
 )
 
 // maxStranded bounds the saved state.

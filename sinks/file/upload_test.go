@@ -19,9 +19,9 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"mqbridge/internal/archive"
-	"mqbridge/internal/s3"
-	"mqbridge/internal/vfs"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/archive/s3"
+	"mqbridge/internal/storage/vfs"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/sinks"
 	"mqbridge/testenv"
 	seaweed "mqbridge/testenv/s3"

@@ -15,7 +15,7 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 const (

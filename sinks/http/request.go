@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mqbridge/internal/envelope"
+	"mqbridge/internal/payload/envelope"
 	"mqbridge/mqcore/message"
 )
 

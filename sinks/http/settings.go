@@ -11,9 +11,9 @@ import (
 	"time"
 	"unicode"
 
-	"mqbridge/internal/envelope"
-	"mqbridge/internal/secret"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/payload/envelope"
+	"mqbridge/internal/support/secret"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"mqbridge/internal/secret"
+	"mqbridge/internal/support/secret"
 )
 
 // minKeyBytes is the least that Standard Webhooks allows.

@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"mqbridge/internal/envelope"
+	"mqbridge/internal/payload/envelope"
 	"mqbridge/mqcore/message"
 )
 

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"mqbridge/internal/drain"
-	"mqbridge/internal/journal"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"

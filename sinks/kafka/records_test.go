@@ -8,7 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"mqbridge/internal/envelope"
+	"mqbridge/internal/payload/envelope"
 	"mqbridge/mqcore/message"
 )
 

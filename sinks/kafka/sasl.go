@@ -16,7 +16,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"mqbridge/internal/secret"
+	"mqbridge/internal/support/secret"
 )
 
 // SASL says how the sink logs in. The zero value means that it does not.

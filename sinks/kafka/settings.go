@@ -11,8 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"mqbridge/internal/secret"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/support/secret"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 const (

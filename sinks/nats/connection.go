@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 
-	"mqbridge/internal/secret"
+	"mqbridge/internal/support/secret"
 )
 
 // login reads the credentials afresh, so rotated ones need no restart.

@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"mqbridge/internal/envelope"
+	"mqbridge/internal/payload/envelope"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"mqbridge/internal/secret"
-	"mqbridge/internal/tlsconfig"
+	"mqbridge/internal/support/secret"
+	"mqbridge/internal/support/tlsconfig"
 )
 
 // maxReplicas is JetStream's own limit.

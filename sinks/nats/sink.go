@@ -11,7 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"mqbridge/internal/envelope"
+	"mqbridge/internal/payload/envelope"
 	"mqbridge/sinks"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"mqbridge/internal/envelope"
+	"mqbridge/internal/payload/envelope"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 	"mqbridge/testenv"

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/mq/mqclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )

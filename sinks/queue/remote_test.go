@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/auth"
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/channel"
+	"mqbridge/internal/mq/svrconn"
+	"mqbridge/internal/qmgr/catalog"
+	"mqbridge/internal/server/auth"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
@@ -23,7 +23,7 @@ func (r *rig) listen() *Remote {
 	r.must(r.conn.Define(catalog.Channel, "APP", mqcore.Attributes{"CHLTYPE": "SVRCONN"}, mqcore.DefineOptions{}))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	r.must(err)
-	server := channel.New(channel.Options{Manager: r.manager, Gate: auth.NewGate(r.manager, auth.New("", ""), logger), Logger: logger})
+	server := svrconn.New(svrconn.Options{Manager: r.manager, Gate: auth.NewGate(r.manager, auth.New("", ""), logger), Logger: logger})
 	var serving sync.WaitGroup
 	serving.Go(func() { _ = server.Serve(listener) })
 	r.Cleanup(func() {

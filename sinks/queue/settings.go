@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"mqbridge/internal/catalog"
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/mq/mqclient"
+	"mqbridge/internal/qmgr/catalog"
 )
 
 // Settings configure a queue sink.

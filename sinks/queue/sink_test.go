@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/journal"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"log/slog"
 
-	"mqbridge/internal/drain"
-	"mqbridge/internal/mask"
-	"mqbridge/internal/secret"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/payload/mask"
+	"mqbridge/internal/support/secret"
 	"mqbridge/mqcore"
 	"mqbridge/sinks"
 )

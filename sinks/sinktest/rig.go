@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/drain"
-	"mqbridge/internal/journal"
+	"mqbridge/internal/flow/drain"
+	"mqbridge/internal/storage/journal"
 	"mqbridge/mqcore"
 	"mqbridge/mqcore/message"
 )

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/drain"
+	"mqbridge/internal/flow/drain"
 	"mqbridge/mqcore/message"
 	"mqbridge/sinks"
 )

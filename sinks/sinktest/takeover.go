@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/drain"
+	"mqbridge/internal/flow/drain"
 )
 
 // RunTakeOvers is the suite for a sink of a replicated queue manager. A leader is paused

@@ -1,6 +1,6 @@
 package main
 
-import "mqbridge/internal/apiclient"
+import "mqbridge/internal/api/apiclient"
 
 func init() { register(workload{name: "drain", order: 50, run: drainBesideBareProducer}) }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/mq/mqclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"

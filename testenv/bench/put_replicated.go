@@ -5,8 +5,8 @@ import (
 	"flag"
 	"fmt"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/journal/jetstream"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/storage/jetstream"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
 	"mqbridge/testenv/nats"

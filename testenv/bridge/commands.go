@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 )
 

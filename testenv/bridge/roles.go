@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 )
 

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"mqbridge/config"
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 	"mqbridge/testenv/certs"
 )

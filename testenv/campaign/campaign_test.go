@@ -18,8 +18,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/journal/jetstream"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/storage/jetstream"
 	"mqbridge/testenv"
 	"mqbridge/testenv/campaign/clients"
 	"mqbridge/testenv/campaign/history"

@@ -16,9 +16,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/internal/archive"
-	"mqbridge/internal/vfs"
+	"mqbridge/internal/storage/vfs"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/campaign/history"
 )

@@ -12,7 +12,7 @@ import (
 	"os"
 	"sync"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/relay"

@@ -12,8 +12,8 @@ import (
 	"net/http"
 	"time"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/journal/jetstream"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/storage/jetstream"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/nats"
 )

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/relay"
 )

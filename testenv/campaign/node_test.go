@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 	"mqbridge/testenv/campaign/shiftclock"
 	"mqbridge/testenv/relay"

@@ -9,7 +9,7 @@ import (
 	"maps"
 	"slices"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 )
 
 // closeBehind is the lag, in bytes, of a standby that has caught up with a busy leader.

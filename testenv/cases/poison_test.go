@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/connect"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/kafka/connect"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 )

@@ -16,8 +16,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/connect"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/kafka/connect"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"

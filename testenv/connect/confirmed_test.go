@@ -12,7 +12,7 @@ import (
 	"mqbridge/testenv"
 )
 
-const confirmedPath = "../../internal/connect/record/testdata/confirmed.jsonl"
+const confirmedPath = "../../internal/kafka/connect/record/testdata/confirmed.jsonl"
 
 var rewrite = flag.Bool("rewrite", false, "rewrite "+confirmedPath+" from what IBM's connector produces")
 

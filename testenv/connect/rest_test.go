@@ -10,10 +10,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"mqbridge/internal/auth"
-	connectors "mqbridge/internal/connect"
-	"mqbridge/internal/connect/conf"
-	"mqbridge/internal/drain"
+	"mqbridge/internal/flow/drain"
+	connectors "mqbridge/internal/kafka/connect"
+	"mqbridge/internal/kafka/connect/conf"
+	"mqbridge/internal/server/auth"
 	"mqbridge/mqcore"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"

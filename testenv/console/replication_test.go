@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"mqbridge/internal/apiclient"
-	"mqbridge/internal/console"
+	"mqbridge/internal/api/apiclient"
+	"mqbridge/internal/api/console"
 	"mqbridge/testenv/bridge"
 	"mqbridge/testenv/nats"
 )

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
 	"mqbridge/testenv/nats"

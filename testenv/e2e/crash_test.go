@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
 	"mqbridge/testenv/kafka"

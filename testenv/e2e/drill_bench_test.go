@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"

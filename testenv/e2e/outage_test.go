@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 )
 

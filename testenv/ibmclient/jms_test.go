@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
 	"mqbridge/testenv/kafka"

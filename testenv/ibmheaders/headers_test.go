@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/pcf"
+	"mqbridge/internal/mq/pcf"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 )

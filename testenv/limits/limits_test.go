@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/mq/mqclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"

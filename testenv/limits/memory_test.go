@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/mq/mqclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"

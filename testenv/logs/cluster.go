@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/journal/jetstream"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/jetstream"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/testenv"
 	"mqbridge/testenv/relay"
 )

@@ -15,8 +15,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"mqbridge/internal/journal"
-	"mqbridge/internal/vfs/simdisk"
+	"mqbridge/internal/storage/journal"
+	"mqbridge/internal/storage/vfs/simdisk"
 	"mqbridge/testenv/nats"
 	"mqbridge/testenv/relay"
 )

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"sync"
 
-	"mqbridge/internal/journal"
+	"mqbridge/internal/storage/journal"
 )
 
 // Outside lets a queue manager in a synctest bubble use a site that needs the

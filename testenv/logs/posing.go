@@ -3,7 +3,7 @@ package logs
 import (
 	"errors"
 
-	"mqbridge/internal/journal"
+	"mqbridge/internal/storage/journal"
 )
 
 // Posing makes one machine's journal pose as a replicated one, so that a test can

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"mqbridge/internal/mqclient"
+	"mqbridge/internal/mq/mqclient"
 	"mqbridge/mqcore/message"
 )
 

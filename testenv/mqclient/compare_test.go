@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"mqbridge/internal/mqwire"
+	"mqbridge/internal/mq/mqwire"
 )
 
 // field is a run of bytes in the body of one type of request.

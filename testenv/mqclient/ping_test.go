@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"mqbridge/internal/mqclient"
-	"mqbridge/internal/mqwire"
-	"mqbridge/internal/secret"
+	"mqbridge/internal/mq/mqclient"
+	"mqbridge/internal/mq/mqwire"
+	"mqbridge/internal/support/secret"
 	"mqbridge/testenv"
 	"mqbridge/testenv/bridge"
 	"mqbridge/testenv/ibmclient"

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"mqbridge/internal/mqwire"
+	"mqbridge/internal/mq/mqwire"
 	"mqbridge/testenv"
 )
 

@@ -3,7 +3,7 @@ package mqclient
 import (
 	"slices"
 
-	"mqbridge/internal/mqwire"
+	"mqbridge/internal/mq/mqwire"
 )
 
 // manner is one way in which a queue manager may behave.

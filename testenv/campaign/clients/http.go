@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"time"
 
-	"mqbridge/internal/apiclient"
+	"mqbridge/internal/api/apiclient"
 	"mqbridge/mqcore/message"
 	"mqbridge/testenv/campaign/history"
 )
