@@ -73,7 +73,7 @@ func printChanges(w io.Writer, settings *config.Settings, report server.Report) 
 	switch {
 	case !report.StartedBefore:
 	case settings.Replication != nil:
-		fmt.Fprintf(w, "The next take-over is rehearsed on this instance's copy of the queue manager, in %s.\n", printable(settings.DataDir))
+		fmt.Fprintf(w, "The next failover is rehearsed on this instance's copy of the queue manager, in %s.\n", printable(settings.DataDir))
 	default:
 		fmt.Fprintf(w, "The next start is rehearsed on the queue manager in %s.\n", printable(settings.DataDir))
 	}

@@ -104,7 +104,7 @@ spec:
             - {name: mq, containerPort: 1414}
             - {name: http, containerPort: 9080}
             - {name: metrics, containerPort: 9157}
-          # This moves the service qm1 at a take-over, so it runs every second.
+          # This moves the service qm1 at a failover, so it runs every second.
           readinessProbe:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 1

@@ -169,7 +169,7 @@ tests:
           - exp_labels: {severity: warning, qmgr: QM1}
             exp_annotations: {summary: "QM1 has dropped reports, events or publications.", runbook: "docs/runbook.md#bridgemessagesdropped"}
 
-  - name: BridgeNoLeader lets a take-over pass, and is not hushed by another queue manager
+  - name: BridgeNoLeader lets a failover pass, and is not hushed by another queue manager
     interval: 1m
     input_series:
       - {series: 'mqbridge_replication_leader{instance="a",qmgr="QM1"}', values: 1 1 0 0 0 0 0}

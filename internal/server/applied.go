@@ -68,7 +68,7 @@ func connectorDigest(f conf.File) string {
 type declarations struct {
 	scripts    bool
 	connectors []Connector
-	// records are stored once all is carried out, so if the take-over fails, an instance with the earlier files brings those back.
+	// records are stored once all is carried out, so if the failover fails, an instance with the earlier files brings those back.
 	records map[string]applied
 	// rehearsed, if set, takes the changes in place of the log.
 	rehearsed *[]mqsc.Change

@@ -102,7 +102,7 @@ func (s *server) runMember(ctx context.Context) (err error) {
 	})
 }
 
-// checkScripts finds now what it can of the faults that would spoil a take-over.
+// checkScripts finds now what it can of the faults that would spoil a failover.
 func (s *server) checkScripts() error {
 	var faults []error
 	for _, problem := range mqsc.Check(s.scripts) {
@@ -113,7 +113,7 @@ func (s *server) checkScripts() error {
 	return errors.Join(faults...)
 }
 
-// tryMQPort finds a conflict at the start. The port is then closed until a take-over,
+// tryMQPort finds a conflict at the start. The port is then closed until a failover,
 // because a refused connection sends every MQ client on to its next address at once.
 func (s *server) tryMQPort() error {
 	listener, err := s.listenMQ()

@@ -85,7 +85,7 @@ func cutOffWhenDeposed(m *mqcore.Manager, set *drain.Set) (deposed context.Conte
 
 // withoutMisfits takes what sinkSpecs returned, and leaves out the sinks that the queues refuse.
 // Those may have changed since this instance started, and no sink is worth a failed
-// take-over. One that has run before keeps its place, and its messages wait.
+// failover. One that has run before keeps its place, and its messages wait.
 func (s *server) withoutMisfits(m *mqcore.Manager, specs []drain.Spec, err error) ([]drain.Spec, error) {
 	var notes []string
 	for {
@@ -131,7 +131,7 @@ func (s *server) sinkSpecs(m *mqcore.Manager, sinks []config.Sink) ([]drain.Spec
 	}
 	for _, spec := range specs {
 		if spec.From == nil {
-			m.ExpectSink(spec.Name, spec.Queue) // It has no claim yet, and a take-over may leave it out.
+			m.ExpectSink(spec.Name, spec.Queue) // It has no claim yet, and a failover may leave it out.
 		}
 	}
 	return specs, s.withLine(sinks, drain.Check(m, specs))

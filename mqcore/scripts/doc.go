@@ -4,7 +4,7 @@
 //
 //	go test ./mqcore/scripts -run Scripts/streaming/rule11
 //
-// They also run over the replicated log, where a restart or a crash is a take-over.
+// They also run over the replicated log, where a restart or a crash is a failover.
 //
 // A line is a command, perhaps a name for its result, and perhaps what is expected:
 //

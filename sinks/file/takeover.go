@@ -169,7 +169,7 @@ func (s *sink) strandedProblem() error {
 	if len(s.state.Stranded) == 0 {
 		return nil
 	}
-	return fmt.Errorf("archive files missing since a take-over: %d; the first: %w", len(s.state.Stranded), s.state.Stranded[0].problem())
+	return fmt.Errorf("archive files missing since a failover: %d; the first: %w", len(s.state.Stranded), s.state.Stranded[0].problem())
 }
 
 func (f *strandedFile) problem() error {

@@ -53,7 +53,7 @@ func measureReplicatedPuts(t *scope, cluster *nats.Processes, followed bool) sam
 	epoch := awaitStandby(t, standby)
 	measured := measureClusterPuts(t, leader, append(pids, standby.PID()))
 	if awaitStandby(t, standby) != epoch {
-		t.Fatal("there was a take-over during the run")
+		t.Fatal("there was a failover during the run")
 	}
 	return measured
 }

@@ -190,7 +190,7 @@ func (c *campaign) checkTrimming() {
 		if state.FirstSeq <= 1 && *messageCount >= trimmedAfter {
 			return fmt.Errorf("it has all its %d records", state.Msgs)
 		}
-		c.progress("after %d take-overs the stream holds records %d to %d, in %d MiB", c.leader().epoch(), state.FirstSeq, state.LastSeq, state.Bytes>>20)
+		c.progress("after %d failovers the stream holds records %d to %d, in %d MiB", c.leader().epoch(), state.FirstSeq, state.LastSeq, state.Bytes>>20)
 		return nil
 	})
 }

@@ -92,7 +92,7 @@ func breakJournalLinks(state relay.State) func(*node) strike {
 	return func(n *node) strike { return setLinks(n.name, state, n.journalLinks...) }
 }
 
-// flickerJournalLinks is too short for a take-over, and leaves the leader an append in doubt.
+// flickerJournalLinks is too short for a failover, and leaves the leader an append in doubt.
 func flickerJournalLinks(r *rig, dice *rand.Rand) strike {
 	state := pick(dice, []relay.State{relay.Cut, relay.Stalled, relay.Deaf})
 	return strikeRole(apiclient.RoleLeader, breakJournalLinks(state))(r, dice)

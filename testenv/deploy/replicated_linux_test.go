@@ -121,7 +121,7 @@ func TestReplicatedComposeHandsOverWithItsQueuesAndArchive(t *testing.T) {
 		return errors.Join(reports(t, leader, `mqbridge_replication_standbys{qmgr="QM1"} 1`), reports(t, standby, `mqbridge_replication_leader{qmgr="QM1"} 0`))
 	}
 	testenv.Eventually(t, "one to follow the other", func() error {
-		if follows(hostA, hostB) == nil { // A stall of the machine has brought the take-over forward.
+		if follows(hostA, hostB) == nil { // A stall of the machine has brought the failover forward.
 			return nil
 		}
 		return follows(hostB, hostA)

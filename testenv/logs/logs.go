@@ -1,6 +1,6 @@
 // Package logs lets one test of a queue manager run over either log: the local
 // journal, or the journal replicated through NATS, where each start after the
-// first is a take-over by another member.
+// first is a failover by another member.
 package logs
 
 import (

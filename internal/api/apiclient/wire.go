@@ -129,7 +129,7 @@ type Replication struct {
 	Instance string `json:"instance"`
 	// Leader is the instance that leads, if one is known to.
 	Leader string `json:"leader,omitempty"`
-	// Epoch grows by one at each take-over.
+	// Epoch grows by one at each failover.
 	Epoch uint64 `json:"epoch"`
 	// LagRecords and LagBytes are how far a standby is behind the stream.
 	LagRecords int64 `json:"lagRecords"`

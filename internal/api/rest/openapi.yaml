@@ -647,7 +647,7 @@ components:
         role: {enum: [leader, standby]}
         instance: {type: string}
         leader: {type: string, description: "The instance that leads, if one is known to."}
-        epoch: {type: integer, description: Grows at each take-over.}
+        epoch: {type: integer, description: Grows at each failover.}
         lagRecords: {type: integer, description: The stream's records that this standby lacks.}
         lagBytes: {type: integer}
         connected: {type: boolean, description: A NATS server is in reach.}

@@ -144,7 +144,7 @@ func (c *conversation) closeConsumer(o *object, received int32) {
 		c.complain("an MQ client closed a queue as a message was on its way, and has not seen it; unless it was backed out, it is lost",
 			"channel", c.peer.Channel, "queue", o.queue.Name())
 	} else if err != nil {
-		c.spoiled = true
+		c.rollbackOnly = true
 	}
 }
 

@@ -100,7 +100,7 @@ func (s *socket) answerOffer() (agreed bool, err error) {
 	}
 	s.order, s.peer.Channel, s.product = h.Order, offer.Channel(), offer.Product()
 	if !offer.IsClient() && s.Receivers != nil {
-		return false, cmp.Or(s.Receivers.Receive(s.ctx, s.conn, s.in, s.peer, offer, s.stopStranger), io.EOF)
+		return false, cmp.Or(s.Receivers.Receive(s.ctx, s.conn, s.in, s.peer, offer, s.endPreLogin), io.EOF)
 	}
 
 	definition, status, err := s.checkOffer(offer)

@@ -34,7 +34,7 @@ func (c *conversation) put(in *invocation) (err error) {
 		in.unanswered = true
 		defer func() {
 			c.async.count(err)
-			c.spoiled = c.spoiled || err != nil && pmo.Options()&mqwire.PutSyncpoint != 0
+			c.rollbackOnly = c.rollbackOnly || err != nil && pmo.Options()&mqwire.PutSyncpoint != 0
 		}()
 	}
 	if in.refused != nil {
@@ -113,14 +113,14 @@ func (c *conversation) stat(in *invocation) error {
 }
 
 func (c *conversation) commit() error {
-	if !c.spoiled {
+	if !c.rollbackOnly {
 		return c.conn.Commit()
 	}
 	return cmp.Or[error](c.backout(), message.ReasonBackedOut)
 }
 
 func (c *conversation) backout() error {
-	c.spoiled = false
+	c.rollbackOnly = false
 	return c.conn.Backout()
 }
 

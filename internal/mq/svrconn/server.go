@@ -25,12 +25,12 @@ import (
 )
 
 const (
-	// maxStrangers bounds the connections that have yet to log in, as the budget
+	// maxPreLogin bounds the connections that have yet to log in, as the budget
 	// bounds them all. Past either, a new one is closed at once.
-	maxStrangers = 2048
-	// A stranger may send segments of strangerSegmentBytes, in strangerConversations, for loginTimeout.
-	strangerSegmentBytes  = 4 << 10
-	strangerConversations = 10
+	maxPreLogin = 2048
+	// Before its login a client may send segments of preLoginSegmentBytes, in preLoginConversations, for loginTimeout.
+	preLoginSegmentBytes  = 4 << 10
+	preLoginConversations = 10
 	loginTimeout          = 20 * time.Second
 
 	// writeTimeout is how long a client may leave one write unread.
@@ -60,7 +60,7 @@ type Options struct {
 // Receivers is the receiving end of message channels.
 type Receivers interface {
 	// Receive answers a sender's offer, and serves it until it or ctx ends. What follows the offer
-	// is read from in. It calls admitted once the sender is no longer a stranger.
+	// is read from in. It calls admitted once the sender has been accepted.
 	Receive(ctx context.Context, conn net.Conn, in *bufio.Reader, peer auth.Peer, offer mqwire.InitialData, admitted func()) error
 }
 
@@ -70,8 +70,8 @@ type Server struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	sockets chan struct{}
-	// strangers seats the sockets that have not logged in.
-	strangers *budget.Seats
+	// preLogin counts the sockets that have not logged in.
+	preLogin *budget.Seats
 	// complaints spaces the log lines that peers can cause.
 	complaints rate.Sometimes
 	refusals   refusalLog
@@ -88,7 +88,7 @@ func New(o Options) *Server {
 	o.Logger, o.loginTimeout = cmp.Or(o.Logger, slog.Default()), cmp.Or(o.loginTimeout, loginTimeout)
 	sockets := o.Budget.Connections()
 	s := &Server{
-		Options: o, sockets: make(chan struct{}, sockets), strangers: budget.NewSeats(min(maxStrangers, sockets)),
+		Options: o, sockets: make(chan struct{}, sockets), preLogin: budget.NewSeats(min(maxPreLogin, sockets)),
 		complaints: rate.Sometimes{First: 20, Interval: 5 * time.Second},
 		refusals:   refusalLog{logger: o.Logger, kinds: map[refusalKind]*refusalCount{}},
 	}
@@ -135,7 +135,7 @@ func (s *Server) enter() bool {
 
 func (s *Server) admit(conn net.Conn) {
 	if tryAcquire(s.sockets) {
-		if leave, ok := s.strangers.Take(conn.RemoteAddr()); ok {
+		if leave, ok := s.preLogin.Take(conn.RemoteAddr()); ok {
 			s.running.Go(func() {
 				defer func() { <-s.sockets }()
 				newSocket(s, conn, leave).serve()
@@ -145,7 +145,7 @@ func (s *Server) admit(conn net.Conn) {
 		<-s.sockets
 	}
 	s.complain("an MQ connection was refused, as there are too many", "address", conn.RemoteAddr().String(),
-		"limit", cap(s.sockets), "limitBeforeLogin", min(maxStrangers, cap(s.sockets)), "limitBeforeLoginForAddress", min(maxStrangers, cap(s.sockets))/2)
+		"limit", cap(s.sockets), "limitBeforeLogin", min(maxPreLogin, cap(s.sockets)), "limitBeforeLoginForAddress", min(maxPreLogin, cap(s.sockets))/2)
 	_ = conn.Close()
 }
 

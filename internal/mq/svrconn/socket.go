@@ -49,8 +49,8 @@ type socket struct {
 	alive         atomic.Int32
 
 	// known is set once a conversation has logged in.
-	known        atomic.Bool
-	stopStranger func()
+	known       atomic.Bool
+	endPreLogin func()
 	// heard is set at each segment, and cleared by the heartbeat.
 	heard atomic.Bool
 	// quiescing is closed once the channel has been stopped.
@@ -77,13 +77,13 @@ var (
 	errStopped      = errors.New("an administrator stopped it")
 )
 
-func newSocket(server *Server, conn net.Conn, leaveStrangers func()) *socket {
+func newSocket(server *Server, conn net.Conn, releasePreLogin func()) *socket {
 	s := &socket{Server: server, conn: conn, conversations: map[uint32]*conversation{}, quiescing: make(chan struct{})}
 	s.ctx, s.end = context.WithCancelCause(server.ctx)
 	timer := time.AfterFunc(server.loginTimeout, func() { s.end(errLoginTimeout) })
-	s.stopStranger = sync.OnceFunc(func() {
+	s.endPreLogin = sync.OnceFunc(func() {
 		timer.Stop()
-		leaveStrangers()
+		releasePreLogin()
 	})
 	return s
 }
@@ -91,7 +91,7 @@ func newSocket(server *Server, conn net.Conn, leaveStrangers func()) *socket {
 func (s *socket) serve() {
 	raw := s.conn
 	defer raw.Close()
-	defer s.stopStranger()
+	defer s.endPreLogin()
 	defer context.AfterFunc(s.ctx, func() { _ = raw.Close() })()
 
 	err := s.greet()
@@ -112,15 +112,15 @@ func (s *socket) serve() {
 	}
 }
 
-// loggedIn lifts the limits on a stranger.
+// loggedIn lifts the limits that hold before a login.
 func (s *socket) loggedIn() {
 	s.known.Store(true)
-	s.stopStranger()
+	s.endPreLogin()
 }
 
 func newReader(conn io.Reader) (*bufio.Reader, *mqwire.Reader) {
 	in := bufio.NewReaderSize(conn, 4<<10)
-	return in, mqwire.NewReader(in, strangerSegmentBytes)
+	return in, mqwire.NewReader(in, preLoginSegmentBytes)
 }
 
 // read hands each call to its conversation, until the socket ends.
@@ -133,7 +133,7 @@ func (s *socket) read() error {
 			return err
 		}
 		s.heard.Store(true)
-		if !s.known.Load() && length > strangerSegmentBytes {
+		if !s.known.Load() && length > preLoginSegmentBytes {
 			return fmt.Errorf("%w: %d bytes before logging in", mqwire.ErrMalformed, length)
 		}
 		c := s.conversations[max(h.Conversation, firstConversation)]
@@ -160,7 +160,7 @@ func (s *socket) readCall(c *conversation, h mqwire.Header, length int) (err err
 	default:
 		next.body = c.spareBuffer()
 	}
-	limit := strangerSegmentBytes
+	limit := preLoginSegmentBytes
 	if c.connected.Load() {
 		limit = int(s.terms.MessageSize) + callOverhead
 	}
@@ -278,7 +278,7 @@ func (s *socket) mostAlive() int32 {
 	if s.known.Load() {
 		return 4 * s.terms.Conversations
 	}
-	return min(s.terms.Conversations, strangerConversations)
+	return min(s.terms.Conversations, preLoginConversations)
 }
 
 // send writes one segment.

@@ -108,7 +108,7 @@ func (w *world) put(body string) {
 
 func (w *world) awaitNoSockets() {
 	w.t.Helper()
-	eventually(w.t, "every socket has ended", func() bool { return len(w.sockets)+w.strangers.Taken() == 0 })
+	eventually(w.t, "every socket has ended", func() bool { return len(w.sockets)+w.preLogin.Taken() == 0 })
 }
 
 // wantQueue checks that Q holds these bodies and nothing uncommitted, and returns its messages.

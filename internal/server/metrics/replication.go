@@ -5,7 +5,7 @@ import "mqbridge/internal/storage/jetstream"
 var (
 	replicationInfo        = gauge("mqbridge_replication_info", "1, with this member's name and its stream's in the labels.")
 	replicationLeader      = gauge("mqbridge_replication_leader", "1 on the leader, and 0 on a standby.")
-	replicationEpoch       = gauge("mqbridge_replication_epoch", "The latest take-over that this member knows of.")
+	replicationEpoch       = gauge("mqbridge_replication_epoch", "The latest failover that this member knows of.")
 	replicationTakeovers   = counter("mqbridge_replication_takeovers_total", "Times that this process has become the leader.")
 	replicationLagRecords  = gauge("mqbridge_replication_lag_records", "Records of the stream that this member's folder lacks.")
 	replicationLagBytes    = gauge("mqbridge_replication_lag_bytes", "Bytes of the stream that this member's folder lacks.")
@@ -17,7 +17,7 @@ var (
 )
 
 // replication needs no queue manager, so a standby serves it too. The role is a value
-// and not a label, so that each series carries on through a take-over.
+// and not a label, so that each series carries on through a failover.
 func (s *scrape) replication(qmgr string, member *jetstream.Status) {
 	l, leads := labels{}.with("qmgr", qmgr), member.Role == jetstream.Leader
 	s.add(replicationInfo, l.with("member", member.Instance, "stream", member.Stream), 1)

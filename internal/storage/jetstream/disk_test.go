@@ -113,7 +113,7 @@ func TestALeaderWhoseDiskHangsIsReplaced(t *testing.T) {
 			leader.await("the log to be lost", leader.log.Lost())
 			wantErr(t, leader.log.Confirm(), journal.ErrFailed, "has not answered")
 			rival := r.join(simdisk.New(), eager)
-			rival.await("a take-over", rival.done)
+			rival.await("a failover", rival.done)
 			disk.wake()
 			leader.await("the writer to end", stuck)
 			rival.leads(inDoubt).stop()

@@ -67,7 +67,7 @@ func TestDamageFoundOnlyByRecoveryCostsOneTurn(t *testing.T) {
 	t.Parallel()
 	r := onServer(t)
 	n := r.join(r.history(), patient)
-	n.await("a take-over", n.done)
+	n.await("a failover", n.done)
 	must(t, errors.Join(n.err, n.disk.FlipBit(segmentPath(r.kept[0].at.Segment()), 100, 3)))
 	_, err := replay(n.log)
 	wantErr(t, err, journal.ErrDamaged, "")
@@ -190,7 +190,7 @@ func TestAPowerCutOfTheLeaderAtAnyPointLosesNothing(t *testing.T) {
 		n.kill()
 
 		n = r.join(disk, eager)
-		n.await("a take-over", n.done)
+		n.await("a failover", n.done)
 		must(t, n.err)
 		if n.log.Usage().Oldest > releasing {
 			r.forget(releasing)

@@ -53,7 +53,7 @@ func TestAFormat1StreamAndFolderOpen(t *testing.T) {
 	kept.Inject(simdisk.Fault{Ops: simdisk.OpRemove, Path: "manifest"}) // It must not need a rebuild.
 	for _, disk := range []*simdisk.Disk{kept, simdisk.New()} {
 		n := r.join(disk, patient)
-		n.await("a take-over", n.done)
+		n.await("a failover", n.done)
 		must(t, n.err)
 		found, err := replay(n.log)
 		must(t, err)

@@ -40,7 +40,7 @@ type kind uint16
 
 const (
 	kindFrames  kind = 1 + iota // the journal's own bytes; no other kind has any
-	kindEpoch                   // a take-over: the fence
+	kindEpoch                   // a failover: the fence
 	kindRelease                 // raises oldest
 	kindProof                   // shows that its writer still leads
 	kindResign                  // its writer acknowledges nothing more, so anyone may take over at once

@@ -175,11 +175,11 @@ func replay(log journal.Log) (found []entry, err error) {
 	return found, err
 }
 
-// leads waits for the take-over, and holds the log to the promises. It may also have those in doubt.
+// leads waits for the failover, and holds the log to the promises. It may also have those in doubt.
 func (n *node) leads(inDoubt ...entry) *node {
 	t := n.r.t
 	t.Helper()
-	n.await("a take-over", n.done)
+	n.await("a failover", n.done)
 	must(t, n.err)
 	n.r.check(n.log, inDoubt...)
 	return n

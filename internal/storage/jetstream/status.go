@@ -15,7 +15,7 @@ type Status struct {
 	Instance string
 	// Leader is the instance that leads, or blank if none is heard.
 	Leader string
-	// Epoch counts the stream's take-overs, and Takeovers those by this member since it joined.
+	// Epoch counts the stream's failovers, and Takeovers those by this member since it joined.
 	Epoch     uint64
 	Takeovers int64
 	// LagRecords and LagBytes are what the stream has and this member's folder lacks.

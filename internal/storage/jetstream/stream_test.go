@@ -123,7 +123,7 @@ func TestAStreamThatLostRecordsAfterTheCheckpointIsNoticedToo(t *testing.T) {
 
 	r.kept = nil
 	rival := r.join(simdisk.New(), eager)
-	rival.await("a take-over", rival.done)
+	rival.await("a failover", rival.done)
 	_, err := replay(rival.log)
 	must(t, err)
 	rival.stop()

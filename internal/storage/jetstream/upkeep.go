@@ -83,7 +83,7 @@ func (l *leaderLog) tend() error {
 	if roomErr == nil {
 		u.accountRoom = room
 	}
-	// The margin is for take-overs, and for what Charge counts late.
+	// The margin is for failovers, and for what Charge counts late.
 	margin := before.journal.SegmentBytes / 2
 	u.capacity.Store(before.total + min(streamRoom(info), u.accountRoom) - margin)
 	l.updateRoom()

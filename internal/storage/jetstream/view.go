@@ -45,7 +45,7 @@ type view struct {
 	logger   *slog.Logger
 
 	mu          sync.Mutex
-	log         *leaderLog // from a take-over until its Close
+	log         *leaderLog // from a failover until its Close
 	place       link       // the last record that the folder has been given, while there is no log
 	takeovers   int64
 	evicts      bool

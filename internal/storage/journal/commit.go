@@ -19,7 +19,7 @@ func (j *Journal) Sync(through Position) error {
 	}
 	target := min(through, j.end-1) + 1
 	if j.remote != nil && target > max(j.durable, j.syncing) {
-		j.crowd.arrive()
+		j.group.join()
 	}
 	return j.syncLocked(target)
 }
@@ -46,7 +46,7 @@ func (j *Journal) flushLocked(sync bool) {
 	if j.remote != nil {
 		sync = true // What the remote has taken is durable.
 		j.gatherLocked()
-		defer j.crowd.served(j.crowd.depart())
+		defer j.group.endFlush(j.group.startFlush())
 	}
 	batch, zeros := j.chunks, j.wantsZerosLocked()
 	for _, c := range batch {

@@ -89,7 +89,7 @@ type Journal struct {
 	// These matter only with a remote.
 	ceiling Segment // the last segment that it has room for
 	charged int64   // what it spends on the head besides frames
-	crowd   crowd
+	group   groupCommit
 }
 
 var _ Log = (*Journal)(nil)

@@ -47,7 +47,7 @@ function route() {
   if (!live.status) return;
   const { page, query } = currentRoute();
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${page}` ? "page" : null;
-  // A standby keeps the address, so the page that it names opens at a take-over.
+  // A standby keeps the address, so the page that it names opens at a failover.
   const make = isStandby(live.status) ? standbyPage : pages.get(page) ?? flowPage;
   show((left) => make(query, live, left));
 }
