@@ -102,6 +102,39 @@ type Finisher interface {
 	Finish(ctx context.Context) error
 }
 
+// Pacer is a Sink that chooses how often it is given a batch.
+type Pacer interface {
+	// BatchInterval is the least time between the starts of two batches, once the
+	// sink has caught up. It may depend on the session.
+	BatchInterval() time.Duration
+}
+
+// Warner is a Sink that can have a fault which does not stop delivery, such as a failing upload.
+type Warner interface {
+	// Warning is blank when all is well. It is called from any goroutine, at any time.
+	Warning() string
+}
+
+// Prober is a Sink that can test its destination, for `bridge check --connect`.
+type Prober interface {
+	// Probe writes nothing there, and does not disturb a running sink of the same
+	// name. What it says that it found holds no secret.
+	Probe(ctx context.Context) (found string, err error)
+}
+
+// Addresser is a Sink whose settings can be replaced while a batch is in doubt, as a connector's are.
+type Addresser interface {
+	// Destination says where the settings lead, in words with no secret. Two sinks
+	// with the same Destination can settle each other's batches.
+	Destination() string
+}
+
+// Forwarder is a Sink that puts to a queue of the queue manager that it drains.
+type Forwarder interface {
+	// TargetQueue names that queue, so that a route back to the sink's own can be refused.
+	TargetQueue() string
+}
+
 // ErrUnrecognised marks a destination whose progress is not what the journal
 // expects, as after a restore from backup. Going on could lose or double
 // messages, so the sink halts until an operator resets it.

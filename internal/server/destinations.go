@@ -27,12 +27,6 @@ type Contact struct {
 	Err            error
 }
 
-// prober is a sink that can test its destination. Probe writes nothing there, and
-// does not disturb a running sink of the same name. Its text holds no secret.
-type prober interface {
-	Probe(ctx context.Context) (found string, err error)
-}
-
 // contact is a test that has yet to run.
 type contact struct {
 	subject string
@@ -49,7 +43,7 @@ func (s *server) contacts(specs []drain.Spec) (all []contact, err error) {
 		if from != nil {
 			all = append(all, contact{subject, func(ctx context.Context) (string, error) { return probeInput(ctx, from, queue) }, conceal})
 		}
-		if p, ok := sink.(prober); ok {
+		if p, ok := sink.(sinks.Prober); ok {
 			all = append(all, contact{subject, p.Probe, conceal})
 		}
 	}

@@ -26,6 +26,14 @@ import (
 	"mqbridge/sinks"
 )
 
+var (
+	_ sinks.Maintainer = (*sink)(nil)
+	_ sinks.Finisher   = (*sink)(nil)
+	_ sinks.Pacer      = (*sink)(nil)
+	_ sinks.Warner     = (*sink)(nil)
+	_ sinks.Prober     = (*sink)(nil)
+)
+
 // New returns an archive sink, which is also a sinks.Maintainer and a
 // sinks.Finisher. It does not touch the disk until it is opened.
 func New(settings Settings) (sinks.Sink, error) {

@@ -7,7 +7,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+
+	"mqbridge/sinks"
 )
+
+var _ sinks.Prober = (*sink)(nil)
 
 // Probe connects, with TLS if the URL has it. It sends no request, as a receiver may act on any.
 func (s *sink) Probe(ctx context.Context) (string, error) {

@@ -17,6 +17,12 @@ import (
 	"mqbridge/sinks"
 )
 
+var (
+	_ sinks.Pacer     = (*sink)(nil)
+	_ sinks.Addresser = (*sink)(nil)
+	_ sinks.Prober    = (*sink)(nil)
+)
+
 type sink struct {
 	settings     Settings
 	encoder      Encoder

@@ -6,7 +6,11 @@ import (
 	"fmt"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"mqbridge/sinks"
 )
+
+var _ sinks.Prober = (*sink)(nil)
 
 // Probe logs in and looks up the stream, which it does not create.
 func (s *sink) Probe(ctx context.Context) (found string, err error) {

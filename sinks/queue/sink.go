@@ -14,6 +14,11 @@ import (
 	"mqbridge/sinks"
 )
 
+var (
+	_ sinks.Forwarder = (*sink)(nil)
+	_ sinks.Prober    = (*remoteSink)(nil)
+)
+
 // New returns a sink for draining a queue of m. It puts to m too, unless settings.At names another.
 func New(m *mqcore.Manager, settings Settings) (sinks.Sink, error) {
 	if err := settings.Validate(); err != nil {

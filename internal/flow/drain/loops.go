@@ -13,7 +13,7 @@ import (
 // forwarder is a sink that puts to a queue of the manager that it drains.
 type forwarder interface {
 	sinks.Sink
-	TargetQueue() string
+	sinks.Forwarder
 }
 
 // guardForwarders returns a *SpecError for a sink whose target queue is missing or

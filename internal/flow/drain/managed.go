@@ -6,18 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"mqbridge/sinks"
 )
 
 // ErrInDoubt marks a change that had to wait for a batch in doubt. From Retire it means
 // that the sink is stopped and kept as Unconfigured; from Put and Release, that nothing changed.
 var ErrInDoubt = errors.New("a batch is in doubt")
 
-// addressed is a sink that can say where its settings lead, in words with no secret.
-type addressed interface{ Destination() string }
-
 // destination is blank unless the spec may be given another by Put.
 func (s Spec) destination() string {
-	if sink, ok := s.Sink.(addressed); ok && s.Managed {
+	if sink, ok := s.Sink.(sinks.Addresser); ok && s.Managed {
 		return sink.Destination()
 	}
 	return ""

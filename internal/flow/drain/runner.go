@@ -76,9 +76,6 @@ type loop struct {
 	err       error
 }
 
-// paced is a sink that takes the place of Options.BatchInterval with its own, which may depend on its session.
-type paced interface{ BatchInterval() time.Duration }
-
 // newRunner returns a runner that has yet to be given its ledger.
 func (s *Set) newRunner(spec Spec) (*runner, error) {
 	sieve, err := spec.Filter.compile()

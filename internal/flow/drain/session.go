@@ -162,7 +162,7 @@ func (l *loop) nextBatch(due time.Time) error {
 // batch. A long one ends early, so that a burst does not fill the queue meanwhile.
 func (l *loop) gather(began time.Time, limit int) {
 	interval := l.options.BatchInterval
-	if sink, ok := l.spec.Sink.(paced); ok {
+	if sink, ok := l.spec.Sink.(sinks.Pacer); ok {
 		interval = sink.BatchInterval()
 	}
 	for left := interval - time.Since(began); left > 0; left = interval - time.Since(began) {

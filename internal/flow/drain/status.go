@@ -3,6 +3,8 @@ package drain
 import (
 	"fmt"
 	"time"
+
+	"mqbridge/sinks"
 )
 
 // State is what a sink is doing.
@@ -109,17 +111,13 @@ func (r *runner) currentCondition() condition {
 
 func (r *runner) state() State { return r.currentCondition().state }
 
-// warner is a sink that can have trouble which does not stop delivery, such as a
-// failing upload. Warning is called at any time, and is blank when all is well.
-type warner interface{ Warning() string }
-
 func (r *runner) status() Status {
 	c := r.currentCondition()
 	if waited := time.Since(c.calling); c.state == Running && !c.calling.IsZero() && waited > slowCall {
 		c.trouble = fmt.Sprintf("the destination has not answered for %s", waited.Round(time.Second))
 		c.nextStep = stepOutage
 	}
-	if sink, warns := r.spec.Sink.(warner); warns && c.trouble == "" {
+	if sink, warns := r.spec.Sink.(sinks.Warner); warns && c.trouble == "" {
 		if c.trouble = sink.Warning(); c.trouble != "" {
 			c.nextStep = stepWarning
 		}
