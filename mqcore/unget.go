@@ -11,7 +11,13 @@ import (
 // never reached its application. The message returns to its place, and its
 // backout count stays as it was. It fails with NoMsgAvailable if that get is not
 // in the unit of work, and with OptionsError if it has caused a report.
-func (q *Queue) Unget() error {
+func (q *Queue) Unget() error { return q.unget(false) }
+
+// UngetAsSeen is Unget for a message that may yet reach its application. Its backout
+// count stays raised, so the next getter knows that it may be a repeat.
+func (q *Queue) UngetAsSeen() error { return q.unget(true) }
+
+func (q *Queue) unget(seen bool) error {
 	return q.conn.finishing(func() error {
 		m, u, local := q.conn.m, &q.conn.unit, q.destination.queue
 		e, at := u.own.taken(local, q.lastRead), u.indexOfGet(local, q.lastRead)
@@ -26,7 +32,9 @@ func (q *Queue) Unget() error {
 		case at < 0:
 			u.own.giveBack(local, q.lastRead)
 		default:
-			_ = m.recordDelivery(u, local.ref(e), e.Backouts-1) // On a full disk the count stays raised, which is safe.
+			if !seen {
+				_ = m.recordDelivery(u, local.ref(e), e.Backouts-1) // On a full disk the count stays raised, which is safe.
+			}
 			u.commit.Removals, u.gets = slices.Delete(u.commit.Removals, at, at+1), slices.Delete(u.gets, at, at+1)
 			local.entries.Unlock(q.lastRead)
 		}

@@ -104,6 +104,22 @@ func TestAMessageThatCrossedACloseIsNotCommitted(t *testing.T) {
 	w.wantQueue("unseen")
 }
 
+func TestAListenersMessageThatCrossedACloseComesBackAsRedelivered(t *testing.T) {
+	w := newWorld(t, Options{}, "")
+	c := w.dial().login()
+	handle := c.open()
+	started := mqwire.Notification{Code: mqwire.NotifyConnectionState, Value: mqwire.ConnectionStarted}
+	c.send(mqwire.TypeNotification, mqwire.FlagsWhole, started.Append(nil, c.Order))
+	c.send(mqwire.TypeRequest, mqwire.FlagsWhole, c.request(handle, mqwire.GetSyncpoint, mqwire.RequestForListener, 0))
+	w.put("perhaps seen")
+	c.expect(mqwire.TypeAsyncMessage)
+	c.call(mqwire.TypeClose, handle, c.Append(nil, 0)).want(message.ReasonNone)
+	c.call(mqwire.TypeCommit, 0).want(message.ReasonNone)
+	if count := w.wantQueue("perhaps seen")[0].BackoutCount; count != 1 {
+		t.Errorf("the backout count is %d", count)
+	}
+}
+
 func TestAMessageThatDoesNotFitStaysOnItsQueue(t *testing.T) {
 	w := newWorld(t, Options{}, "")
 	w.put("too long")

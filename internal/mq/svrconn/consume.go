@@ -140,7 +140,12 @@ func (c *conversation) closeConsumer(o *object, received int32) {
 	if !o.lastTaken || received == o.index {
 		return
 	}
-	if err := o.queue.Unget(); errors.Is(err, message.ReasonNoMsgAvailable) {
+	unget := o.queue.Unget
+	if o.listener {
+		// A listener's thread can take the message after another thread has counted for the close.
+		unget = o.queue.UngetAsSeen
+	}
+	if err := unget(); errors.Is(err, message.ReasonNoMsgAvailable) {
 		c.complain("an MQ client closed a queue as a message was on its way, and has not seen it; unless it was backed out, it is lost",
 			"channel", c.peer.Channel, "queue", o.queue.Name())
 	} else if err != nil {
