@@ -120,6 +120,30 @@ func TestAListenersMessageThatCrossedACloseComesBackAsRedelivered(t *testing.T) 
 	}
 }
 
+func TestASuspendedListenerIsSentNothing(t *testing.T) {
+	const suspended = 3
+	w := newWorld(t, Options{}, "")
+	c := w.dial().login()
+	handle := c.open()
+	setState := func(state int32) {
+		n := mqwire.Notification{Code: mqwire.NotifyConnectionState, Value: state}
+		c.send(mqwire.TypeNotification, mqwire.FlagsWhole|mqwire.FlagConfirm, n.Append(nil, c.Order))
+		c.expect(mqwire.TypeNotification)
+	}
+	w.put("first")
+	w.put("second")
+	setState(mqwire.ConnectionStarted)
+	c.send(mqwire.TypeRequest, mqwire.FlagsWhole, c.request(handle, 0, mqwire.RequestForListener, 0))
+	c.expect(mqwire.TypeAsyncMessage)
+	setState(suspended)
+	c.send(mqwire.TypeRequest, mqwire.FlagsWhole, c.request(handle, 0, 0, 1))
+	setState(suspended)
+	setState(suspended)
+	w.wantQueue("second")
+	setState(mqwire.ConnectionStarted)
+	c.expect(mqwire.TypeAsyncMessage)
+}
+
 func TestAMessageThatDoesNotFitStaysOnItsQueue(t *testing.T) {
 	w := newWorld(t, Options{}, "")
 	w.put("too long")

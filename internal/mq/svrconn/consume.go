@@ -90,7 +90,9 @@ func (c *conversation) want(o *object, r *mqwire.Request, h mqwire.Header) messa
 	if r.Selection != nil {
 		o.Selection, o.selectionIndex = *r.Selection, r.SelectionIndex
 	}
-	o.requested, o.listener = true, r.Flags&mqwire.RequestForListener != 0
+	o.requested = true
+	// A listener's request lacks its flag if the client makes it while suspending its listeners.
+	o.listener = r.Flags&mqwire.RequestForListener != 0 || o.listener && r.Flags&mqwire.RequestOfGet == 0 && h.Flags&mqwire.FlagConfirm == 0
 	o.header, o.header.Request = h, unaskedRequestID
 	o.recheckAt = time.Time{}
 	overtaken := c.interrupts.overtookRequest()
