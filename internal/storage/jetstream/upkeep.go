@@ -85,7 +85,11 @@ func (l *leaderLog) tend() error {
 	}
 	// The margin is for failovers, and for what Charge counts late.
 	margin := before.journal.SegmentBytes / 2
-	u.capacity.Store(before.total + min(streamRoom(info), u.accountRoom) - margin)
+	// Appends may have crossed the questions, so the answers only bound the capacity.
+	// A figure within those bounds stands, or every busy moment would make the stream look fuller.
+	free := min(streamRoom(info), u.accountRoom) - margin
+	least, most := before.total+free, l.latest.Load().total+free
+	u.capacity.Store(min(max(u.capacity.Load(), least), most))
 	l.updateRoom()
 	if err := cmp.Or(s.checkSettings(info.Config), trimErr, roomErr, l.m.conn.denied()); err != nil {
 		return nuisance{err}
